@@ -1,0 +1,325 @@
+// Package facts is the model of what the compiler decided for one package.
+//
+// The JSON form is documented in docs/facts.md. Fields tagged `json:"-"` serve
+// the evaluator and travel only in the binary form, inside package archives.
+package facts
+
+import (
+	"iter"
+	"strconv"
+)
+
+// Schema is the version of the JSON form.
+const Schema = 1
+
+// A Depth says how much the compiler was asked to print.
+type Depth int
+
+// The depths, each including the one before.
+const (
+	// DepthNone is a plain compile.
+	DepthNone Depth = iota
+	// DepthCode is the listing alone: enough to follow calls through a package.
+	DepthCode
+	// DepthFull adds inlining, escape and bounds-check messages.
+	DepthFull
+)
+
+// A Package holds the facts of one compile.
+type Package struct {
+	Schema int    `json:"schema"`
+	Path   string `json:"package"`
+	Go     string `json:"go"`
+	GOOS   string `json:"goos"`
+	GOARCH string `json:"goarch"`
+	// Funcs has one entry per function, and per shape of a generic one.
+	Funcs []*Func `json:"funcs"`
+	// Gaps is the output that was not understood and belongs to no one function.
+	Gaps []Gap `json:"gaps,omitempty"`
+
+	// LinkPath is the compiler's -p: the path in this package's symbols.
+	LinkPath string `json:"-"`
+	// Dir is the source folder as the compiler names it, after -trimpath.
+	Dir   string `json:"-"`
+	Depth Depth  `json:"-"`
+	// Features are further settings of the target, such as "GOAMD64=v3".
+	Features []string `json:"-"`
+	// Unjudged names the flag that makes this not the code that ships, such
+	// as "-race". Such a package has no functions.
+	Unjudged string `json:"-"`
+	// Generated is code that is nobody's but that calls can reach: wrappers,
+	// and closures that inlining copied out of another function.
+	Generated  []*Func     `json:"-"`
+	Decls      []*Decl     `json:"-"`
+	Directives []Directive `json:"-"`
+	Assembly   []Assembly  `json:"-"`
+}
+
+// A Pos is a place in source. File is slash-separated and relative to the
+// folder of the package that holds the file. Column is 0 when unknown.
+type Pos struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Pos) String() string {
+	s := p.File
+	if p.Line > 0 {
+		s += ":" + strconv.Itoa(p.Line)
+		if p.Column > 0 {
+			s += ":" + strconv.Itoa(p.Column)
+		}
+	}
+	return s
+}
+
+// SameLine reports whether p and q are on one line.
+func (p Pos) SameLine(q Pos) bool { return p.Line == q.Line && sameFile(p.File, q.File) }
+
+// A Func is one piece of machine code and the decisions that shaped it.
+type Func struct {
+	// Name is "F", "T.M" or "(*T).M", without type arguments.
+	Name string `json:"name"`
+	// Symbol is the linker's name, which tells shapes apart.
+	Symbol string `json:"symbol"`
+	// Origin is the declaring package of a generic function compiled elsewhere.
+	Origin string `json:"origin,omitempty"`
+	Pos
+	Inlinable bool `json:"inlinable"`
+	// Cost is the inline cost, or 0 where the compiler gave up before counting.
+	Cost int `json:"cost"`
+	// Budget is what Cost exceeded; the compiler names it only then.
+	Budget int `json:"budget,omitempty"`
+	// Reason is the compiler's explanation for not inlining.
+	Reason string `json:"reason"`
+	// Big marks a function so large that only the cheapest callees inline into it.
+	Big bool `json:"big,omitempty"`
+	// Size and Frame are in bytes, without closures.
+	Size    int      `json:"size"`
+	Frame   int      `json:"frame"`
+	Inlined []Inline `json:"inlined"`
+	Calls   []Call   `json:"calls"`
+	Bounds  []Site   `json:"bounds"`
+	Escapes []Escape `json:"escapes"`
+	Leaks   []Leak   `json:"leaks"`
+	// Closures holds the function's closures, range-over-func bodies and defer
+	// and go wrappers, at any depth. One that was inlined away has Size 0.
+	Closures []*Func `json:"closures,omitempty"`
+	Gaps     []Gap   `json:"gaps,omitempty"`
+
+	// Decl indexes Package.Decls, or is -1 for foreign and generated code.
+	Decl int `json:"-"`
+	// Messages are the compiler's lines about the function and its closures.
+	Messages []Message `json:"-"`
+	// Refs are the functions whose address the code takes.
+	Refs []Ref `json:"-"`
+	// Steps is the control flow. Where it is empty, NoReturn and the absence
+	// of calls on the way to a panic already say what it would.
+	Steps    []Step `json:"-"`
+	NoReturn bool   `json:"-"`
+}
+
+// Code yields f and those of its closures that have machine code.
+func (f *Func) Code() iter.Seq[*Func] {
+	return func(yield func(*Func) bool) {
+		if !yield(f) {
+			return
+		}
+		for _, c := range f.Closures {
+			if c.Size > 0 && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// TotalSize is the code size of f with its closures.
+func (f *Func) TotalSize() (n int) {
+	for c := range f.Code() {
+		n += c.Size
+	}
+	return n
+}
+
+// MaxFrame is the largest frame among f and its closures.
+func (f *Func) MaxFrame() (n int) {
+	for c := range f.Code() {
+		n = max(n, c.Frame)
+	}
+	return n
+}
+
+// An Inline is a node of the inline tree: one inlined call.
+type Inline struct {
+	Func string `json:"func"`
+	// Parent indexes the enclosing inlined call, or is -1.
+	Parent int `json:"parent"`
+	// Pos is the call, in the parent's source.
+	Pos
+	// Ranges are the [start, end) offsets of its instructions, without children.
+	Ranges [][2]int `json:"pcs"`
+	// Own marks a call that is written in the function itself or its closures.
+	Own bool `json:"-"`
+}
+
+// A Site is one instruction of interest.
+type Site struct {
+	// Pos is the line in the function itself, or in one of its closures.
+	Pos
+	PC int `json:"pc"`
+	// Loop marks a site that the machine code can reach repeatedly.
+	Loop bool `json:"loop,omitempty"`
+	// Stack is the inline stack, outermost first; empty if nothing was inlined.
+	Stack []Frame `json:"stack,omitempty"`
+}
+
+// Callees returns the frames of the other functions that were inlined at s.
+func (s Site) Callees() []Frame {
+	for i := len(s.Stack) - 1; i >= 0; i-- {
+		if s.Stack[i].Own {
+			return s.Stack[i+1:]
+		}
+	}
+	return nil
+}
+
+// A Frame is a position inside one function of an inline stack.
+type Frame struct {
+	Func string `json:"func"`
+	Pos
+	// Own marks the compiled function itself and its closures.
+	Own bool `json:"-"`
+}
+
+// A CallKind says how a call finds its target.
+type CallKind string
+
+// The kinds of call.
+const (
+	Direct  CallKind = "direct"
+	Dynamic CallKind = "dynamic"
+	// Deferred is the call that runs a defer statement as the function returns.
+	Deferred CallKind = "deferred"
+)
+
+// A Call is a call that remains in machine code. Bounds checks, stack growth
+// and write barriers are not listed.
+type Call struct {
+	// Callee is a symbol, or empty for a call through a register.
+	Callee string   `json:"callee"`
+	Kind   CallKind `json:"kind"`
+	Site
+	// Step indexes Func.Steps.
+	Step int `json:"-"`
+}
+
+// An Escape is a value that escape analysis sends to the heap.
+type Escape struct {
+	// What is the variable or expression as the compiler prints it.
+	What string `json:"what"`
+	Site
+	// Moved marks a variable, as against the result of an expression.
+	Moved bool `json:"moved,omitempty"`
+	// Allocated is false where no allocator is called, as for boxed constants.
+	Allocated bool       `json:"allocated"`
+	Flow      []FlowStep `json:"flow"`
+}
+
+// A Leak is a receiver or parameter that reaches the heap.
+type Leak struct {
+	Param string `json:"param"`
+	Pos
+	// Content marks a leak of only what the parameter's target points to.
+	Content bool       `json:"content,omitempty"`
+	Flow    []FlowStep `json:"flow"`
+}
+
+// A FlowStep is one assignment on a value's way to the heap.
+type FlowStep struct {
+	// Text is the expression followed by its role, as in "Keep = &x (assign)".
+	Text string `json:"text"`
+	Pos
+}
+
+// A Message is one line of compiler diagnostics.
+type Message struct {
+	Pos
+	Text string
+}
+
+// A Ref is a use of a function as a value. Func is empty for a line that may
+// store a func value of unknown origin, for a defer to call.
+type Ref struct {
+	Pos
+	Func string
+}
+
+// A GapKind names the evidence that a Gap puts in doubt.
+type GapKind string
+
+// The kinds of gap.
+const (
+	// GapMessage is a diagnostic that was not understood.
+	GapMessage GapKind = "message"
+	// GapVerdict is a function of which the inliner said nothing understood.
+	GapVerdict GapKind = "verdict"
+	// GapListing is machine code that was not understood.
+	GapListing GapKind = "listing"
+	// GapLines means that lines inside inlined code are unknown.
+	GapLines GapKind = "lines"
+)
+
+// A Gap records compiler output that gcgate did not understand.
+type Gap struct {
+	Kind GapKind `json:"kind"`
+	Text string  `json:"text"`
+}
+
+// A StepKind is the effect of an instruction on control flow.
+type StepKind int
+
+// The kinds of step.
+const (
+	// StepNext goes on to the next step, as a call does.
+	StepNext StepKind = iota
+	// StepBranch goes to Target or on to the next step.
+	StepBranch
+	// StepJump goes to Target.
+	StepJump
+	// StepExit may leave the function, or go where gcgate cannot follow.
+	StepExit
+	// StepPanic is a call of panic.
+	StepPanic
+	// StepStop ends the path in a failed check or in stack growth.
+	StepStop
+)
+
+// A Step is a call, branch or return, in the order of the machine code.
+type Step struct {
+	Kind   StepKind
+	Target int
+	// Cyclic marks a step that can be reached again from itself.
+	Cyclic bool
+	// Inlined marks a step that came from another function.
+	Inlined bool
+}
+
+// Successors appends the steps that can follow steps[i].
+func Successors(dst []int, steps []Step, i int) []int {
+	kind := steps[i].Kind
+	if (kind == StepNext || kind == StepBranch) && i+1 < len(steps) {
+		dst = append(dst, i+1)
+	}
+	if (kind == StepBranch || kind == StepJump) && steps[i].Target < len(steps) {
+		dst = append(dst, steps[i].Target)
+	}
+	return dst
+}
+
+// Assembly describes a function that is written in assembly.
+type Assembly struct {
+	Symbol string
+	// Refs are the symbols that it names, code and data alike.
+	Refs []string
+}

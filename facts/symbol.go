@@ -1,0 +1,157 @@
+package facts
+
+import (
+	"net/url"
+	"strings"
+)
+
+// SplitSymbol returns the package path and the name in a linker symbol, without
+// type arguments: "a/b%2ev2.(*T[go.shape.int]).M" gives "a/b.v2" and "(*T).M".
+func SplitSymbol(symbol string) (pkg, name string) {
+	symbol = StripTypeArgs(TrimInlineHash(symbol))
+	end := packageEnd(symbol)
+	if end < 0 {
+		return "", symbol
+	}
+	pkg, name = symbol[:end], symbol[end+1:]
+	if strings.Contains(pkg, "%") {
+		if plain, err := url.PathUnescape(pkg); err == nil {
+			pkg = plain
+		}
+	}
+	return pkg, name
+}
+
+// LocalName returns a symbol without its package, as the compiler's messages
+// name it.
+func LocalName(symbol string) string {
+	symbol = TrimInlineHash(symbol)
+	return symbol[packageEnd(symbol)+1:]
+}
+
+// ShortName returns a symbol as people write it: "bytes.(*Buffer).Grow", or
+// the bare name if it is in the package from.
+func ShortName(symbol, from string) string {
+	pkg, name := SplitSymbol(symbol)
+	if pkg == from || pkg == "" {
+		return name
+	}
+	return pkg[strings.LastIndexByte(pkg, '/')+1:] + "." + name
+}
+
+func packageEnd(symbol string) int {
+	if i := strings.IndexAny(symbol, "[("); i >= 0 {
+		symbol = symbol[:i]
+	}
+	start := strings.LastIndexByte(symbol, '/') + 1
+	dot := strings.IndexByte(symbol[start:], '.')
+	if dot < 0 {
+		return -1
+	}
+	return start + dot
+}
+
+// TrimInlineHash removes the "#HASH#" by which Go 1.27 tells apart the copies
+// of a closure that inlining makes.
+func TrimInlineHash(symbol string) string {
+	if rest, ok := strings.CutSuffix(symbol, "#"); ok {
+		if i := strings.LastIndexByte(rest, '#'); i >= 0 {
+			return rest[:i]
+		}
+	}
+	return symbol
+}
+
+// StripTypeArgs removes every bracketed list from a name.
+func StripTypeArgs(name string) string {
+	var out strings.Builder
+	for {
+		open := strings.IndexByte(name, '[')
+		if open < 0 {
+			if out.Len() == 0 {
+				return name
+			}
+			return out.String() + name
+		}
+		out.WriteString(name[:open])
+		name = name[open+TypeArgsLen(name[open:]):]
+	}
+}
+
+// TypeArgsLen returns the length of the bracketed list that s starts with.
+// Struct tags inside it can hold any text, brackets included.
+func TypeArgsLen(s string) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[':
+			depth++
+		case c == ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(s)
+}
+
+// TrimClosure returns the name that is left once the closure suffixes are
+// gone: "F.func1.2" and "F-range1" give "F". Type arguments must be stripped.
+func TrimClosure(name string) string {
+	for {
+		stem := strings.TrimRight(name, "0123456789")
+		if stem == name {
+			return name
+		}
+		rest, ok := cutAnySuffix(stem, ".func", "-range", ".deferwrap", ".gowrap", ".")
+		if !ok {
+			return name
+		}
+		name = rest
+	}
+}
+
+func cutAnySuffix(s string, suffixes ...string) (string, bool) {
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(s, suffix); ok {
+			return rest, true
+		}
+	}
+	return s, false
+}
+
+// IsClosureOf reports whether name, without package or type arguments, is a
+// closure written inside the function holder. Go 1.26 repeats the holder's name
+// when it inlines one of its closures: "F.F.func1.func2".
+func IsClosureOf(name, holder string) bool {
+	rest, ok := strings.CutPrefix(name, holder)
+	if !ok || rest == "" {
+		return false
+	}
+	rest = strings.ReplaceAll(rest, "."+holder+".", ".")
+	rest = strings.ReplaceAll(rest, "."+holder+"-", "-")
+	return TrimClosure("_"+rest) == "_"
+}
+
+// IsRangeBody reports whether a symbol is the body of a range-over-func loop.
+func IsRangeBody(symbol string) bool { return hasNumberedSuffix(symbol, "-range") }
+
+// IsDeferWrapper reports whether a symbol is the wrapper of a deferred call.
+func IsDeferWrapper(symbol string) bool { return hasNumberedSuffix(symbol, ".deferwrap") }
+
+func hasNumberedSuffix(symbol, suffix string) bool {
+	return strings.HasSuffix(strings.TrimRight(TrimInlineHash(symbol), "0123456789"), suffix)
+}
+
+// PlainName spells "(*T).M" as "T.M".
+func PlainName(name string) string {
+	if rest, ok := strings.CutPrefix(name, "(*"); ok {
+		return strings.Replace(rest, ")", "", 1)
+	}
+	return name
+}
