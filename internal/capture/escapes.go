@@ -1,0 +1,124 @@
+package capture
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gcout"
+)
+
+// An allocator is a call that may allocate a value that escaped.
+type allocator struct {
+	code *facts.Func
+	site facts.Site
+	role facts.Role
+	// at is the outermost line, which is where messages stand.
+	at lineKey
+}
+
+// An escape is a message waiting for its allocator.
+type escape struct {
+	facts.Escape
+	at lineKey
+}
+
+func (e *escape) isConstant() bool { return strings.IndexAny(e.What, `"'-0123456789`) == 0 }
+
+func (e *escape) fits(a allocator) bool {
+	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
+		return isAppend && a.role == facts.Grows
+	}
+	return !e.isConstant() && (a.role == facts.Boxes || !e.Moved)
+}
+
+// escapes pairs what escape analysis said with the allocator calls that remain.
+// Either alone misleads: a boxed constant escapes with no allocation, and a
+// make of variable size allocates with no escape.
+func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gcout.Pos]bool) {
+	pending, staying := b.escapeMessages(messages, explained)
+	byLine := map[lineKey][]*escape{}
+	for _, e := range pending {
+		byLine[e.at] = append(byLine[e.at], e)
+	}
+	var leftover []allocator
+	for _, a := range h.allocators {
+		if i := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return !e.Allocated && e.fits(a) }); i >= 0 {
+			a.allocates(byLine[a.at][i])
+		} else {
+			leftover = append(leftover, a)
+		}
+	}
+	// In a signature or expression of several lines, call and message can differ in line.
+	for _, a := range leftover {
+		if a.role != facts.Boxes && staying[a.at] {
+			continue
+		}
+		here := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return e.fits(a) })
+		if e := nearest(pending, a, here >= 0); e != nil {
+			a.allocates(e)
+		} else if here < 0 && a.role == facts.Boxes {
+			a.allocates(&escape{Escape: facts.Escape{What: "a value"}})
+		}
+	}
+	for _, e := range pending {
+		if !e.Allocated {
+			h.fn.Escapes = append(h.fn.Escapes, e.Escape)
+		}
+	}
+	for code := range h.fn.Code() {
+		slices.SortStableFunc(code.Escapes, func(a, b facts.Escape) int { return comparePos(a.Pos, b.Pos) })
+	}
+}
+
+// escapeMessages returns the escapes, and the lines on which something stays on the stack.
+func (b *builder) escapeMessages(messages []*gcout.Message, explained map[gcout.Pos]bool) ([]*escape, map[lineKey]bool) {
+	type value struct {
+		pos  gcout.Pos
+		what string
+	}
+	moved, staying := map[value]bool{}, map[lineKey]bool{}
+	for _, m := range messages {
+		if m.Kind == gcout.Moved {
+			moved[value{m.Pos, m.Subject}] = true
+		} else if m.Kind == gcout.DoesNotEscape {
+			staying[b.lineKey(m.Pos)] = true
+		}
+	}
+	var escapes []*escape
+	for _, m := range messages {
+		// A header says more than the line that repeats it, and names its function.
+		if m.Kind != gcout.EscapeHeader && (m.Kind != gcout.Escapes && m.Kind != gcout.Moved || explained[m.Pos]) {
+			continue
+		}
+		e := &escape{facts.Escape{What: m.Subject, Site: facts.Site{Pos: b.pos(m.Pos)}, Moved: moved[value{m.Pos, m.Subject}]}, b.lineKey(m.Pos)}
+		if m.Detail != nil {
+			e.Flow = b.flow(m.Detail)
+		}
+		escapes = append(escapes, e)
+	}
+	return escapes, staying
+}
+
+// nearest returns the closest escape that still lacks an allocator and fits a.
+func nearest(pending []*escape, a allocator, onlyMoved bool) *escape {
+	var best *escape
+	distance := func(e *escape) int { return max(e.at.line-a.at.line, a.at.line-e.at.line) }
+	for _, e := range pending {
+		if !e.Allocated && e.fits(a) && (e.Moved || !onlyMoved) && (best == nil || distance(e) < distance(best)) {
+			best = e
+		}
+	}
+	return best
+}
+
+// allocates records e at a. The message has the better position, unless the
+// value is written in a closure that was inlined.
+func (a allocator) allocates(e *escape) {
+	pos := e.Pos
+	e.Allocated, e.Site = true, a.site
+	if pos.Line > 0 && (len(a.site.Stack) == 0 || pos.SameLine(a.site.Pos)) {
+		e.Pos = pos
+	}
+	a.code.Escapes = append(a.code.Escapes, e.Escape)
+}
