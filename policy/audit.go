@@ -1,0 +1,124 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/spell"
+)
+
+// A Catalog knows the packages and functions that exist, whether or not they
+// are in a build. It tells a skipped name from a stale one.
+type Catalog interface {
+	// Packages returns at least the packages that a pattern matches. Their Load is nil.
+	Packages(Pattern) ([]*Unit, error)
+	// Decls returns at least the functions in u, under any build constraint,
+	// whose declarations contain needle.
+	Decls(u *Unit, needle string) ([]*facts.Decl, error)
+}
+
+// audit accounts for the patterns and names that matched nothing in the build.
+func (j *judge) audit(catalog Catalog) {
+	places := make([]place, len(j.units))
+	for i, u := range j.units {
+		places[i] = placeOf(u.Unit, j.policy.Dir)
+	}
+	for _, r := range j.policy.Rules {
+		a := &auditor{judge: j, catalog: catalog, rule: r}
+		outside := 0
+		for _, pattern := range r.Packages {
+			if slices.ContainsFunc(places, pattern.matches) {
+				continue
+			}
+			if len(a.packages(pattern)) == 0 {
+				a.noPackage(pattern)
+				return
+			}
+			outside++
+			j.noteSkip(fmt.Sprintf("%q is not part of this build", pattern.Text))
+		}
+		before := j.result.Summary.Skipped
+		for i, g := range r.selectors() {
+			if !j.matched[selector{r, i}] {
+				a.unmatched(g, outside > 0)
+			}
+		}
+		if j.result.Summary.Skipped == before {
+			j.result.Summary.Skipped += outside * len(r.Terms)
+		}
+	}
+}
+
+type auditor struct {
+	*judge
+	catalog Catalog
+	rule    *Rule
+}
+
+func (a *auditor) packages(pattern Pattern) []*Unit {
+	units, err := a.catalog.Packages(pattern)
+	if err != nil {
+		a.errs = append(a.errs, err)
+	}
+	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return !pattern.matches(placeOf(u, a.policy.Dir)) })
+}
+
+func (a *auditor) noPackage(pattern Pattern) {
+	message := fmt.Sprintf("the pattern %q matches no package: if the package has moved, update the rule", pattern.Text)
+	if local, err := NewPattern("./"+pattern.Text, 0); err == nil && !pattern.Relative && len(a.packages(local)) > 0 {
+		message = fmt.Sprintf("the pattern %q matches no package: did you mean %q?", pattern.Text, local.Text)
+	}
+	a.errs = append(a.errs, &FileError{a.policy.File, pattern.Line, message})
+}
+
+// find reports whether accept takes a function in the rule's packages.
+func (a *auditor) find(needle string, accept func(*Unit, *facts.Decl) bool) bool {
+	for _, pattern := range a.rule.Packages {
+		for _, u := range a.packages(pattern) {
+			decls, err := a.catalog.Decls(u, needle)
+			if err != nil {
+				a.errs = append(a.errs, err)
+			}
+			if slices.ContainsFunc(decls, func(d *facts.Decl) bool { return accept(u, d) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (a *auditor) unmatched(g Glob, outside bool) {
+	r := a.rule
+	// The catalog does not say which packages are commands.
+	if a.find(g.needle(), func(u *Unit, d *facts.Decl) bool { return r.selects(g, u.LinkPath, d) || r.selects(g, "main", d) }) {
+		a.result.Summary.Skipped += len(r.Terms)
+		if !outside {
+			a.noteSkip(fmt.Sprintf("%s:%d selects only functions that are not part of this build", filepath.Base(a.policy.File), g.Line))
+		}
+		return
+	}
+	f := Finding{Status: Unproven, Level: r.Level, Rule: r.Name, Location: Location{a.policy.relative(filepath.Join(a.policy.Dir, filepath.Base(a.policy.File))), g.Line, 0}}
+	switch {
+	case r.Hot != nil:
+		f.Line, f.Hint = r.Hot.Line, "record a new profile, or widen packages or percent"
+		f.Message = fmt.Sprintf("the hot functions of %s match no function in %s", r.Hot.Profile, r.Packages)
+	case len(r.Funcs) == 0:
+		f.Message, f.Hint = fmt.Sprintf("the rule selects no function in %s", r.Packages), "update packages or exclude"
+	default:
+		f.Message, f.Hint = fmt.Sprintf("%q matches no function in %s", g.Text, r.Packages), "if it was renamed or removed, update the rule"
+		var names []string
+		a.find("", func(_ *Unit, d *facts.Decl) bool {
+			names = append(names, facts.PlainName(d.Name))
+			return false
+		})
+		if nearest, edits := spell.Nearest(g.plain, names); nearest != "" && edits <= max(len(g.plain), len(nearest))/2 {
+			f.Hint = fmt.Sprintf("did you mean %q? %s", nearest, "If it was renamed or removed, update the rule")
+		}
+	}
+	for _, t := range r.Terms {
+		f.Check = t.Check.Name
+		a.result.Findings = append(a.result.Findings, f)
+	}
+}

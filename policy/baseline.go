@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Target is what a build is for: a Go release such as "go1.26", and a
+// platform such as "linux/amd64".
+type Target struct{ Release, Platform string }
+
+// A DebtKey says what a baseline counts. Package is the package whose compile
+// shows the finding; Func has its own package's path in front if that differs.
+type DebtKey struct {
+	Target
+	Package, Func, Check string
+}
+
+// Debt counts findings, without their lines. For a budget it counts the excess.
+type Debt map[DebtKey]int
+
+const (
+	baselineSchema = 1
+	baselineHeader = "# Findings that gcgate lets pass. Anything beyond these counts fails.\n" +
+		"# Columns: Go release, target, package, function, check, count.\n"
+)
+
+// BaselineFile returns where the baseline of p is kept: beside the policy, under its name.
+func (p *Policy) BaselineFile() string {
+	name := FileName
+	if p.File != "" {
+		name = filepath.Base(p.File)
+	}
+	return filepath.Join(p.Dir, strings.TrimSuffix(name, ".toml")+".baseline")
+}
+
+// Format returns the text of a baseline file: one sorted line per count, so
+// that git can merge it.
+func (d Debt) Format() []byte {
+	lines := make([]string, 0, len(d))
+	for k, count := range d {
+		lines = append(lines, fmt.Sprintf("%s %s %s %s %s %d\n", k.Release, k.Platform, k.Package, k.Func, k.Check, count))
+	}
+	slices.Sort(lines)
+	return fmt.Appendf(nil, "%sschema %d\n%s", baselineHeader, baselineSchema, strings.Join(lines, ""))
+}
+
+// ParseBaseline reads the text of the baseline file name.
+func ParseBaseline(name string, data []byte) (Debt, error) {
+	data, err := cleanText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	debt, number := Debt{}, 0
+	for line := range strings.Lines(string(data)) {
+		number++
+		line, _, _ = strings.Cut(line, "#")
+		if err := debt.parseLine(strings.Fields(line)); err != nil {
+			return nil, &FileError{name, number, err.Error()}
+		}
+	}
+	return debt, nil
+}
+
+func (d Debt) parseLine(words []string) error {
+	if len(words) == 0 {
+		return nil
+	}
+	count, err := strconv.Atoi(words[len(words)-1])
+	switch {
+	case len(words) == 2 && strings.EqualFold(words[0], "schema") && err == nil:
+		if count != baselineSchema {
+			return fmt.Errorf("the baseline has schema %d, and this gcgate reads schema %d: upgrade gcgate", count, baselineSchema)
+		}
+		return nil
+	case len(words) != 6 || err != nil || count < 0:
+		return fmt.Errorf("want a Go release, a target, a package, a function, a check and a count, not %q", strings.Join(words, " "))
+	case CheckNamed(words[4]) == nil:
+		return fmt.Errorf("unknown check %q", words[4])
+	}
+	key := DebtKey{Target{strings.ToLower(words[0]), strings.ToLower(words[1])}, words[2], words[3], CheckNamed(words[4]).Name}
+	if old, seen := d[key]; seen && old != count {
+		return fmt.Errorf("%s of %s is counted twice, as %d and %d: keep one line", key.Check, key.Func, old, count)
+	}
+	d[key] = count
+	return nil
+}
+
+// Record returns d with the counts that covered accepts replaced by those of
+// now. With prune no count rises, and none is added.
+func (d Debt) Record(now Debt, covered func(DebtKey) bool, prune bool) Debt {
+	next := Debt{}
+	maps.Copy(next, d)
+	maps.DeleteFunc(next, func(k DebtKey, _ int) bool { return covered(k) })
+	for k, count := range now {
+		if prune {
+			count = min(count, d[k])
+		}
+		if count > 0 && (covered(k) || count > next[k]) {
+			next[k] = count
+		}
+	}
+	return next
+}

@@ -1,0 +1,203 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+)
+
+// This file holds the checks that read one function's own sites.
+
+// doubtUnknownRuntime reports the calls of unknown runtime functions that might
+// be what the check looks for under a new name.
+func (s *subject) doubtUnknownRuntime(suspect func(facts.Call) bool) {
+	for code := range s.fn.Code() {
+		for _, c := range code.Calls {
+			if facts.RoleOf(c.Callee) == facts.UnknownRuntime && s.linkPath != "runtime" && suspect(c) {
+				s.atSite(c.Site, problem{
+					status: Unproven, message: s.fn.Name + " calls " + c.Callee + ", which gcgate does not know", hint: "upgrade gcgate",
+				})
+			}
+		}
+	}
+}
+
+func (s *subject) doubtUnknownPanics() {
+	s.doubtUnknownRuntime(func(c facts.Call) bool {
+		name := strings.ToLower(c.Callee)
+		return strings.Contains(name, "panic") || strings.Contains(name, "bound")
+	})
+}
+
+func judgeNoBounds(s *subject) {
+	s.doubtUnknownPanics()
+	for code := range s.fn.Code() {
+		for _, site := range code.Bounds {
+			p := problem{message: "a bounds check remains in " + s.fn.Name}
+			if callees := site.Callees(); len(callees) > 0 {
+				p.message += ", from the inlined " + s.short(callees[0].Func)
+				p.hint = "check the length before the call, so that the compiler can prove the callee's index"
+			}
+			s.atSite(site, p)
+		}
+	}
+}
+
+func judgeMaxBounds(s *subject) {
+	s.doubtUnknownPanics()
+	var notes []Note
+	for code := range s.fn.Code() {
+		for _, site := range code.Bounds {
+			if pos, ok := s.counts(site); ok {
+				notes = append(notes, Note{s.j.locate(s.unit, s.linkPath, pos), "bounds check"})
+			}
+		}
+	}
+	count := len(notes)
+	slices.SortStableFunc(notes, func(a, b Note) int { return a.Line - b.Line })
+	s.limit(count, fmt.Sprintf("%s has %d bounds checks", s.fn.Name, count), slices.Compact(notes))
+}
+
+func (s *subject) limit(value int, what string, notes []Note) {
+	if value > s.Limit {
+		s.atDecl(problem{message: fmt.Sprintf("%s, over the limit of %d", what, s.Limit), weight: value - s.Limit, notes: notes})
+	}
+}
+
+func judgeMaxSize(s *subject) {
+	if fn := s.whole(); fn != nil {
+		s.limit(fn.TotalSize(), fmt.Sprintf("%s is %d bytes of code", fn.Name, fn.TotalSize()), nil)
+	}
+}
+
+func judgeMaxFrame(s *subject) {
+	if fn := s.whole(); fn != nil {
+		s.limit(fn.MaxFrame(), fmt.Sprintf("%s has a frame of %d bytes", fn.Name, fn.MaxFrame()), nil)
+	}
+}
+
+// whole returns the function or closure that the assertion is about, or reports that there is none.
+func (s *subject) whole() *facts.Func {
+	if s.closure.Line == 0 {
+		return s.fn
+	}
+	var found *facts.Func
+	for _, c := range s.fn.Closures {
+		written := !facts.IsRangeBody(c.Symbol) && !strings.Contains(c.Name[len(facts.TrimClosure(c.Name)):], "wrap")
+		if written && c.SameLine(s.closure) && (found == nil || c.Column == s.closure.Column && found.Column != c.Column) {
+			found = c
+		}
+	}
+	if found == nil {
+		s.atDecl(problem{status: Unproven, message: "the closure in " + s.fn.Name + " was not compiled", hint: "remove the directive if the closure is dead code"})
+	}
+	return found
+}
+
+func judgeNoEscape(s *subject) {
+	for code := range s.fn.Code() {
+		for _, e := range code.Escapes {
+			if !e.Allocated {
+				s.doubtUnknownRuntime(func(c facts.Call) bool { return c.SameLine(e.Pos) })
+				continue
+			}
+			verb := " escapes to the heap in "
+			if e.Moved {
+				verb = " is moved to the heap in "
+			}
+			s.atSite(e.Site, problem{message: clip(e.What) + verb + s.fn.Name, notes: s.flowNotes(e.Flow)})
+		}
+	}
+}
+
+// clip keeps a long expression from filling the screen.
+func clip(text string) string {
+	const longest = 80
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}
+
+func (s *subject) flowNotes(flow []facts.FlowStep) (notes []Note) {
+	for _, step := range flow {
+		notes = append(notes, Note{s.j.locate(s.unit, s.linkPath, step.Pos), "flows through " + step.Text})
+	}
+	return notes
+}
+
+func judgeNoLeak(s *subject) {
+	leaks := s.fn.Leaks
+	if s.fn.Origin != "" {
+		leaks = s.decl.ParamLeaks(s.fn)
+	}
+	for _, leak := range leaks {
+		what := leak.Param
+		if leak.Content {
+			what = "what " + what + " points to"
+		}
+		s.atDecl(problem{message: s.fn.Name + " leaks " + what + " to the heap", notes: s.flowNotes(leak.Flow)})
+	}
+}
+
+func (s *subject) describe(c call) string {
+	switch {
+	case c.deferred && c.Callee == "":
+		return "defers a call through a func value"
+	case c.deferred:
+		return "defers a call"
+	case c.Callee == "":
+		return "calls through an interface or func value"
+	}
+	return "calls " + s.short(c.Callee)
+}
+
+func judgeNoCall(s *subject) {
+	for _, c := range callsOf(s.fn, s.decl) {
+		// The defer statement is reported, so its way out need not be.
+		if !facts.RoleOf(c.Callee).Panics() && (c.Callee != "runtime.deferreturn" || len(s.decl.Defers) == 0) {
+			s.atSite(c.Site, problem{message: s.fn.Name + " " + s.describe(c)})
+		}
+	}
+}
+
+func judgeNoDynamic(s *subject) {
+	for _, c := range callsOf(s.fn, s.decl) {
+		if c.Callee == "" {
+			s.atSite(c.Site, problem{message: s.fn.Name + " " + s.describe(c)})
+		}
+	}
+}
+
+func judgeForbidCalls(s *subject) {
+	for _, c := range callsOf(s.fn, s.decl) {
+		if matchCallee(s.Globs, c.Callee, s.linkPath) {
+			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(c.Callee) + ", which is forbidden"})
+		}
+	}
+}
+
+func judgeForbidDiagnostics(s *subject) {
+	for _, m := range s.fn.Messages {
+		if slices.ContainsFunc(s.Regexps, func(re *regexp.Regexp) bool { return re.MatchString(m.Text) }) {
+			s.atSite(s.siteOf(m), problem{message: fmt.Sprintf("the compiler says %q in %s", clip(m.Text), s.fn.Name)})
+		}
+	}
+}
+
+// siteOf lends a message about a bounds check that check's place in a loop,
+// which its line does not tell for a loop's header.
+func (s *subject) siteOf(m facts.Message) facts.Site {
+	site := facts.Site{Pos: m.Pos}
+	if s.rule.InLoops && strings.HasPrefix(m.Text, "Found ") {
+		for code := range s.fn.Code() {
+			site.Loop = site.Loop || slices.ContainsFunc(code.Bounds, func(b facts.Site) bool {
+				return b.Loop && (b.SameLine(m.Pos) || len(b.Stack) > 0 && b.Stack[0].SameLine(m.Pos))
+			})
+		}
+	}
+	return site
+}

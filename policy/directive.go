@@ -1,0 +1,137 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/spell"
+)
+
+// A directive is the meaning of a comment: terms to assert, or to excuse.
+type directive struct {
+	terms []Term
+	allow bool
+}
+
+func parseDirective(d facts.Directive) (directive, error) {
+	if d.Gcassert {
+		return parseGcassert(d)
+	}
+	text := strings.NewReplacer(" =", "=", "= ", "=", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(d.Text), " "))
+	first, rest, _ := strings.Cut(text, " ")
+	if d.Loose && isProse(first, rest) {
+		return directive{}, nil
+	}
+	if d.Target == facts.TargetNone {
+		return directive{}, fmt.Errorf("//gcgate:%s is misplaced: put it in a function's doc comment, or directly above or after a statement", first)
+	}
+	if strings.EqualFold(first, AllowCheck) {
+		return parseAllow(rest)
+	}
+	text, _, _ = strings.Cut(text, " //")
+	var parsed directive
+	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c == ' ' }) {
+		term, err := parseTerm(word)
+		if err != nil {
+			return parsed, err
+		}
+		if d.Target == facts.TargetStatement && !term.Check.OnStatements && (d.Closure.Line == 0 || !term.Check.onClosures) {
+			return parsed, fmt.Errorf("%s judges a whole function, and this directive is on a statement", term.Check.Name)
+		}
+		parsed.terms = append(parsed.terms, term)
+	}
+	if len(parsed.terms) == 0 {
+		return parsed, errors.New("the directive names no check")
+	}
+	return parsed, nil
+}
+
+// isProse recognises a sentence that happens to start with the tool's name.
+func isProse(first, rest string) bool {
+	first, _, _ = strings.Cut(first, ",")
+	first, _, _ = strings.Cut(first, "=")
+	_, edits := spell.Nearest(first, append(checkNames(), AllowCheck))
+	return edits > 2 && (rest != "" || first == "")
+}
+
+func directiveCheck(name string) (*Check, error) {
+	if c := CheckNamed(name); c != nil {
+		return c, nil
+	}
+	nearest, _ := spell.Nearest(name, append(checkNames(), AllowCheck))
+	if strings.EqualFold(name, "bce") {
+		nearest = nobounds
+	}
+	return nil, fmt.Errorf("unknown check %q in a directive: did you mean %q?", name, nearest)
+}
+
+func parseTerm(word string) (Term, error) {
+	name, argument, given := strings.Cut(word, "=")
+	c, err := directiveCheck(name)
+	if err != nil {
+		return Term{}, err
+	}
+	if wanted := c.Argument != NoArgument; given != wanted || wanted && argument == "" {
+		if wanted {
+			return Term{}, fmt.Errorf("%s needs a value, as in %s=VALUE", c.Name, c.Name)
+		}
+		return Term{}, fmt.Errorf("%s takes no value", c.Name)
+	}
+	t := Term{Check: c}
+	switch c.Argument {
+	case LimitArgument:
+		if t.Limit, err = strconv.Atoi(argument); err != nil || t.Limit < 0 {
+			err = fmt.Errorf("%s must be a whole number that is not negative", c.Name)
+		}
+	case GlobsArgument:
+		t.Globs = make([]Glob, 1)
+		t.Globs[0], err = NewGlob(argument, 0)
+	case RegexpsArgument:
+		t.Regexps = make([]*regexp.Regexp, 1)
+		t.Regexps[0], err = regexp.Compile(argument)
+	case NoArgument:
+	}
+	return t, err
+}
+
+func parseAllow(text string) (directive, error) {
+	names, reason, _ := strings.Cut(text, " ")
+	parsed := directive{allow: true}
+	if names == "" {
+		return parsed, errors.New("allow needs a check and a reason: //gcgate:allow CHECK reason")
+	}
+	for name := range strings.SplitSeq(strings.TrimSuffix(names, ":"), ",") {
+		c, err := directiveCheck(name)
+		if err != nil {
+			return parsed, err
+		}
+		parsed.terms = append(parsed.terms, Term{Check: c})
+	}
+	if strings.Trim(reason, "/-: ") == "" {
+		return parsed, fmt.Errorf("allow needs a reason: //gcgate:allow %s reason", names)
+	}
+	return parsed, nil
+}
+
+func parseGcassert(d facts.Directive) (directive, error) {
+	var parsed directive
+	for word := range strings.FieldsFuncSeq(strings.ToLower(d.Text), func(c rune) bool { return c == ',' }) {
+		switch word {
+		case "bce":
+			word = nobounds
+		case inline, noescape:
+		default:
+			nearest, _ := spell.Nearest(word, []string{"bce", inline, noescape})
+			return parsed, fmt.Errorf("unknown gcassert directive %q: did you mean %q?", word, nearest)
+		}
+		parsed.terms = append(parsed.terms, Term{Check: CheckNamed(word)})
+	}
+	if d.Target == facts.TargetNone {
+		return parsed, fmt.Errorf("the gcassert directive %q is misplaced: it is attached to nothing in a function", d.Text)
+	}
+	return parsed, nil
+}

@@ -1,0 +1,244 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/gcgate/gcgate/internal/spell"
+)
+
+// Parse reads the text of the policy file name. It reports every fault it finds.
+// The caller sets Dir, Baseline and the functions of each Hot.
+func Parse(name string, data []byte) (*Policy, error) {
+	data, err := cleanText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	root, err := readTOML(name, data)
+	if err != nil {
+		return nil, err
+	}
+	d := &decoder{file: name}
+	p := &Policy{File: name}
+	for _, v := range root.items {
+		switch {
+		case slices.Contains(RuleKeys(), strings.ToLower(v.key)):
+			d.fail(v, "%s stands outside a rule: put a [[rule]] line above it", v.key)
+		case !strings.EqualFold(v.key, "rule"):
+			d.unknown(v, "key", v.key, []string{"rule"})
+		case v.kind != unstable.Array:
+			d.fail(v, "a rule starts with [[rule]], in double brackets")
+		default:
+			for _, item := range v.items {
+				p.Rules = append(p.Rules, d.rule(item))
+			}
+		}
+	}
+	return p, errors.Join(d.faults...)
+}
+
+// RuleKeys returns the keys that a rule can have.
+func RuleKeys() []string {
+	keys := []string{"name", "packages", "funcs", "exclude", "require", "level", "when", "in", "trust", "hot"}
+	for _, c := range Checks() {
+		if c.Argument != NoArgument {
+			keys = append(keys, c.Name)
+		}
+	}
+	return keys
+}
+
+type decoder struct {
+	file   string
+	faults []error
+}
+
+func (d *decoder) fail(v *value, format string, args ...any) {
+	const maxFaults = 20
+	if len(d.faults) < maxFaults {
+		d.faults = append(d.faults, &FileError{d.file, v.line, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (d *decoder) unknown(v *value, what, word string, known []string) {
+	nearest, _ := spell.Nearest(word, known)
+	d.fail(v, "unknown %s %q: did you mean %q?", what, word, nearest)
+}
+
+func (d *decoder) rule(table *value) *Rule {
+	r := &Rule{Line: table.line, Level: Error}
+	if table.kind != unstable.Table {
+		d.fail(table, "a rule must be a table")
+		return r
+	}
+	faults := len(d.faults)
+	var seen []string
+	for _, v := range table.items {
+		key := strings.ToLower(v.key)
+		if slices.Contains(seen, key) {
+			d.fail(v, "the rule has %s twice", key)
+		}
+		seen = append(seen, key)
+		d.ruleKey(r, key, v)
+	}
+	if r.Packages == nil && r.Hot != nil {
+		r.Packages = []Pattern{{Text: "./...", Line: r.Hot.Line, Relative: true}}
+	}
+	switch {
+	case len(d.faults) > faults:
+	case len(r.Terms) == 0:
+		d.fail(table, `the rule has no check: add one, such as require = ["inline"]`)
+	case r.Packages == nil:
+		d.fail(table, `the rule names no packages: add packages = ["./..."]`)
+	case r.InLoops && !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check.OnStatements }):
+		d.fail(table, `in = "loops" has no effect on %s, which judges whole functions`, r.Terms[0].Check.Name)
+	}
+	return r
+}
+
+func (d *decoder) ruleKey(r *Rule, key string, v *value) {
+	switch key {
+	case "name":
+		r.Name = d.string(v)
+	case "packages":
+		r.Packages = parseEach(d, v, NewPattern)
+	case "funcs":
+		r.Funcs = parseEach(d, v, NewGlob)
+	case "exclude":
+		r.Exclude = parseEach(d, v, NewGlob)
+	case "trust":
+		r.Trust = parseEach(d, v, NewGlob)
+	case "require":
+		d.require(r, v)
+	case "level":
+		r.Level = Level(d.oneOf(v, string(Error), string(Warning)))
+	case "in":
+		r.InLoops = d.oneOf(v, "loops") == "loops"
+	case "when":
+		var err error
+		if r.When, err = parseWhen(d.string(v)); err != nil {
+			d.fail(v, "when = %q: %v", v.text, err)
+		}
+	case "hot":
+		r.Hot = d.hot(v)
+	default:
+		switch c := CheckNamed(key); {
+		case c == nil:
+			d.unknown(v, "key", v.key, RuleKeys())
+		case c.Argument == NoArgument:
+			d.fail(v, "%s is not a key: write require = [%q]", v.key, c.Name)
+		default:
+			r.Terms = append(r.Terms, d.term(c, v))
+		}
+	}
+}
+
+func (d *decoder) require(r *Rule, list *value) {
+	for _, v := range d.list(list) {
+		switch c := CheckNamed(d.string(v)); {
+		case v.kind != unstable.String:
+		case c == nil:
+			d.unknown(v, "check", v.text, checkNames())
+		case c.Argument != NoArgument:
+			d.fail(v, "%s takes a value: write it as a key of the rule, not in require", c.Name)
+		case !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check == c }):
+			r.Terms = append(r.Terms, Term{Check: c})
+		}
+	}
+}
+
+func (d *decoder) term(c *Check, v *value) Term {
+	t := Term{Check: c}
+	switch c.Argument {
+	case LimitArgument:
+		limit, err := strconv.ParseInt(v.text, 0, 32)
+		if v.kind != unstable.Integer || err != nil || limit < 0 {
+			d.fail(v, "%s must be a whole number that is not negative, without quotes", c.Name)
+		}
+		t.Limit = int(limit)
+	case GlobsArgument:
+		t.Globs = parseEach(d, v, NewGlob)
+	case RegexpsArgument:
+		t.Regexps = parseEach(d, v, func(text string, _ int) (*regexp.Regexp, error) { return regexp.Compile(text) })
+	case NoArgument:
+	}
+	return t
+}
+
+// DefaultHotPercent is the share of a profile that hot selects unless told otherwise.
+const DefaultHotPercent = 80
+
+func (d *decoder) hot(table *value) *Hot {
+	hot := &Hot{Percent: DefaultHotPercent, Line: table.line}
+	if table.kind == unstable.Table {
+		for _, v := range table.items {
+			switch strings.ToLower(v.key) {
+			case "profile":
+				hot.Profile = strings.ReplaceAll(d.string(v), `\`, "/")
+			case "percent":
+				hot.Percent, _ = strconv.ParseFloat(v.text, 64)
+				if valid := hot.Percent > 0 && hot.Percent <= 100; !valid || v.kind == unstable.String {
+					d.fail(v, "percent must be a number above 0 and at most 100")
+				}
+			default:
+				d.unknown(v, "key", v.key, []string{"profile", "percent"})
+			}
+		}
+	}
+	if hot.Profile == "" {
+		d.fail(table, `hot needs a profile: hot = { profile = "default.pgo", percent = 80 }`)
+	}
+	return hot
+}
+
+func (d *decoder) string(v *value) string {
+	if v.kind != unstable.String {
+		d.fail(v, "%s must be a string in quotes", describe(v))
+	}
+	return v.text
+}
+
+func describe(v *value) string {
+	if v.key == "" {
+		return "each item of the list"
+	}
+	return v.key
+}
+
+func (d *decoder) oneOf(v *value, words ...string) string {
+	word := strings.ToLower(strings.TrimSpace(d.string(v)))
+	if !slices.Contains(words, word) && v.kind == unstable.String {
+		d.unknown(v, "value of "+v.key, v.text, words)
+	}
+	return word
+}
+
+// list takes a single value for a list of one.
+func (d *decoder) list(v *value) []*value {
+	if v.kind != unstable.Array {
+		return []*value{v}
+	}
+	// An empty selection would check nothing, or with funcs everything.
+	if key := strings.ToLower(v.key); len(v.items) == 0 && key != "exclude" && key != "trust" && key != "require" {
+		d.fail(v, "%s is empty", v.key)
+	}
+	return v.items
+}
+
+func parseEach[T any](d *decoder, list *value, parse func(text string, line int) (T, error)) []T {
+	var items []T
+	for _, v := range d.list(list) {
+		item, err := parse(d.string(v), v.line)
+		if err != nil && v.kind == unstable.String {
+			d.fail(v, "%s has %q: %v", list.key, v.text, err)
+		}
+		items = append(items, item)
+	}
+	return items
+}

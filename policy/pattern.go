@@ -1,0 +1,183 @@
+package policy
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+)
+
+// A Pattern selects packages, as the go command's patterns do.
+type Pattern struct {
+	// Text is slash-separated and clean.
+	Text string
+	Line int
+	// Relative marks a pattern of folders, as against one of import paths.
+	Relative bool
+}
+
+func (p Pattern) String() string { return p.Text }
+
+// NewPattern parses a package pattern.
+func NewPattern(text string, line int) (Pattern, error) {
+	text = strings.ReplaceAll(strings.TrimSpace(text), `\`, "/")
+	if text == "" {
+		return Pattern{}, errors.New(`it is empty: write "." for the package beside the policy`)
+	}
+	if text[0] == '/' || len(text) > 1 && text[1] == ':' {
+		return Pattern{}, errors.New(`an absolute path works on one machine only: start with "./"`)
+	}
+	if text[0] == '-' {
+		return Pattern{}, errors.New("it looks like a flag")
+	}
+	first, _, _ := strings.Cut(text, "/")
+	p := Pattern{Text: path.Clean(text), Line: line, Relative: first == "." || first == ".."}
+	if p.Relative && p.Text != "." && !isAbove(p.Text) {
+		p.Text = "./" + p.Text
+	}
+	return p, nil
+}
+
+func isAbove(rel string) bool { return rel == ".." || strings.HasPrefix(rel, "../") }
+
+// Wild reports whether p holds "...".
+func (p Pattern) Wild() bool { return strings.Contains(p.Text, "...") }
+
+// Base returns the folder or import path under which all matches of p lie.
+func (p Pattern) Base() string {
+	if before, _, wild := strings.Cut(p.Text, "..."); wild {
+		return path.Dir(before + "x")
+	}
+	return p.Text
+}
+
+// A place is a package as patterns see it.
+type place struct {
+	path string
+	// rel is its folder, in the form of a relative pattern.
+	rel       string
+	main, std bool
+}
+
+func placeOf(u *Unit, root string) place {
+	p := place{path: u.Path, main: u.Main, std: u.Std}
+	if u.ID != u.Path {
+		p.path = strings.TrimSuffix(p.path, "_test")
+	}
+	if rel, err := filepath.Rel(root, u.Dir); err == nil && u.Dir != "" {
+		if p.rel = filepath.ToSlash(rel); p.rel != "." && !isAbove(p.rel) {
+			p.rel = "./" + p.rel
+		}
+	}
+	return p
+}
+
+func (p Pattern) matches(at place) bool {
+	name := at.path
+	switch {
+	case p.Relative && !p.Wild():
+		return p.Text == at.rel
+	case p.Relative:
+		// As in the go command, a wildcard stays out of vendor and other modules.
+		if name = at.rel; !at.main || name == "" {
+			return false
+		}
+		if base := p.Base(); path.Base(base) == ".." && !strings.HasPrefix(name+"/", base+"/") {
+			// The folder is nearer to the policy than the pattern starts.
+			return p.Text == base+"/..."
+		}
+	case p.Text == "all":
+		return true
+	case p.Text == "std":
+		return at.std
+	case p.Text == "work":
+		return at.main
+	}
+	return matchWild(p.Text, name, "...") || strings.HasSuffix(p.Text, "/...") && matchWild(p.Text[:len(p.Text)-len("/...")], name, "...")
+}
+
+// matchWild matches name against a pattern in which wild stands for any run of bytes.
+func matchWild(pattern, name, wild string) bool {
+	literal, pattern, more := strings.Cut(pattern, wild)
+	if !more {
+		return literal == name
+	}
+	name, ok := strings.CutPrefix(name, literal)
+	for ok {
+		if literal, pattern, more = strings.Cut(pattern, wild); !more {
+			return strings.HasSuffix(name, literal)
+		}
+		_, name, ok = strings.Cut(name, literal)
+	}
+	return false
+}
+
+// A Glob selects functions by name, with either receiver.
+type Glob struct {
+	// Text is as the user wrote it.
+	Text string
+	Line int
+	// plain has "T.M" for "(*T).M", and no type arguments.
+	plain string
+}
+
+func (g Glob) String() string { return g.plain }
+
+// NewGlob parses a function name in which "*" stands for any run of characters.
+func NewGlob(text string, line int) (Glob, error) {
+	plain := strings.Join(strings.Fields(facts.StripTypeArgs(text)), "")
+	plain = strings.NewReplacer("(*)", "*", "(*", "", "(", "", ")", "").Replace(plain)
+	if plain == "" {
+		return Glob{}, errors.New("it is empty")
+	}
+	return Glob{strings.TrimSpace(text), line, plain}, nil
+}
+
+func (g Glob) exact() bool { return !strings.Contains(g.plain, "*") }
+
+// matches takes a name in its plain form.
+func (g Glob) matches(name string) bool { return matchWild(g.plain, name, "*") }
+
+// needle returns text that the declaration of every match contains.
+func (g Glob) needle() (longest string) {
+	for word := range strings.FieldsFuncSeq(g.plain, func(c rune) bool { return c == '*' || c == '.' }) {
+		if len(word) > len(longest) {
+			longest = word
+		}
+	}
+	return longest
+}
+
+func anyGlob(globs []Glob, name string) bool {
+	for _, g := range globs {
+		if g.matches(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// matchCallee accepts a callee by its import path, by the last element of that,
+// or, inside the package from, by its bare name.
+func matchCallee(globs []Glob, symbol, from string) bool {
+	if len(globs) == 0 || symbol == "" {
+		return false
+	}
+	pkg, name := facts.SplitSymbol(symbol)
+	name = facts.PlainName(name)
+	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, packageName(pkg)+"."+name) || pkg == from && anyGlob(globs, name)
+}
+
+// packageName guesses a package's name from its path, passing over a major version.
+func packageName(importPath string) string {
+	dir, last := path.Split(importPath)
+	if dir != "" && len(last) > 1 && strings.TrimRight(last, "0123456789") == "v" {
+		return path.Base(dir)
+	}
+	return last
+}
+
+// Matches reports whether p selects u. A relative pattern starts at the folder root.
+func (p Pattern) Matches(u *Unit, root string) bool { return p.matches(placeOf(u, root)) }

@@ -1,0 +1,228 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gcgate/gcgate/facts"
+)
+
+// A subject is one assertion about one compiled function. A check's judge
+// function reads it and reports through it.
+type subject struct {
+	*assertion
+	j *judge
+	// unit compiled fn, which is declared in the package linkPath.
+	unit     *unit
+	linkPath string
+	// decl is nil for code whose source is not in view.
+	decl *function
+	fn   *facts.Func
+	// first is where its reports start in j.reports.
+	first int
+}
+
+func (j *judge) newSubject(u *unit, f *function, fn *facts.Func, a *assertion) *subject {
+	s := &subject{assertion: a, j: j, unit: u, linkPath: u.LinkPath, decl: f, fn: fn, first: len(j.reports)}
+	if fn == nil {
+		s.fn = &facts.Func{Name: f.Name, Pos: f.Pos}
+	} else if fn.Origin != "" {
+		s.linkPath = fn.Origin
+	}
+	return s
+}
+
+// A problem is what a check has to say about one place.
+type problem struct {
+	status  Status
+	message string
+	// hint replaces the check's own.
+	hint  string
+	notes []Note
+	// weight is what the baseline counts, if not 1.
+	weight int
+}
+
+func (s *subject) judge() {
+	s.outcome.judged = true
+	if gap, ok := s.gap(); ok {
+		s.reportGap(gap)
+		return
+	}
+	s.Check.judge(s)
+}
+
+// gap returns the first output that was not understood and that the check relies on.
+func (s *subject) gap() (facts.Gap, bool) {
+	gaps := slices.Clone(s.unit.facts.Gaps)
+	for code := range s.fn.Code() {
+		gaps = append(gaps, code.Gaps...)
+	}
+	for _, gap := range gaps {
+		if slices.Contains(s.Check.doubts, gap.Kind) || gap.Kind == facts.GapLines && (s.span != nil || s.rule.InLoops) {
+			return gap, true
+		}
+	}
+	return facts.Gap{}, false
+}
+
+// reportGap is beyond the reach of allows and baselines.
+func (s *subject) reportGap(gap facts.Gap) {
+	s.add(s.fn.Pos, "", problem{
+		status:  Unproven,
+		message: fmt.Sprintf("cannot judge %s: the output of %s was not understood: %s", s.fn.Name, s.unit.facts.Go, gap.Text),
+		hint:    "upgrade gcgate, or build with a Go release that it supports",
+	})
+}
+
+// judgeWithoutCode settles an assertion for which nothing was compiled.
+func (s *subject) judgeWithoutCode() {
+	f := s.decl
+	switch {
+	case f.Bodyless && s.Check.Name == noalloc && s.j.isAssembly(s.unit, f.Name):
+		s.outcome.judged = true
+		judgeAssembly(s)
+	case f.Bodyless && !s.named:
+		s.outcome.skipped = true
+		s.j.noteSkip("functions without a Go body cannot be judged")
+	case f.Bodyless:
+		s.atDecl(problem{status: Unproven, message: f.Name + " has no Go body to judge", hint: "exclude it, or limit the rule with when"})
+	case !f.Generic:
+		s.reportGap(facts.Gap{Text: "there is no listing of it"})
+	case s.j.build.Whole:
+		s.atDecl(problem{
+			status:  Unproven,
+			message: f.Name + " is generic and is never instantiated in this build, so there is no code to judge",
+			hint:    "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration: var _ = " + instantiation(f.Name),
+		})
+	}
+}
+
+func instantiation(name string) string {
+	plain := facts.PlainName(name)
+	for i := range len(plain) {
+		if plain[i] == '.' {
+			return "(*" + plain[:i] + "[int])" + plain[i:]
+		}
+	}
+	return plain + "[int]"
+}
+
+// atDecl reports a problem of the function, or closure, as a whole.
+func (s *subject) atDecl(p problem) {
+	pos := s.fn.Pos
+	if s.closure.Line > 0 {
+		pos = s.closure
+	} else if s.span != nil {
+		pos = facts.Pos{File: s.span[0].File, Line: s.span[0].From}
+	}
+	if s.decl.excuses(s.Check, pos) {
+		s.outcome.judged = true
+		return
+	}
+	s.add(pos, s.debtor(), p)
+}
+
+// counts reports whether a site is in the assertion's scope and not excused.
+// It returns the position to report.
+func (s *subject) counts(site facts.Site) (facts.Pos, bool) {
+	pos, ok := s.inScope(site)
+	return pos, ok && !s.j.excused(s.unit, s.decl, s.Check, site)
+}
+
+// atSite reports a problem at a site, if that counts.
+func (s *subject) atSite(site facts.Site, p problem) {
+	pos, ok := s.counts(site)
+	if !ok {
+		return
+	}
+	p.notes = append(s.j.inlineNotes(s.unit, site), p.notes...)
+	s.add(pos, s.debtor(), p)
+}
+
+func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
+	if s.rule.InLoops && !s.inLoop(site) {
+		return site.Pos, false
+	}
+	if s.span == nil || s.span.Contains(site.Pos) {
+		return site.Pos, true
+	}
+	// The statement may call a closure that was inlined.
+	for _, frame := range site.Stack {
+		if frame.Own && !s.firstLine && s.span.Contains(frame.Pos) {
+			return frame.Pos, true
+		}
+	}
+	return site.Pos, false
+}
+
+// inLoop adds the source's view to the machine code's, which misses the code
+// on the way out of a loop, and closures.
+func (s *subject) inLoop(site facts.Site) bool {
+	if site.Loop || s.decl != nil && s.decl.Loops.Contains(site.Pos) {
+		return true
+	}
+	return slices.ContainsFunc(site.Stack, func(frame facts.Frame) bool {
+		return facts.IsRangeBody(frame.Func) || frame.Own && s.decl != nil && s.decl.Loops.Contains(frame.Pos)
+	})
+}
+
+// excused reports whether an allow covers the site in f, or in a function that was inlined there.
+func (j *judge) excused(u *unit, f *function, check *Check, site facts.Site) bool {
+	excused := f.excuses(check, site.Pos)
+	for _, frame := range site.Stack {
+		holder := f
+		if !frame.Own {
+			if pkg, _ := facts.SplitSymbol(frame.Func); !j.isConcerned(j.lookup(u, pkg)) {
+				continue
+			}
+			holder = j.functionOf(u, frame.Func, frame.Pos)
+		}
+		excused = holder.excuses(check, frame.Pos) || excused
+	}
+	return excused
+}
+
+func (j *judge) inlineNotes(u *unit, site facts.Site) (notes []Note) {
+	for _, frame := range site.Callees() {
+		pkg, _ := facts.SplitSymbol(frame.Func)
+		notes = append(notes, Note{j.locate(u, pkg, frame.Pos), "inlined from " + facts.ShortName(frame.Func, u.LinkPath)})
+	}
+	return notes
+}
+
+func (s *subject) debtor() string {
+	if s.linkPath != s.unit.LinkPath {
+		return s.linkPath + "." + s.fn.Name
+	}
+	return s.fn.Name
+}
+
+// add records a finding. Equal ones of one subject add up their weight.
+func (s *subject) add(pos facts.Pos, debtor string, p problem) {
+	s.outcome.failed = true
+	r := report{debtor: debtor, weight: max(p.weight, 1), Finding: Finding{
+		Status: Violated, Level: s.rule.Level, Check: s.Check.Name, Rule: s.rule.Name,
+		Package: s.linkPath, Func: s.fn.Name, Location: s.j.locate(s.unit, s.linkPath, pos),
+		Message: p.message, Hint: s.Check.Hint, Related: p.notes,
+	}}
+	if home := s.j.lookup(s.unit, s.linkPath); home != nil {
+		r.Package = home.Path
+	}
+	if p.status != "" {
+		r.Status = p.status
+	}
+	if p.hint != "" {
+		r.Hint = p.hint
+	}
+	for i := s.first; i < len(s.j.reports); i++ {
+		if s.j.reports[i].key() == r.key() {
+			s.j.reports[i].weight += r.weight
+			return
+		}
+	}
+	s.j.reports = append(s.j.reports, r)
+}
+
+// short names a symbol for a reader of the subject's package.
+func (s *subject) short(symbol string) string { return facts.ShortName(symbol, s.linkPath) }

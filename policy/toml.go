@@ -1,0 +1,164 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// MaxFileSize bounds a policy or baseline file, in bytes.
+const MaxFileSize = 16 << 20
+
+// A FileError is a fault in a policy, a baseline or a directive.
+type FileError struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (e *FileError) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// cleanText removes a byte order mark, and names the faults that a parser
+// would report as some unexpected character.
+func cleanText(name string, data []byte) ([]byte, error) {
+	if len(data) > MaxFileSize {
+		return nil, &FileError{name, 0, fmt.Sprintf("larger than the limit of %d MiB", MaxFileSize>>20)}
+	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, &FileError{name, number, "not UTF-8 text: save the file as UTF-8"}
+		}
+		for _, marker := range []string{"<<<<<<<", "=======", ">>>>>>>", "|||||||"} {
+			if bytes.HasPrefix(line, []byte(marker)) {
+				return nil, &FileError{name, number, "merge conflict marker: resolve the conflict"}
+			}
+		}
+	}
+	return data, nil
+}
+
+// A value is a TOML value that remembers its line, which decoding into a struct forgets.
+type value struct {
+	kind unstable.Kind
+	line int
+	text string
+	// key is set for the members of a table.
+	key   string
+	items []*value
+}
+
+func (v *value) member(key string, line int) *value {
+	for _, item := range v.items {
+		if item.key == key {
+			return item
+		}
+	}
+	item := &value{kind: unstable.Table, line: line, key: key}
+	v.items = append(v.items, item)
+	return item
+}
+
+type tomlReader struct {
+	lineStarts []int
+	keys       int
+}
+
+// maxKeys bounds the distinct names in one table, where lookup is linear.
+const maxKeys = 1000
+
+func readTOML(name string, data []byte) (*value, error) {
+	r := &tomlReader{lineStarts: []int{0}}
+	for line := range bytes.Lines(data) {
+		r.lineStarts = append(r.lineStarts, r.lineStarts[len(r.lineStarts)-1]+len(line))
+	}
+	root := &value{kind: unstable.Table, line: 1}
+	table := root
+	var p unstable.Parser
+	for p.Reset(data); p.NextExpression(); {
+		switch expr := p.Expression(); expr.Kind {
+		case unstable.KeyValue:
+			r.assign(table, expr)
+		case unstable.Table:
+			table = r.descend(root, expr)
+		case unstable.ArrayTable:
+			array := r.descend(root, expr)
+			table = &value{kind: unstable.Table, line: r.keyLine(expr)}
+			array.kind, array.items = unstable.Array, append(array.items, table)
+		default:
+		}
+		if r.keys > maxKeys {
+			return nil, &FileError{name, table.line, fmt.Sprintf("more than %d keys in one table or one name", maxKeys)}
+		}
+	}
+	// The decoder also knows the rules that the parser does not, such as no key twice.
+	if err := toml.Unmarshal(data, &struct{}{}); err != nil {
+		fault := &FileError{name, 0, strings.TrimPrefix(err.Error(), "toml: ")}
+		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+			fault.Line, _ = decodeErr.Position()
+		}
+		if strings.Contains(fault.Message, "escape") {
+			fault.Message += `: write "/" in a path, and put a regexp in single quotes`
+		}
+		return nil, fault
+	}
+	return root, nil
+}
+
+func (r *tomlReader) line(n *unstable.Node) int {
+	return sort.SearchInts(r.lineStarts, int(n.Raw.Offset)+1)
+}
+
+func (r *tomlReader) keyLine(expr *unstable.Node) int {
+	key := expr.Key()
+	key.Next()
+	return r.line(key.Node())
+}
+
+// descend follows a dotted key, into the last table of each array on the way.
+func (r *tomlReader) descend(v *value, expr *unstable.Node) *value {
+	depth := 0
+	for key := expr.Key(); key.Next() && r.keys <= maxKeys; {
+		if v.kind == unstable.Array && len(v.items) > 0 {
+			v = v.items[len(v.items)-1]
+		}
+		depth++
+		r.keys = max(r.keys, len(v.items), depth)
+		v = v.member(string(key.Node().Data), r.line(key.Node()))
+	}
+	return v
+}
+
+func (r *tomlReader) assign(table *value, expr *unstable.Node) {
+	r.fill(r.descend(table, expr), expr.Value())
+}
+
+func (r *tomlReader) fill(v *value, n *unstable.Node) {
+	v.kind, v.text = n.Kind, string(n.Data)
+	for children := n.Children(); children.Next(); {
+		child := children.Node()
+		if n.Kind == unstable.InlineTable {
+			r.assign(v, child)
+			continue
+		}
+		item := &value{line: max(r.line(child), v.line)}
+		r.fill(item, child)
+		v.items = append(v.items, item)
+	}
+	if v.kind == unstable.InlineTable {
+		v.kind = unstable.Table
+	}
+}

@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"fmt"
+	"go/build/constraint"
+	"go/version"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/spell"
+)
+
+// These follow internal/syslist of the Go distribution.
+const (
+	unixSystems  = "aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris"
+	otherSystems = "js nacl plan9 wasip1 windows zos"
+	processors   = "386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x wasm"
+)
+
+func targetTags() []string {
+	return strings.Fields(unixSystems + " " + otherSystems + " " + processors + " unix gc gccgo amd64.v1 amd64.v2 amd64.v3 amd64.v4")
+}
+
+// isTargetTag reports whether the compiler's output settles a tag. Any other
+// comes from -tags, which only the go command knows.
+func isTargetTag(tag string) bool {
+	return slices.Contains(targetTags(), tag) || strings.HasPrefix(tag, "goexperiment.") || version.Lang(tag) == tag
+}
+
+func parseWhen(text string) (constraint.Expr, error) {
+	expr, err := constraint.Parse("//go:build " + text)
+	if err != nil {
+		return nil, err
+	}
+	// A misspelt tag is false everywhere, which would switch the rule off.
+	for _, tag := range customTags(expr) {
+		nearest, edits := spell.Nearest(tag, targetTags())
+		switch {
+		case edits <= 1 || edits == 2 && len(tag) > 4 && tag[0] == nearest[0]:
+			return nil, fmt.Errorf("unknown tag %q: did you mean %q?", tag, nearest)
+		case strings.Contains(tag, ".") || slices.Contains([]string{"cgo", "x86", "x64", "x86_64", "aarch64", "macos"}, tag):
+			return nil, fmt.Errorf("cannot judge the tag %q: use a GOOS, a GOARCH, amd64.vN, go1.N or a tag of your own", tag)
+		}
+	}
+	return expr, nil
+}
+
+func customTags(expr constraint.Expr) (tags []string) {
+	if expr != nil {
+		// Eval visits every tag.
+		expr.Eval(func(tag string) bool {
+			if !isTargetTag(tag) {
+				tags = append(tags, tag)
+			}
+			return false
+		})
+	}
+	return tags
+}
+
+// NeedsNoTags fails if a rule depends on -tags, for callers that cannot see them.
+func (p *Policy) NeedsNoTags() error {
+	for _, r := range p.Rules {
+		if tags := customTags(r.When); len(tags) > 0 {
+			return &FileError{p.File, r.Line, fmt.Sprintf("when uses the tag %q, but -tags is not passed on to the compiler: use gcgate check", tags[0])}
+		}
+	}
+	return nil
+}
+
+// Release returns the Go release of a toolchain version: "go1.26" for "go1.26.8".
+func Release(goVersion string) string {
+	if release := version.Lang(goVersion); release != "" {
+		return release
+	}
+	return goVersion
+}
+
+func (r *Rule) applies(pkg *facts.Package, tags []string) bool {
+	return r.When == nil || r.When.Eval(func(tag string) bool {
+		switch {
+		case tag == pkg.GOOS || tag == pkg.GOARCH || tag == "gc" || slices.Contains(tags, tag):
+			return true
+		case tag == "unix":
+			return slices.Contains(strings.Fields(unixSystems), pkg.GOOS)
+		case tag == "linux" || tag == "darwin" || tag == "solaris":
+			return slices.Contains([]string{"linux android", "darwin ios", "solaris illumos"}, tag+" "+pkg.GOOS)
+		case version.Lang(tag) == tag:
+			return version.Compare(Release(pkg.Go), tag) >= 0
+		}
+		return slices.ContainsFunc(pkg.Features, func(feature string) bool { return hasFeature(feature, tag) })
+	})
+}
+
+func hasFeature(feature, tag string) bool {
+	if level, ok := strings.CutPrefix(tag, "amd64."); ok {
+		built, ok := strings.CutPrefix(feature, "GOAMD64=")
+		return ok && built >= level
+	}
+	experiment, ok := strings.CutPrefix(tag, "goexperiment.")
+	enabled, listed := strings.CutPrefix(feature, "X:")
+	return ok && listed && slices.Contains(strings.Split(enabled, ","), experiment)
+}
