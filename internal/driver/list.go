@@ -1,0 +1,139 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/toolexec"
+)
+
+// listed is the part of "go list -json" that is asked for. Some other fields
+// make the go command do much more work.
+type listed struct {
+	ImportPath, Name, Dir, Export, ForTest string
+	Standard, DepOnly                      bool
+	GoFiles, CgoFiles, Imports             []string
+	TestGoFiles, XTestGoFiles              []string
+	IgnoredGoFiles                         []string
+}
+
+const listedFields = "ImportPath,Name,Dir,Export,ForTest,Standard,DepOnly,GoFiles,CgoFiles,Imports,TestGoFiles,XTestGoFiles,IgnoredGoFiles"
+
+// A Package is a package of the build.
+type Package struct {
+	*policy.Unit
+	// Named marks a package that the patterns match, as against a dependency.
+	Named bool
+
+	listed  listed
+	imports []*Package
+	scan    scan
+}
+
+// ErrBuild reports that the go command failed, and has said why.
+var ErrBuild = errors.New("the build failed, so nothing was judged")
+
+// list runs go list. With a plan it also compiles.
+func (s *Session) list(ctx context.Context, p plan) ([]*Package, error) {
+	args := slices.Concat([]string{"list", "-deps", "-buildvcs=false", "-json=" + listedFields}, s.flags.passed)
+	if s.opts.Test {
+		args = append(args, "-test")
+	}
+	if p != nil {
+		more, err := s.compileFlags(p)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, more...)
+	}
+	var stdout bytes.Buffer
+	s.goOutput.Reset()
+	cmd := exec.CommandContext(ctx, "go", slices.Concat(args, []string{"--"}, s.opts.Patterns)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, &stdout, &s.goOutput
+	// The go command cleans up after an interrupt, and after no other signal.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
+	err := cmd.Run()
+	if _, failed := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if failed {
+		return nil, ErrBuild
+	} else if err != nil {
+		return nil, err
+	}
+	return s.decode(&stdout, p)
+}
+
+func (s *Session) compileFlags(p plan) ([]string, error) {
+	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	if len(p) == 0 {
+		return []string{"-export", "-toolexec=" + joinQuoted(other)}, nil
+	}
+	id, err := s.buildID()
+	flags := []string{"-export", "-toolexec=" + joinQuoted(append([]string{s.opts.Self, "-capture"}, other...))}
+	for _, path := range p.paths() {
+		flags = append(flags, "-gcflags="+path+"="+strings.TrimSpace(p[path].UserFlags+" "+toolexec.Marker(p[path].Depth, id)))
+	}
+	// A command's cache key holds the last -gcflags, whichever package that is for.
+	return append(flags, "-gcflags=gcgate.invalid/none="), err
+}
+
+func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
+	var packages []*Package
+	byID := map[string]*Package{}
+	for dec := json.NewDecoder(stdout); dec.More(); {
+		pkg := new(Package)
+		if err := dec.Decode(&pkg.listed); err != nil {
+			return nil, fmt.Errorf("reading the output of go list: %w", err)
+		}
+		l := &pkg.listed
+		if under, ok := strings.CutSuffix(l.ImportPath, ".test"); ok && l.Name == "main" && byID[under] != nil && byID[under].Dir == l.Dir {
+			continue // The main package that go test makes is nobody's.
+		}
+		pkg.Unit = s.Workspace.Unit(l.ImportPath, "", l.Dir, l.Standard)
+		if pkg.LinkPath = pkg.Path; l.Name == "main" && l.ForTest == "" {
+			pkg.LinkPath = "main"
+		}
+		pkg.Named = !l.DepOnly || byID[pkg.planPath()] != nil && byID[pkg.planPath()].Named
+		// A package that has only tests is not compiled.
+		if entry, ok := p[pkg.planPath()]; ok && l.Export != "" {
+			pkg.Depth = entry.Depth
+			pkg.Load = sync.OnceValues(func() (*facts.Package, error) { return toolexec.ReadFacts(l.Export) })
+		}
+		byID[pkg.ID], packages = pkg, append(packages, pkg)
+	}
+	for _, pkg := range packages {
+		for _, id := range pkg.listed.Imports {
+			if byID[id] != nil {
+				pkg.imports = append(pkg.imports, byID[id])
+			}
+		}
+	}
+	return packages, nil
+}
+
+// planPath is the package whose -gcflags apply: an external test gets those of the package that it tests.
+func (p *Package) planPath() string {
+	if p.Path == p.listed.ForTest+"_test" {
+		return p.listed.ForTest
+	}
+	return p.Path
+}
+
+// compiled reports whether the compiler runs for the package at all.
+func (p *Package) compiled() bool {
+	return len(p.listed.GoFiles)+len(p.listed.CgoFiles) > 0 && p.Path != "unsafe"
+}

@@ -1,0 +1,135 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A Catalog is the policy.Catalog of a workspace. It reads the main modules
+// from disk, and asks the go command about other packages.
+type Catalog struct {
+	ctx      context.Context
+	w        *Workspace
+	root     string
+	goCmd    string
+	flags    []string
+	packages map[string][]*policy.Unit
+	sources  map[string][]*sourceFile
+}
+
+type sourceFile struct {
+	name   string
+	src    []byte
+	parsed *source.File
+}
+
+// Catalog returns the catalog for p. flags are the go command's that bear on
+// where packages are, such as -modfile.
+func (w *Workspace) Catalog(ctx context.Context, p *policy.Policy, goCmd string, flags []string) *Catalog {
+	return &Catalog{ctx, w, p.Dir, goCmd, flags, map[string][]*policy.Unit{}, map[string][]*sourceFile{}}
+}
+
+// Packages implements policy.Catalog.
+func (c *Catalog) Packages(pattern policy.Pattern) ([]*policy.Unit, error) {
+	units, known := c.packages[pattern.Text]
+	var err error
+	if !known {
+		units, err = c.find(pattern)
+		c.packages[pattern.Text] = units
+	}
+	return units, err
+}
+
+func (c *Catalog) find(pattern policy.Pattern) ([]*policy.Unit, error) {
+	switch {
+	case pattern.Relative && pattern.Wild():
+		return c.below(filepath.Join(c.root, pattern.Base()))
+	case pattern.Relative:
+		dir := filepath.Join(c.root, pattern.Text)
+		if files, _ := goFiles(dir); len(files) == 0 {
+			return nil, nil
+		}
+		for _, m := range c.w.Modules {
+			if importPath, ok := m.importPath(dir); ok && c.w.IsMain(importPath, dir) {
+				return []*policy.Unit{c.w.Unit(importPath, importPath, dir, false)}, nil
+			}
+		}
+		return []*policy.Unit{{Dir: dir}}, nil
+	}
+	if u := c.w.Locate(pattern.Text); u != nil {
+		return []*policy.Unit{u}, nil
+	}
+	return c.list(pattern.Text)
+}
+
+func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
+	for _, m := range c.w.Modules {
+		start := dir
+		if _, inside := m.importPath(dir); !inside {
+			start = m.Dir
+		}
+		err := m.walk(start, func(importPath, dir string, _ []string) error {
+			units = append(units, c.w.Unit(importPath, importPath, dir, false))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return units, nil
+}
+
+func (c *Catalog) list(pattern string) (units []*policy.Unit, err error) {
+	args := append([]string{"list", "-e", "-find", "-toolexec=", "-buildvcs=false", "-f={{.Standard}} {{.ImportPath}} {{.Dir}}"}, c.flags...)
+	cmd := exec.CommandContext(c.ctx, c.goCmd, append(args, pattern)...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr = c.w.Cwd, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("go list %s: %w: %s", pattern, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	for line := range strings.Lines(string(out)) {
+		if words := strings.SplitN(strings.TrimRight(line, "\r\n"), " ", 3); len(words) == 3 && words[2] != "" {
+			if files, _ := goFiles(words[2]); len(files) > 0 {
+				units = append(units, c.w.Unit(words[1], words[1], words[2], words[0] == "true"))
+			}
+		}
+	}
+	return units, nil
+}
+
+// Decls implements policy.Catalog.
+func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err error) {
+	files, known := c.sources[u.Dir]
+	if !known {
+		names, err := goFiles(u.Dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			// A file that cannot be read declares nothing that could be compiled.
+			src, _ := os.ReadFile(name)
+			files = append(files, &sourceFile{name: filepath.Base(name), src: src})
+		}
+		c.sources[u.Dir] = files
+	}
+	for _, f := range files {
+		if !bytes.Contains(f.src, []byte(needle)) {
+			continue
+		}
+		if f.parsed == nil {
+			f.parsed = source.Outline(f.name, f.src)
+		}
+		decls = append(decls, f.parsed.Decls...)
+	}
+	return decls, nil
+}

@@ -1,0 +1,216 @@
+// Package workspace finds the main modules, their packages and their policy.
+// The wrapper is told none of this by the go command, and check uses the same
+// answers so that both reach the same verdict.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A Module is a main module.
+type Module struct{ Path, Dir string }
+
+// A Workspace is where a go command runs.
+type Workspace struct {
+	// Cwd is the go command's folder, and Root that of go.work, else of go.mod, else Cwd.
+	Cwd, Root string
+	Modules   []Module
+}
+
+// Find returns the workspace of a go command that runs in the absolute folder cwd.
+func Find(cwd string) (*Workspace, error) {
+	w := &Workspace{Cwd: cwd, Root: cwd}
+	work := os.Getenv("GOWORK")
+	if work == "" || work == "auto" {
+		work = nearest(cwd, "", "go.work")
+	}
+	var dirs []string
+	if work != "" && work != "off" {
+		data, err := os.ReadFile(work)
+		if err != nil {
+			return nil, err
+		}
+		file, err := modfile.ParseWork(work, data, nil)
+		if err != nil {
+			return nil, err
+		}
+		w.Root = filepath.Dir(work)
+		for _, use := range file.Use {
+			dirs = append(dirs, Abs(w.Root, use.Path))
+		}
+	} else if mod := nearest(cwd, "", "go.mod"); mod != "" {
+		w.Root = filepath.Dir(mod)
+		dirs = []string{w.Root}
+	}
+	for _, dir := range dirs {
+		data, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+		if err != nil {
+			return nil, err
+		}
+		w.Modules = append(w.Modules, Module{modfile.ModulePath(data), dir})
+	}
+	return w, nil
+}
+
+// Abs resolves name against dir.
+func Abs(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// nearest looks for a file in dir and its parents, as far as stop.
+func nearest(dir, stop, name string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if isFile(filepath.Join(dir, name)) {
+			return filepath.Join(dir, name)
+		}
+		if dir == stop || dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir()
+}
+
+func (m Module) importPath(dir string) (string, bool) {
+	rel, err := filepath.Rel(m.Dir, dir)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	if m.Path == "std" {
+		return filepath.ToSlash(rel), true
+	}
+	return path.Join(m.Path, filepath.ToSlash(rel)), true
+}
+
+// IsMain reports whether the package importPath, in dir, is part of a main module.
+func (w *Workspace) IsMain(importPath, dir string) bool {
+	if strings.TrimSuffix(importPath, "_test") == "command-line-arguments" {
+		return true
+	}
+	for _, m := range w.Modules {
+		// The path rules out vendor, and a module cache inside the checkout.
+		if own, ok := m.importPath(dir); ok && (own == importPath || own+"_test" == importPath) {
+			if mod := nearest(dir, m.Dir, "go.mod"); mod == "" || filepath.Dir(mod) == m.Dir {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Unit describes a package, for judging. id may have the suffix of a variant.
+func (w *Workspace) Unit(id, linkPath, dir string, std bool) *policy.Unit {
+	importPath, _, _ := strings.Cut(id, " [")
+	return &policy.Unit{ID: id, Path: importPath, LinkPath: linkPath, Dir: dir, Std: std, Main: w.IsMain(importPath, dir)}
+}
+
+// Locate returns the package importPath of a main module, or nil if there is none.
+func (w *Workspace) Locate(importPath string) *policy.Unit {
+	for _, dir := range w.dirsOf(importPath) {
+		if files, _ := goFiles(dir); len(files) > 0 && w.IsMain(importPath, dir) {
+			return w.Unit(importPath, importPath, dir, false)
+		}
+	}
+	return nil
+}
+
+// Gone reports whether importPath would be in a main module, and is not there.
+func (w *Workspace) Gone(importPath string) bool {
+	dirs := w.dirsOf(importPath)
+	for _, dir := range dirs {
+		if files, _ := goFiles(dir); len(files) > 0 {
+			return false
+		}
+	}
+	return len(dirs) > 0
+}
+
+func (w *Workspace) dirsOf(importPath string) (dirs []string) {
+	for _, m := range w.Modules {
+		if rest, ok := strings.CutPrefix(importPath+"/", m.Path+"/"); ok {
+			dirs = append(dirs, filepath.Join(m.Dir, filepath.FromSlash(rest)))
+		}
+	}
+	return dirs
+}
+
+func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
+
+func goFiles(dir string) (files []string, err error) {
+	entries, err := os.ReadDir(dir)
+	return goFilesIn(dir, entries), err
+}
+
+func goFilesIn(dir string, entries []fs.DirEntry) (files []string) {
+	for _, e := range entries {
+		if name := e.Name(); !e.IsDir() && strings.HasSuffix(name, ".go") && !isHidden(name) {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files
+}
+
+// walk visits the packages of m in and below dir, as a "..." pattern does.
+func (m Module) walk(dir string, visit func(importPath, dir string, files []string) error) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+			return nil // The go command builds nothing from there either.
+		}
+		return fmt.Errorf("looking for packages: %w", err)
+	}
+	if files := goFilesIn(dir, entries); len(files) > 0 {
+		importPath, _ := m.importPath(dir)
+		if err := visit(importPath, dir, files); err != nil {
+			return err
+		}
+	}
+	for _, e := range entries {
+		name := e.Name()
+		if !e.IsDir() || isHidden(name) || name == "testdata" || name == "vendor" || isFile(filepath.Join(dir, name, "go.mod")) {
+			continue
+		}
+		if err := m.walk(filepath.Join(dir, name), visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MentionsNoalloc reports whether a file of a main module may hold a noalloc directive.
+func (w *Workspace) MentionsNoalloc() (bool, error) {
+	for _, m := range w.Modules {
+		err := m.walk(m.Dir, func(_, _ string, files []string) error {
+			for _, name := range files {
+				// A file that cannot be read cannot be compiled.
+				if src, _ := os.ReadFile(name); source.MentionsNoalloc(src) {
+					return fs.SkipAll
+				}
+			}
+			return nil
+		})
+		if errors.Is(err, fs.SkipAll) {
+			return true, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,74 @@
+package toolexec
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/buildid"
+	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// probe answers "compile -V=full". The go command asks once per build, cached
+// or not, which makes this the place for the faults that no one package shows.
+func probe(ctx context.Context, opts Options, argv []string, stdout, stderr io.Writer) error {
+	var line strings.Builder
+	answered := make(chan error, 1)
+	go func() { answered <- run(ctx, argv, &line, stderr) }()
+	key, err := cacheKey(ctx, opts, stderr)
+	if toolErr := <-answered; toolErr != nil {
+		return toolErr
+	} else if err != nil {
+		return err
+	}
+	// A devel toolchain is known by the last field alone, so that must cover the rest.
+	real := strings.TrimSpace(line.String())
+	_, err = fmt.Fprintf(stdout, "%s buildID=gcgate-%.16x\n", real, sha256.Sum256(append(key, real...)))
+	return err
+}
+
+// cacheKey returns all that a verdict depends on, besides the package itself.
+func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, error) {
+	s, err := openSession(opts, "")
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.policy.Judge(&policy.Build{}, s.workspace.Catalog(ctx, s.policy, goCommand(), nil))
+	if err != nil {
+		return nil, err
+	}
+	if result.Failed() {
+		return nil, s.report(result, stderr)
+	}
+	self, err := buildid.Self()
+	key := fmt.Appendf(nil, "%s %x %v", self, s.policy.Digest(), s.FollowCalls)
+	for _, m := range s.workspace.Modules {
+		rel, _ := filepath.Rel(s.policy.Dir, m.Dir)
+		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(rel))
+	}
+	if opts.FactsDir != "" && err == nil {
+		// Only a compile can write a facts file, so nothing may come from the cache.
+		key = fmt.Appendf(key, " %x", rand.Uint64())
+		dir := workspace.Abs(s.workspace.Cwd, opts.FactsDir)
+		if err = os.MkdirAll(dir, 0o777); err == nil {
+			err = facts.Prune(dir, s.workspace.Gone)
+		}
+	}
+	return key, err
+}
+
+// goCommand returns the go command that is running the build.
+func goCommand() string {
+	if path, err := exec.LookPath(filepath.Join(os.Getenv("GOROOT"), "bin", "go")); err == nil && filepath.IsAbs(path) {
+		return path
+	}
+	return "go"
+}

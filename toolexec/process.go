@@ -1,0 +1,74 @@
+package toolexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// An ExitError reports a tool that failed. Unless it was killed, it has said why.
+type ExitError struct {
+	Tool string
+	Code int
+	// Signal describes what killed it, if anything did.
+	Signal string
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != "" {
+		return e.Tool + " was stopped: " + e.Signal
+	}
+	return fmt.Sprintf("%s: exit status %d", e.Tool, e.Code)
+}
+
+func run(ctx context.Context, argv []string, stdout, stderr io.Writer) error {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
+	err := cmd.Run()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		e := &ExitError{Tool: toolName(argv[0]), Code: failure.ExitCode()}
+		if !failure.Exited() {
+			e.Signal = failure.String()
+		}
+		return e
+	}
+	return err
+}
+
+// toolName returns "compile" for any path of the compiler, on any system.
+func toolName(path string) string {
+	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	if strings.EqualFold(filepath.Ext(name), ".exe") {
+		return strings.ToLower(name[:len(name)-len(".exe")])
+	}
+	return name
+}
+
+// splitCommand finds the compiler in a command line. Other wrappers may stand
+// before it; they end at the first tool of the Go distribution.
+func splitCommand(argv []string) (command, args []string, isCompile bool) {
+	for i, word := range argv {
+		if i > 0 && !strings.ContainsAny(word, `/\`) {
+			continue
+		}
+		switch toolName(word) {
+		case "compile":
+			return argv[:i+1], argv[i+1:], true
+		case "asm", "link", "cgo", "vet", "cover", "pack", "fix", "preprofile", "buildid", "test2json":
+			return nil, nil, false
+		}
+		if word == argv[0] && isCCompiler(toolName(word)) {
+			break
+		}
+	}
+	return nil, nil, false
+}
+
+func isCCompiler(name string) bool {
+	return strings.HasSuffix(name, "gcc") || strings.HasSuffix(name, "g++") || strings.HasPrefix(name, "clang") || name == "cc" || name == "go"
+}

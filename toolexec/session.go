@@ -1,0 +1,125 @@
+package toolexec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A session is what every compile of a gated build has in common.
+type session struct {
+	workspace *workspace.Workspace
+	policy    *policy.Policy
+	survey
+}
+
+// A survey is the part of a session that is slow to work out. The first compile
+// leaves it in the go command's temporary folder for the others.
+type survey struct {
+	// FollowCalls says that noalloc is in use, so that any package may lie below a root.
+	FollowCalls bool
+	// Hot holds Hot.Funcs for each rule.
+	Hot []map[string][]string
+}
+
+// openSession reads the policy. workDir is empty where there is no such folder.
+func openSession(opts Options, workDir string) (*session, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	s := new(session)
+	if s.workspace, err = workspace.Find(cwd); err != nil {
+		return nil, err
+	}
+	file := s.workspace.PolicyFile(opts.Policy)
+	if file == "" {
+		return nil, fmt.Errorf("no %s in %s or above it in the module: run gcgate init, or make an empty one to gate on directives alone", policy.FileName, cwd)
+	}
+	if s.policy, err = s.workspace.ReadPolicy(file); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.policy.NeedsNoTags(), s.loadSurvey(workDir)); err != nil {
+		return nil, err
+	}
+	return s, s.checkUnchanged(file, workDir)
+}
+
+func (s *session) loadSurvey(workDir string) (err error) {
+	name := filepath.Join(workDir, "gcgate-survey.json")
+	if workDir != "" {
+		if data, err := os.ReadFile(name); err == nil && json.Unmarshal(data, &s.survey) == nil && len(s.Hot) == len(s.policy.Rules) {
+			for i, r := range s.policy.Rules {
+				if r.Hot != nil {
+					r.Hot.Funcs = s.Hot[i]
+				}
+			}
+			return nil
+		}
+	}
+	if err := workspace.ReadProfiles(s.policy); err != nil {
+		return err
+	}
+	s.survey = survey{s.policy.FollowsCalls(nil), make([]map[string][]string, len(s.policy.Rules))}
+	for i, r := range s.policy.Rules {
+		if r.Hot != nil {
+			s.Hot[i] = r.Hot.Funcs
+		}
+	}
+	if !s.FollowCalls {
+		if s.FollowCalls, err = s.workspace.MentionsNoalloc(); err != nil {
+			return err
+		}
+	}
+	if workDir == "" {
+		return nil
+	}
+	data, err := json.Marshal(s.survey)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(name, data)
+}
+
+// checkUnchanged refuses a policy that is newer than the build. The cache key
+// was made from the old one, so a verdict by the new one would be filed wrongly.
+// The go command makes its folder before it asks for that key.
+func (s *session) checkUnchanged(file, workDir string) error {
+	started, ok := createdAt(workDir)
+	if !ok {
+		return nil
+	}
+	inputs := []string{file, s.policy.BaselineFile()}
+	for _, r := range s.policy.Rules {
+		if r.Hot != nil {
+			inputs = append(inputs, workspace.Abs(s.policy.Dir, r.Hot.Profile))
+		}
+	}
+	for _, name := range inputs {
+		// A time in the future comes from another machine's clock.
+		if changed, ok := changedAt(name); ok && changed.After(started) && !changed.After(time.Now()) {
+			return fmt.Errorf("%s changed during the build: build again", name)
+		}
+	}
+	return nil
+}
+
+// report prints the findings, and fails if they break the policy.
+func (s *session) report(result *policy.Result, stderr io.Writer) error {
+	if err := format.Findings(stderr, result, format.Options{Cwd: s.workspace.Cwd}); err != nil {
+		return err
+	}
+	if result.Failed() {
+		return errBroken
+	}
+	return nil
+}
