@@ -1,77 +1,97 @@
-// Package format writes a verdict for people and for other programs.
 package format
 
 import (
-	"encoding/json"
+	"bytes"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// Options are the settings that formats share.
-type Options struct {
-	// Cwd is the folder that paths in text are relative to.
-	Cwd string
-}
+// A style is the parameter of a terminal's "select graphic rendition".
+type style string
 
-// Write writes r in the named format.
-func Write(w io.Writer, name string, r *policy.Result, opts Options) error {
-	if name == "json" {
-		enc := json.NewEncoder(w)
-		enc.SetEscapeHTML(false)
-		return enc.Encode(struct {
-			Schema   int              `json:"schema"`
-			Findings []policy.Finding `json:"findings"`
-			Summary  policy.Summary   `json:"summary"`
-		}{facts.Schema, r.Findings, r.Summary})
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+func (v verdict) paint(s style, text string) string {
+	if text = EscapeText(text); !v.Color {
+		return text
 	}
-	if err := Findings(w, r, opts); err != nil {
-		return err
-	}
-	for _, why := range r.Skips {
-		fmt.Fprintln(w, "skipped:", why)
-	}
-	s := r.Summary
-	_, err := fmt.Fprintf(w, "%d held, %d violated, %d unproven, %d skipped\n", s.Held, s.Violated, s.Unproven, s.Skipped)
-	return err
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
 // Findings writes the findings as text, without a summary.
 func Findings(w io.Writer, r *policy.Result, opts Options) error {
-	var out strings.Builder
-	place := func(at policy.Location) string {
-		name := at.File
-		if rel, err := filepath.Rel(opts.Cwd, filepath.Join(r.Root, name)); err == nil {
-			name = rel
-		}
-		return facts.Pos{File: name, Line: at.Line, Column: at.Column}.String()
-	}
-	for _, f := range r.Findings {
-		label, source := "", f.Check
-		if f.Level == policy.Warning {
-			label = "warning: "
-		}
-		if f.Status == policy.Unproven {
-			label += "unproven: "
-		}
-		if f.Rule != "" {
-			source += fmt.Sprintf(", %q", f.Rule)
-		}
-		fmt.Fprintf(&out, "%s: %s%s (%s)\n", place(f.Location), label, f.Message, source)
-		for _, note := range f.Related {
-			if note.File != "" {
-				note.Message += " at " + place(note.Location)
-			}
-			fmt.Fprintf(&out, "    %s\n", note.Message)
-		}
-		if f.Hint != "" {
-			fmt.Fprintf(&out, "    %s\n", f.Hint)
-		}
-	}
-	_, err := io.WriteString(w, out.String())
+	var out bytes.Buffer
+	writeFindings(&out, verdict{r, opts})
+	_, err := out.WriteTo(w)
 	return err
+}
+
+func writeText(out *bytes.Buffer, v verdict) error {
+	writeFindings(out, v)
+	writeSummary(out, v)
+	return nil
+}
+
+func writeFindings(out *bytes.Buffer, v verdict) {
+	hints := newHints(v.Findings)
+	for i := range v.Findings {
+		f := &v.Findings[i]
+		text, color := statement(f), red
+		if f.Level == policy.Warning {
+			text, color = "warning: "+text, yellow
+		}
+		if f.File != "" {
+			fmt.Fprintf(out, "%s: ", v.paint(bold, v.localPlace(f.Location)))
+		}
+		fmt.Fprintf(out, "%s %s\n", v.paint(color, text), v.paint(faint, "("+origin(f)+")"))
+		for _, note := range notes(f, v.localPlace) {
+			fmt.Fprintf(out, "    %s\n", EscapeText(note))
+		}
+		if hint := hints.next(f); hint != "" {
+			fmt.Fprintf(out, "    %s\n", EscapeText(hint))
+		}
+	}
+}
+
+func writeSummary(out *bytes.Buffer, v verdict) {
+	for _, why := range v.Skips {
+		fmt.Fprintln(out, v.paint(faint, "skipped: "+why))
+	}
+	color := green
+	if v.Failed() {
+		color = red
+	}
+	fmt.Fprintln(out, v.paint(color, Summary(v.Result)))
+}
+
+// hints keeps advice that many findings share from drowning them.
+type hints struct {
+	uses  map[string]int
+	given map[string]bool
+}
+
+func newHints(findings []policy.Finding) hints {
+	h := hints{map[string]int{}, map[string]bool{}}
+	for i := range findings {
+		h.uses[findings[i].Hint]++
+	}
+	return h
+}
+
+// next returns the hint to show under f, if any.
+func (h hints) next(f *policy.Finding) string {
+	const maxRepeats = 3
+	if h.given[f.Hint] && h.uses[f.Hint] > maxRepeats {
+		return ""
+	}
+	h.given[f.Hint] = true
+	return f.Hint
 }

@@ -1,0 +1,64 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gcgate/gcgate/policy"
+)
+
+// Summary counts, on one line, how the assertions ended.
+func Summary(r *policy.Result) string {
+	s := r.Summary
+	text := fmt.Sprintf("%d held, %d violated, %d unproven, %d skipped", s.Held, s.Violated, s.Unproven, s.Skipped)
+	if s.Baselined > 0 {
+		text += fmt.Sprintf(", %d baselined", s.Baselined)
+	}
+	return text
+}
+
+// statement says what is wrong. An unproven finding must not read as a violation.
+func statement(f *policy.Finding) string {
+	if f.Status == policy.Unproven {
+		return "unproven: " + f.Message
+	}
+	return f.Message
+}
+
+// origin names the check and the rule that asked for it.
+func origin(f *policy.Finding) string {
+	if f.Rule == "" {
+		return f.Check
+	}
+	return fmt.Sprintf("%s, %q", f.Check, f.Rule)
+}
+
+func headline(f *policy.Finding) string { return statement(f) + " (" + origin(f) + ")" }
+
+// notes returns the steps of f's explanation.
+func notes(f *policy.Finding, place func(policy.Location) string) (lines []string) {
+	for _, note := range f.Related {
+		if note.File != "" {
+			note.Message += " at " + place(note.Location)
+		}
+		lines = append(lines, note.Message)
+	}
+	return lines
+}
+
+// details returns the notes and the hint.
+func details(f *policy.Finding, place func(policy.Location) string) []string {
+	if f.Hint == "" {
+		return notes(f, place)
+	}
+	return append(notes(f, place), f.Hint)
+}
+
+// paragraph puts each of lines on a line of its own, whatever it contains.
+func paragraph(first string, rest ...string) string {
+	lines := []string{EscapeText(first)}
+	for _, line := range rest {
+		lines = append(lines, EscapeText(line))
+	}
+	return strings.Join(lines, "\n")
+}
