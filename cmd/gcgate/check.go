@@ -4,10 +4,17 @@ import (
 	"bytes"
 	"context"
 	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/driver"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/policy"
 )
 
 func init() { register(checkCommand) }
@@ -22,9 +29,12 @@ func checkCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
-			name := flags.String("format", "text", "write findings in format `F`: text or json")
+			name := flags.String("format", "text", "write findings in format `F`: "+strings.Join(format.Names(), ", "))
 			output := flags.String("o", "", "write findings to `FILE`, not standard output")
 			return func(ctx context.Context, s streams, patterns []string) error {
+				if err := format.Validate(*name); err != nil {
+					return err
+				}
 				session, built, err := build.load(ctx, s, patterns)
 				if err != nil {
 					return err
@@ -33,20 +43,47 @@ func checkCommand() command {
 				if err != nil {
 					return err
 				}
-				var text bytes.Buffer
-				if err := format.Write(&text, *name, result, format.Options{Cwd: session.Workspace.Cwd}); err != nil {
+				if err := writeVerdict(s, *name, *output, result, formatOptions(session)); err != nil {
 					return err
 				}
-				if *output != "" {
-					err = atomicfile.Write(workspace.Abs(session.Workspace.Cwd, *output), text.Bytes())
-				} else {
-					_, err = s.stdout.Write(text.Bytes())
-				}
-				if err == nil && result.Failed() {
+				if result.Failed() {
 					return errFailed
 				}
-				return err
+				return nil
 			}
 		},
 	}
+}
+
+func formatOptions(session *driver.Session) format.Options {
+	w := session.Workspace
+	opts := format.Options{Cwd: w.Cwd, Repository: format.FindRepository(w.Root), Version: version()}
+	if session.Policy.File != "" {
+		opts.Anchors = append(opts.Anchors, workspace.Abs(w.Cwd, session.Policy.File))
+	}
+	for _, m := range w.Modules {
+		opts.Anchors = append(opts.Anchors, filepath.Join(m.Dir, "go.mod"))
+	}
+	return opts
+}
+
+func writeVerdict(s streams, name, file string, result *policy.Result, opts format.Options) error {
+	if file == "" {
+		opts.Color = wantsColor(s.stdout)
+		return format.Write(s.stdout, name, result, opts)
+	}
+	var text bytes.Buffer
+	if err := format.Write(&text, name, result, opts); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(workspace.Abs(opts.Cwd, file), text.Bytes()); err != nil {
+		return err
+	}
+	// Otherwise a log would show a failure without a word.
+	fmt.Fprintf(s.stderr, "gcgate: %s: see %s\n", format.Summary(result), format.EscapeText(file))
+	return nil
+}
+
+func wantsColor(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

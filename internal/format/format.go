@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -23,6 +22,8 @@ type Options struct {
 	Anchors []string
 	// Color lets text use terminal colours.
 	Color bool
+	// Version is gcgate's own.
+	Version string
 }
 
 // A verdict is a result on its way out.
@@ -40,7 +41,11 @@ func formats() []format {
 	return []format{
 		{"text", writeText},
 		{"json", writeJSON},
+		{"sarif", writeSARIF},
+		{"github", writeGitHub},
+		{"gitlab", writeGitLab},
 		{"junit", writeJUnit},
+		{"markdown", writeMarkdown},
 	}
 }
 
@@ -52,10 +57,10 @@ func Names() (names []string) {
 	return names
 }
 
-// Lookup returns the format that name means, in any letter case.
-func Lookup(name string) (string, error) {
-	f, err := find(name)
-	return f.name, err
+// Validate fails unless name is a format, in any letter case.
+func Validate(name string) error {
+	_, err := find(name)
+	return err
 }
 
 func find(name string) (format, error) {
@@ -64,8 +69,7 @@ func find(name string) (format, error) {
 			return f, nil
 		}
 	}
-	nearest, _ := spell.Nearest(name, Names())
-	return format{}, fmt.Errorf("unknown format %q: did you mean %q? The formats are %s", name, nearest, strings.Join(Names(), ", "))
+	return format{}, fmt.Errorf("unknown format %q: want one of %s", name, strings.Join(Names(), ", "))
 }
 
 // Write writes r in the named format.

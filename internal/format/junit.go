@@ -60,7 +60,7 @@ func writeJUnit(out *bytes.Buffer, v verdict) error {
 		if taken[key]++; taken[key] > 1 {
 			c.Name += fmt.Sprintf(" (%d)", taken[key])
 		}
-		text := paragraph(repo.place(f.Location)+": "+headline(f), details(f, repo.place)...)
+		text := paragraph(repo.placed(f), details(f, repo.place)...)
 		if f.Level == policy.Warning {
 			c.Output = "warning: " + text
 		} else {

@@ -1,9 +1,11 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/policy"
@@ -23,8 +25,11 @@ func resolve(root, file string) string {
 // localPlace writes a location so that an editor started in Cwd finds it.
 func (v verdict) localPlace(at policy.Location) string {
 	name := at.File
-	if rel, err := filepath.Rel(v.Cwd, resolve(v.Root, name)); err == nil && (filepath.IsLocal(rel) || !filepath.IsAbs(name)) {
+	full := resolve(v.Root, name)
+	if rel, err := filepath.Rel(v.Cwd, full); err == nil && len(rel) <= len(full) {
 		name = rel
+	} else if err == nil {
+		name = full
 	}
 	return position(name, at)
 }
@@ -62,10 +67,11 @@ func realDir(dir string) string {
 type repository struct {
 	top, root string
 	anchors   []string
+	sources   map[string][][]byte
 }
 
 func (v verdict) repository() repository {
-	return repository{realDir(cmp.Or(v.Repository, v.Root)), v.Root, v.Anchors}
+	return repository{realDir(cmp.Or(v.Repository, v.Root)), v.Root, v.Anchors, map[string][][]byte{}}
 }
 
 // path returns at's file from the top of the repository or, if it is not inside, in full.
@@ -88,20 +94,51 @@ func (r repository) place(at policy.Location) string {
 	return position(name, at)
 }
 
-// pin returns where a code host is to show f, and the headline to show there.
-// Hosts need a file of the repository and a line.
-func (r repository) pin(f *policy.Finding) (policy.Location, string) {
-	if name, inside := r.path(f.Location); inside {
-		return policy.Location{File: name, Line: max(f.Line, 1), Column: f.Column}, headline(f)
-	}
-	text := headline(f)
-	if f.File != "" {
-		text = r.place(f.Location) + ": " + text
+// pin returns where a code host is to show f, which has to be a line of a file
+// of the repository, and whether that is f's own place.
+func (r repository) pin(f *policy.Finding) (at policy.Location, own bool) {
+	if at, inside := r.locate(f.Location); inside {
+		return at, true
 	}
 	for _, anchor := range r.anchors {
-		if name, inside := r.path(policy.Location{File: anchor}); inside {
-			return policy.Location{File: name, Line: 1}, text
+		if at, inside := r.locate(policy.Location{File: anchor}); inside {
+			return at, false
 		}
 	}
-	return policy.Location{File: policy.FileName, Line: 1}, text
+	return policy.Location{File: policy.FileName, Line: 1}, false
+}
+
+// headline is f's headline where it is pinned.
+func (r repository) headline(f *policy.Finding) string {
+	if _, inside := r.path(f.Location); inside {
+		return headline(f)
+	}
+	return r.placed(f)
+}
+
+// placed is f's headline after its place.
+func (r repository) placed(f *policy.Finding) string {
+	if f.File == "" {
+		return headline(f)
+	}
+	return r.place(f.Location) + ": " + headline(f)
+}
+
+// locate counts the column in characters, as hosts do, where the compiler counts bytes.
+func (r repository) locate(at policy.Location) (_ policy.Location, inside bool) {
+	name, inside := r.path(at)
+	if !inside || at.Line <= 0 {
+		return policy.Location{File: name, Line: 1}, inside
+	}
+	lines, read := r.sources[name]
+	if !read {
+		data, _ := os.ReadFile(filepath.Join(r.top, name)) // Without it, bytes are the best guess.
+		lines = bytes.Split(data, []byte("\n"))
+		r.sources[name] = lines
+	}
+	if at.Line <= len(lines) && at.Column > 0 && at.Column <= len(lines[at.Line-1]) {
+		at.Column = 1 + utf8.RuneCount(lines[at.Line-1][:at.Column-1])
+	}
+	at.File = name
+	return at, true
 }
