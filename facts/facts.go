@@ -222,8 +222,10 @@ type Escape struct {
 	// Moved marks a variable, as against the result of an expression.
 	Moved bool `json:"moved,omitempty"`
 	// Allocated is false where no allocator is called, as for boxed constants.
-	Allocated bool       `json:"allocated"`
-	Flow      []FlowStep `json:"flow"`
+	Allocated bool `json:"allocated"`
+	// Shared marks a variable that is part of an earlier variable's allocation.
+	Shared bool       `json:"shared,omitempty"`
+	Flow   []FlowStep `json:"flow"`
 }
 
 // A Leak is a receiver or parameter that reaches the heap.

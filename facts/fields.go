@@ -97,7 +97,7 @@ func (c *codec) flowStep(s *FlowStep) { c.textAt(&s.Text, &s.Pos) }
 func (c *codec) escape(e *Escape) {
 	c.string(&e.What)
 	c.site(&e.Site)
-	c.flags(&e.Moved, &e.Allocated)
+	c.flags(&e.Moved, &e.Allocated, &e.Shared)
 	list(c, &e.Flow, (*codec).flowStep)
 }
 

@@ -69,6 +69,13 @@ func (s *search) calls(n *node) []call {
 	for _, ref := range n.refs {
 		calls = append(calls, call{Call: facts.Call{Callee: ref, Step: -1}, code: n.code})
 	}
+	// A variable that shares a call allocates at its own line too, as far as directives go.
+	for _, e := range n.code.Escapes {
+		if i := slices.IndexFunc(n.code.Calls, func(c facts.Call) bool { return e.Shared && c.PC == e.PC }); i >= 0 {
+			calls = append(calls, call{Call: n.code.Calls[i], code: n.code})
+			calls[len(calls)-1].Site = e.Site
+		}
+	}
 	return appendCalls(calls, n.code, s.j.declOf(n))
 }
 

@@ -128,7 +128,7 @@ func (s *subject) callRemains(c call) problem {
 	}
 	p := problem{message: "the call to " + s.short(c.Callee) + " in " + s.fn.Name + " is not inlined"}
 	var callee *facts.Func
-	if n := s.j.nodeOf(s.unit, c.Callee); n != nil && n.unit.Depth == facts.DepthFull {
+	if n := s.j.nodeOf(s.unit, c.Callee); n != nil && (n.code.Inlinable || n.code.Reason != "") {
 		callee = n.code
 	}
 	switch {
@@ -208,10 +208,10 @@ func (j *judge) brokenBy(from *unit, callee string) []*assertion {
 	for _, f := range j.obligationsOf(home).byName[facts.PlainName(name)] {
 		code := f.code
 		if f.Generic {
-			if n := j.nodeOf(from, callee); n != nil && n.holder.Decl >= 0 || n != nil && n.holder.Origin != "" {
+			// An instance's wrapper, or an instance that is out of view, says nothing against it.
+			code = &facts.Func{Inlinable: true}
+			if n := j.nodeOf(from, callee); n != nil && n.code.Reason != "" {
 				code = n.code
-			} else {
-				code = &facts.Func{Inlinable: true} // The call is to an instance's wrapper.
 			}
 		}
 		if code != nil && code.Inlinable && !f.Literal {

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 )
@@ -75,9 +76,25 @@ func (j *judge) nodeOf(from *unit, symbol string) *node {
 	}
 	pkg, _ := facts.SplitSymbol(symbol)
 	if home := j.lookup(from, pkg); home != nil {
-		return j.symbolsOf(home)[symbol]
+		if n := j.symbolsOf(home)[symbol]; n != nil {
+			return n
+		}
 	}
-	return nil
+	if !strings.Contains(symbol, "[") {
+		return nil
+	}
+	// Inlining brings in calls of the instances that an import has compiled.
+	if j.instances == nil {
+		j.instances = map[string]*node{}
+		for _, u := range j.units {
+			for name, n := range j.symbolsOf(u) {
+				if j.instances[name] == nil && strings.Contains(name, "[") {
+					j.instances[name] = n
+				}
+			}
+		}
+	}
+	return j.instances[symbol]
 }
 
 func (j *judge) assemblyNamed(u *unit, name string) *node {

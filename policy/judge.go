@@ -17,6 +17,7 @@ type judge struct {
 	matched       map[selector]bool
 	directiveRule *Rule
 	graph         callGraph
+	instances     map[string]*node
 	concerned     map[*unit]bool
 	demanded      *Demands
 	// reports are the findings of the unit being judged.

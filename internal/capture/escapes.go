@@ -13,6 +13,8 @@ type allocator struct {
 	code *facts.Func
 	site facts.Site
 	role facts.Role
+	// raw marks a call of mallocgc itself, which several variables can share.
+	raw bool
 	// at is the outermost line, which is where messages stand.
 	at lineKey
 }
@@ -29,7 +31,7 @@ func (e *escape) fits(a allocator) bool {
 	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
 		return isAppend && a.role == facts.Grows
 	}
-	return !e.isConstant() && (a.role == facts.Boxes || !e.Moved)
+	return !e.isConstant() && (a.role == facts.Boxes || a.raw || !e.Moved)
 }
 
 // escapes pairs what escape analysis said with the allocator calls that remain.
@@ -51,18 +53,15 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 	}
 	// In a signature or expression of several lines, call and message can differ in line.
 	for _, a := range leftover {
-		if a.role != facts.Boxes && staying[a.at] {
-			continue
-		}
 		here := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return e.fits(a) })
-		if e := nearest(pending, a, here >= 0); e != nil {
+		if e := nearest(pending, a, here >= 0 || a.role != facts.Boxes && staying[a.at]); e != nil {
 			a.allocates(e)
 		} else if here < 0 && a.role == facts.Boxes {
 			a.allocates(&escape{Escape: facts.Escape{What: "a value"}})
 		}
 	}
 	for _, e := range pending {
-		if !e.Allocated {
+		if !e.Allocated && (!e.Moved || !share(e, h.allocators)) {
 			h.fn.Escapes = append(h.fn.Escapes, e.Escape)
 		}
 	}
@@ -110,6 +109,23 @@ func nearest(pending []*escape, a allocator, onlyMoved bool) *escape {
 		}
 	}
 	return best
+}
+
+// share gives a variable the allocation of an earlier one. The compiler makes a
+// single call for the small variables without pointers in one run of statements.
+func share(e *escape, allocators []allocator) bool {
+	var best *allocator
+	for i, a := range allocators {
+		servesVariable := func(other facts.Escape) bool { return other.Moved && other.Allocated && other.PC == a.site.PC }
+		if a.raw && a.at.line <= e.at.line && (best == nil || a.at.line > best.at.line) && slices.ContainsFunc(a.code.Escapes, servesVariable) {
+			best = &allocators[i]
+		}
+	}
+	if best != nil {
+		e.Allocated, e.Shared, e.PC, e.Loop = true, true, best.site.PC, best.site.Loop
+		best.code.Escapes = append(best.code.Escapes, e.Escape)
+	}
+	return best != nil
 }
 
 // allocates records e at a. The message has the better position, unless the

@@ -144,6 +144,7 @@ func (b *builder) diagnostics(h *holder, messages []*gcout.Message) {
 		case m.Kind == gcout.Unknown:
 			addGap(&fn.Gaps, facts.GapMessage, m.Text)
 		case m.Kind != gcout.Remark || !strings.HasPrefix(m.Text, "Found "):
+		case pos == fn.Pos: // It is in the wrapper of an instance.
 		case b.boundsLines[b.lineKey(m.Pos)]:
 			giveColumn(fn, pos)
 		case callsUnknownRuntime(fn):
@@ -179,36 +180,4 @@ func callsUnknownRuntime(fn *facts.Func) bool {
 		}
 	}
 	return false
-}
-
-func (b *builder) leaks(h *holder, messages []*gcout.Message) {
-	flows := map[gcout.Pos]*gcout.Explanation{}
-	for _, m := range messages {
-		if old := flows[m.Pos]; m.Kind == gcout.LeakHeader && (old == nil || m.Detail.Derefs < old.Derefs) {
-			flows[m.Pos] = m.Detail
-		}
-	}
-	for _, m := range messages {
-		if m.Kind != gcout.Leaks && m.Kind != gcout.ContentLeaks {
-			continue
-		}
-		leak := facts.Leak{Param: m.Subject[strings.LastIndexByte(m.Subject, '.')+1:], Pos: b.pos(m.Pos), Content: m.Kind == gcout.ContentLeaks}
-		if why := flows[m.Pos]; why != nil {
-			leak.Flow = b.flow(why)
-		}
-		if !slices.ContainsFunc(h.fn.Leaks, func(l facts.Leak) bool { return l.Pos == leak.Pos && l.Param == leak.Param }) {
-			h.fn.Leaks = append(h.fn.Leaks, leak)
-		}
-	}
-	if h.decl != nil {
-		h.fn.Leaks = h.decl.ParamLeaks(h.fn)
-	}
-}
-
-func (b *builder) flow(why *gcout.Explanation) []facts.FlowStep {
-	flow := make([]facts.FlowStep, len(why.Flow))
-	for i, step := range why.Flow {
-		flow[i] = facts.FlowStep{Text: step.Text, Pos: b.pos(step.Pos)}
-	}
-	return flow
 }

@@ -46,6 +46,8 @@ type Explanation struct {
 	Reason       string
 	// Func is the function that a header is about, without its package.
 	Func string
+	// Sink is where a parameter leaks to: a variable, a result, or in braces the heap.
+	Sink string
 	// Derefs counts the dereferences between a parameter and what leaks.
 	Derefs int
 	Flow   []FlowStep
@@ -79,7 +81,7 @@ func (p *parser) message(line []byte) {
 	m := Message{Text: p.intern(text)}
 	m.Pos, _ = p.position(where)
 	classify(&m)
-	if m.Kind == EscapeHeader || m.Kind == LeakHeader {
+	if m.Kind == EscapeHeader || m.Kind == LeakHeader && !strings.HasPrefix(m.Detail.Sink, "~r") {
 		p.explaining = m.Detail
 	}
 	p.out.Messages = append(p.out.Messages, m)
@@ -220,10 +222,15 @@ func classifyLeakHeader(m *Message) bool {
 	if !ok || !leaks || end < 0 || strings.Contains(param, " ") {
 		return false
 	}
-	m.Kind = Remark
-	if fn, ok := strings.CutPrefix(rest[:end], "{heap} for "); ok {
-		derefs, _ := numberAfter(rest[end:], "=")
-		m.Kind, m.Subject, m.Detail = LeakHeader, param, &Explanation{Func: fn, Derefs: derefs}
+	// The sink is a name, or an expression in braces.
+	split := strings.Index(rest[:end], " for ")
+	if strings.HasPrefix(rest, "{") {
+		split = strings.LastIndex(rest[:end], "} for ") + 1
+	}
+	derefs, counted := numberAfter(rest[end:], "=")
+	if split > 0 && counted {
+		m.Kind, m.Subject = LeakHeader, param
+		m.Detail = &Explanation{Sink: rest[:split], Func: rest[split+len(" for ") : end], Derefs: derefs}
 	}
 	return true
 }
