@@ -98,7 +98,10 @@ func (c command) run(args []string, s streams) error {
 	flags.SetOutput(io.Discard)
 	act := c.setup(flags)
 	// Flags may follow the other arguments, as they may for go test.
-	var rest []string
+	var rest, verbatim []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, verbatim = args[:i], args[i+1:]
+	}
 	for {
 		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 			c.printHelp(s.stdout)
@@ -113,7 +116,7 @@ func (c command) run(args []string, s streams) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return act(ctx, s, rest)
+	return act(ctx, s, append(rest, verbatim...))
 }
 
 func runWrapper(args []string, stdout, stderr io.Writer) int {

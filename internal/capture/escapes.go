@@ -2,6 +2,7 @@ package capture
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
@@ -25,7 +26,12 @@ type escape struct {
 	at lineKey
 }
 
-func (e *escape) isConstant() bool { return strings.IndexAny(e.What, `"'-0123456789`) == 0 }
+// isConstant recognises a lone literal, which is never allocated.
+func (e *escape) isConstant() bool {
+	_, notString := strconv.Unquote(e.What)
+	_, notNumber := strconv.ParseFloat(e.What, 64)
+	return notString == nil || notNumber == nil && strings.ContainsAny(e.What[:1], "-0123456789")
+}
 
 func (e *escape) fits(a allocator) bool {
 	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
@@ -85,11 +91,17 @@ func (b *builder) escapeMessages(messages []*gcout.Message, explained map[gcout.
 		}
 	}
 	var escapes []*escape
+	seen := map[value]bool{}
 	for _, m := range messages {
 		// A header says more than the line that repeats it, and names its function.
 		if m.Kind != gcout.EscapeHeader && (m.Kind != gcout.Escapes && m.Kind != gcout.Moved || explained[m.Pos]) {
 			continue
 		}
+		// The compiler explains each way to the heap, and the first will do.
+		if seen[value{m.Pos, m.Subject}] {
+			continue
+		}
+		seen[value{m.Pos, m.Subject}] = true
 		e := &escape{facts.Escape{What: m.Subject, Site: facts.Site{Pos: b.pos(m.Pos)}, Moved: moved[value{m.Pos, m.Subject}]}, b.lineKey(m.Pos)}
 		if m.Detail != nil {
 			e.Flow = b.flow(m.Detail)

@@ -30,7 +30,7 @@ func (b *builder) readMessages(messages []gcout.Message) {
 	for i := range messages {
 		m := &messages[i]
 		holders := index[b.lineKey(m.Pos)]
-		if file := b.file(m.Pos.File); len(holders) == 0 && (m.Kind == gcout.Unknown || !file.own && !knownFiles[file.full]) {
+		if file := b.file(m.Pos.File); len(holders) == 0 && (m.Kind == gcout.Unknown || !file.own && !knownFiles[file.full] && !b.isAboutWrapper(m)) {
 			addGap(&b.pkg.Gaps, facts.GapMessage, m.Text)
 		}
 		for _, h := range holders {
@@ -48,6 +48,13 @@ func (b *builder) readMessages(messages []gcout.Message) {
 		b.escapes(h, held[h], explained)
 		b.leaks(h, held[h])
 	}
+}
+
+// isAboutWrapper recognises what is said of a wrapper's parameters, at their
+// place in whatever file declares the method.
+func (b *builder) isAboutWrapper(m *gcout.Message) bool {
+	return m.Detail != nil && m.Detail.Func != "" &&
+		slices.ContainsFunc(b.pkg.Generated, func(f *facts.Func) bool { return strings.HasSuffix(f.Symbol, m.Detail.Func) })
 }
 
 func (b *builder) holdersByLine() map[lineKey][]*holder {

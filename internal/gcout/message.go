@@ -138,14 +138,33 @@ func shorten(text []byte) []byte {
 }
 
 // nameLen returns the length of the function name that text starts with. Only
-// type arguments can hold spaces and colons.
+// the types in it can hold spaces and colons.
 func nameLen[T string | []byte](text T) int {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case ' ', ':':
-			return i
+			if i+1 == len(text) || text[i+1] != '{' {
+				return i
+			}
+		case '{':
+			i += bracesLen(text[i:]) - 1
 		case '[':
 			i += facts.TypeArgsLen(string(text[i:])) - 1
+		}
+	}
+	return len(text)
+}
+
+func bracesLen[T string | []byte](text T) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return i + 1
+			}
 		}
 	}
 	return len(text)
