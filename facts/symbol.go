@@ -54,10 +54,10 @@ func packageEnd(symbol string) int {
 // TrimInlineHash removes the "#HASH#" by which Go 1.27 tells apart the copies
 // of a closure that inlining makes.
 func TrimInlineHash(symbol string) string {
-	if rest, ok := strings.CutSuffix(symbol, "#"); ok {
-		if i := strings.LastIndexByte(rest, '#'); i >= 0 {
-			return rest[:i]
-		}
+	const size = len("#s4obnG1cEaI=#")
+	end := strings.LastIndex(symbol, "=#") + len("=#")
+	if end >= size && symbol[end-size] == '#' {
+		return symbol[:end-size] + symbol[end:]
 	}
 	return symbol
 }

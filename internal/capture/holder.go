@@ -113,7 +113,7 @@ func (index declIndex) find(b *builder, l *gcout.Listing) int {
 		switch {
 		case d.Literal:
 			same = initial && strings.Count(name, ".func") == 1 && strings.HasSuffix(strings.TrimRight(name, "0123456789"), ".func") &&
-				!strings.HasSuffix(l.Symbol, "#")
+				!isCopy(l.Symbol)
 		case d.Name == "init":
 			same = strings.TrimRight(name, "0123456789") == "init."
 		default:
@@ -159,14 +159,12 @@ func (b *builder) newHolder(l *gcout.Listing, decls declIndex) *holder {
 // is none, or is a copy that inlining made in another function.
 func (b *builder) holderOf(l *gcout.Listing, byName map[string][]*holder, uses useIndex) *holder {
 	name := facts.LocalName(l.Symbol)
-	copied := strings.HasSuffix(l.Symbol, "#")
 	for end := len(name) - 1; end > 0; end-- {
 		if name[end] != '.' && name[end] != '-' {
 			continue
 		}
 		for _, h := range byName[name[:end]] {
-			usedByHolder := func(user string) bool { return h.holds(facts.LocalName(user)) }
-			if b.holdsCode(h, l.Symbol, l.Pos) && (!copied || slices.ContainsFunc(uses.users[l.Symbol], usedByHolder)) {
+			if b.holdsCode(h, l.Symbol, l.Pos) && uses.madeFor(h, l.Symbol, 0) {
 				return h
 			}
 		}
@@ -196,6 +194,17 @@ func indexUses(listings []*gcout.Listing) useIndex {
 		}
 	}
 	return uses
+}
+
+func isCopy(symbol string) bool { return facts.TrimInlineHash(symbol) != symbol }
+
+// madeFor reports whether symbol, which is named after h, is no copy or is one
+// that h's own code uses.
+func (uses useIndex) madeFor(h *holder, symbol string, depth int) bool {
+	const deepestNesting = 20
+	return !isCopy(symbol) || depth < deepestNesting && slices.ContainsFunc(uses.users[symbol], func(user string) bool {
+		return user != symbol && h.holds(facts.LocalName(user)) && uses.madeFor(h, user, depth+1)
+	})
 }
 
 // dead reports whether symbol is a closure that was compiled although every use

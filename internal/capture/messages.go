@@ -50,10 +50,10 @@ func (b *builder) readMessages(messages []gcout.Message) {
 	}
 }
 
-// isAboutWrapper recognises what is said of a wrapper's parameters, at their
-// place in whatever file declares the method.
+// isAboutWrapper recognises what is said of a wrapper, at a place in whatever
+// file declares the method.
 func (b *builder) isAboutWrapper(m *gcout.Message) bool {
-	return m.Detail != nil && m.Detail.Func != "" &&
+	return m.Text == "imprecise interface call" || m.Detail != nil && m.Detail.Func != "" &&
 		slices.ContainsFunc(b.pkg.Generated, func(f *facts.Func) bool { return strings.HasSuffix(f.Symbol, m.Detail.Func) })
 }
 
