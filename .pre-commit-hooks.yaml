@@ -1,0 +1,8 @@
+- id: gcgate
+  name: gcgate
+  description: Check the Go compiler's decisions against gcgate.toml and directives
+  language: golang
+  entry: gcgate check
+  # Any change can alter the verdict on another package: a callee, go.mod, a deleted file.
+  pass_filenames: false
+  always_run: true
