@@ -14,7 +14,7 @@ func writeGitHub(out *bytes.Buffer, v verdict) error {
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		at, own := repo.pin(f)
-		fmt.Fprintf(out, "::%s file=%s,line=%d", f.Level, property.Replace(at.File), at.Line)
+		fmt.Fprintf(out, "::%s file=%s,line=%d", f.Level, visible(property.Replace(at.File)), at.Line)
 		if at.Column > 0 {
 			fmt.Fprintf(out, ",col=%d", at.Column)
 		}
@@ -23,7 +23,7 @@ func writeGitHub(out *bytes.Buffer, v verdict) error {
 			// The log shows only the message, and a step gets only ten annotations of a level.
 			lines = append(lines, "at "+repo.place(f.Location))
 		}
-		fmt.Fprintf(out, ",title=%s::%s\n", property.Replace("gcgate "+visible(f.Check)), data.Replace(paragraph(repo.headline(f), lines...)))
+		fmt.Fprintf(out, ",title=%s::%s\n", property.Replace("gcgate "+f.Check), data.Replace(paragraph(repo.headline(f), lines...)))
 	}
 	writeSummary(out, verdict{Result: v.Result})
 	return nil

@@ -3,7 +3,10 @@ package format
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/policy"
@@ -23,7 +26,15 @@ func encodeJSON(out *bytes.Buffer, value any) error {
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(value)
-	// "##" can only be inside a string, where the escape means the same.
-	out.WriteString(defuseLogCommands(text.String(), `\u005b`))
+	// These characters can only be inside a string, where an escape means the same.
+	for _, r := range defuseLogCommands(text.String(), `\u005b`) {
+		if r == '\n' || strconv.IsGraphic(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(out, `\u%04x`, unit)
+		}
+	}
 	return err
 }
