@@ -4,18 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/gcgate/gcgate/internal/spell"
 )
 
+// maxPolicySize is below MaxFileSize because TOML takes a hundred times its size to parse.
+const maxPolicySize = 2 << 20
+
 // Parse reads the text of the policy file name. It reports every fault it finds.
 // The caller sets Dir, Baseline and the functions of each Hot.
 func Parse(name string, data []byte) (*Policy, error) {
+	if len(data) > maxPolicySize {
+		return nil, &FileError{name, 0, fmt.Sprintf("larger than the limit of %d MiB", maxPolicySize>>20)}
+	}
 	data, err := cleanText(name, data)
 	if err != nil {
 		return nil, err
@@ -57,6 +65,8 @@ func RuleKeys() []string {
 type decoder struct {
 	file   string
 	faults []error
+	// regexpSize counts towards maxRegexpSize.
+	regexpSize int
 }
 
 func (d *decoder) fail(v *value, format string, args ...any) {
@@ -122,7 +132,7 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 		r.InLoops = d.oneOf(v, "loops") == "loops"
 	case "when":
 		var err error
-		if r.When, err = parseWhen(d.string(v)); err != nil {
+		if r.When, err = parseWhen(d.string(v)); err != nil && v.kind == unstable.String {
 			d.fail(v, "when = %q: %v", v.text, err)
 		}
 	case "hot":
@@ -165,10 +175,35 @@ func (d *decoder) term(c *Check, v *value) Term {
 	case GlobsArgument:
 		t.Globs = parseEach(d, v, NewGlob)
 	case RegexpsArgument:
-		t.Regexps = parseEach(d, v, func(text string, _ int) (*regexp.Regexp, error) { return regexp.Compile(text) })
+		t.Regexps = parseEach(d, v, d.regexp)
 	case NoArgument:
 	}
 	return t
+}
+
+// maxRegexpSize bounds the instructions of all the regexps of a policy. A few
+// bytes such as "a{1000}" compile to a thousand.
+const maxRegexpSize = 100_000
+
+func (d *decoder) regexp(text string, _ int) (*regexp.Regexp, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return nil, errControl
+	}
+	if d.regexpSize <= maxRegexpSize {
+		parsed, err := syntax.Parse(text, syntax.Perl)
+		if err != nil {
+			return nil, err
+		}
+		program, err := syntax.Compile(parsed.Simplify())
+		if err != nil {
+			return nil, err
+		}
+		d.regexpSize += len(program.Inst)
+	}
+	if d.regexpSize > maxRegexpSize {
+		return nil, fmt.Errorf("the policy's regexps compile to more than the limit of %d instructions", maxRegexpSize)
+	}
+	return regexp.Compile(text)
 }
 
 // DefaultHotPercent is the share of a profile that hot selects unless told otherwise.

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/gcgate/gcgate/facts"
 )
@@ -16,6 +18,10 @@ type Pattern struct {
 	Line int
 	// Relative marks a pattern of folders, as against one of import paths.
 	Relative bool
+	// Folders are the relative patterns that say the same, in each main module
+	// that could hold the import path. The caller of Parse sets them. They place
+	// files named on the command line, which have no import path.
+	Folders []Pattern
 }
 
 func (p Pattern) String() string { return p.Text }
@@ -29,6 +35,9 @@ func NewPattern(text string, line int) (Pattern, error) {
 	if text[0] == '/' || len(text) > 1 && text[1] == ':' {
 		return Pattern{}, errors.New(`an absolute path works on one machine only: start with "./"`)
 	}
+	if err := checkOneItem(text); err != nil {
+		return Pattern{}, err
+	}
 	if text[0] == '-' {
 		return Pattern{}, errors.New("it looks like a flag")
 	}
@@ -38,6 +47,19 @@ func NewPattern(text string, line int) (Pattern, error) {
 		p.Text = "./" + p.Text
 	}
 	return p, nil
+}
+
+// errControl is about "a\tb" and "\bword", which TOML reads without complaint and which match nothing.
+var errControl = errors.New(`it holds a control character: in double quotes a backslash starts an escape, so use single quotes`)
+
+func checkOneItem(text string) error {
+	switch {
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return errControl
+	case strings.Contains(text, ","):
+		return errors.New(`it holds a comma: write a list, as in ["a", "b"]`)
+	}
+	return nil
 }
 
 func isAbove(rel string) bool { return rel == ".." || strings.HasPrefix(rel, "../") }
@@ -56,13 +78,13 @@ func (p Pattern) Base() string {
 // A place is a package as patterns see it.
 type place struct {
 	path string
-	// rel is its folder, in the form of a relative pattern.
-	rel       string
-	main, std bool
+	// rel is its folder dir, in the form of a relative pattern that starts at root.
+	rel, dir, root string
+	main, std      bool
 }
 
 func placeOf(u *Unit, root string) place {
-	p := place{path: u.Path, main: u.Main, std: u.Std}
+	p := place{path: u.Path, dir: u.Dir, root: root, main: u.Main, std: u.Std}
 	if u.ID != u.Path {
 		p.path = strings.TrimSuffix(p.path, "_test")
 	}
@@ -77,16 +99,24 @@ func placeOf(u *Unit, root string) place {
 func (p Pattern) matches(at place) bool {
 	name := at.path
 	switch {
+	case name == "command-line-arguments" && len(p.Folders) > 0:
+		return slices.ContainsFunc(p.Folders, func(folders Pattern) bool { return folders.matches(at) })
+	case p.Relative && isAbove(p.Text) && at.dir != "":
+		// Once it has climbed, it may come down again through the folders above root.
+		root, text := at.root, p.Text
+		for isAbove(text) {
+			root, text = filepath.Dir(root), strings.TrimPrefix(text[len(".."):], "/")
+		}
+		if text = "./" + text; text == "./" {
+			text = "."
+		}
+		return Pattern{Text: text, Relative: true}.matches(placeOf(&Unit{Dir: at.dir, Main: at.main}, root))
 	case p.Relative && !p.Wild():
 		return p.Text == at.rel
 	case p.Relative:
 		// As in the go command, a wildcard stays out of vendor and other modules.
 		if name = at.rel; !at.main || name == "" {
 			return false
-		}
-		if base := p.Base(); path.Base(base) == ".." && !strings.HasPrefix(name+"/", base+"/") {
-			// The folder is nearer to the policy than the pattern starts.
-			return p.Text == base+"/..."
 		}
 	case p.Text == "all":
 		return true
@@ -127,7 +157,11 @@ func (g Glob) String() string { return g.plain }
 
 // NewGlob parses a function name in which "*" stands for any run of characters.
 func NewGlob(text string, line int) (Glob, error) {
-	plain := strings.Join(strings.Fields(facts.StripTypeArgs(text)), "")
+	plain := strings.TrimSpace(facts.StripTypeArgs(text))
+	if err := checkOneItem(plain); err != nil {
+		return Glob{}, err
+	}
+	plain = strings.Join(strings.Fields(plain), "")
 	plain = strings.NewReplacer("(*)", "*", "(*", "", "(", "", ")", "").Replace(plain)
 	if plain == "" {
 		return Glob{}, errors.New("it is empty")

@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// MaxFileSize bounds a policy or baseline file, in bytes.
+// MaxFileSize bounds a baseline, and what is read of a policy, in bytes.
 const MaxFileSize = 16 << 20
 
 // A FileError is a fault in a policy, a baseline or a directive.
@@ -74,11 +74,26 @@ func (v *value) member(key string, line int) *value {
 
 type tomlReader struct {
 	lineStarts []int
-	keys       int
+	// fault is the first limit that was passed. Its File is not set.
+	fault *FileError
 }
 
-// maxKeys bounds the distinct names in one table, where lookup is linear.
-const maxKeys = 1000
+const (
+	// maxKeys bounds the distinct names in one table, where lookup is linear.
+	maxKeys = 100
+	// maxDepth bounds the parts of a dotted key, and the nesting of a value.
+	maxDepth = 16
+	// maxTextSize bounds a key or a value, in bytes.
+	maxTextSize = 4096
+)
+
+// limit records a fault if n is over most, and reports whether reading goes on.
+func (r *tomlReader) limit(line, n, most int, what string) bool {
+	if r.fault == nil && n > most {
+		r.fault = &FileError{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
+	}
+	return r.fault == nil
+}
 
 func readTOML(name string, data []byte) (*value, error) {
 	r := &tomlReader{lineStarts: []int{0}}
@@ -91,7 +106,7 @@ func readTOML(name string, data []byte) (*value, error) {
 	for p.Reset(data); p.NextExpression(); {
 		switch expr := p.Expression(); expr.Kind {
 		case unstable.KeyValue:
-			r.assign(table, expr)
+			r.assign(table, expr, 0)
 		case unstable.Table:
 			table = r.descend(root, expr)
 		case unstable.ArrayTable:
@@ -100,8 +115,9 @@ func readTOML(name string, data []byte) (*value, error) {
 			array.kind, array.items = unstable.Array, append(array.items, table)
 		default:
 		}
-		if r.keys > maxKeys {
-			return nil, &FileError{name, table.line, fmt.Sprintf("more than %d keys in one table or one name", maxKeys)}
+		if r.fault != nil {
+			r.fault.File = name
+			return nil, r.fault
 		}
 	}
 	// The decoder also knows the rules that the parser does not, such as no key twice.
@@ -112,6 +128,8 @@ func readTOML(name string, data []byte) (*value, error) {
 		}
 		if strings.Contains(fault.Message, "escape") {
 			fault.Message += `: write "/" in a path, and put a regexp in single quotes`
+		} else if n := fault.Line; 0 < n && n < len(r.lineStarts) && bytes.ContainsAny(data[r.lineStarts[n-1]:r.lineStarts[n]], "“”‘’\u00a0") {
+			fault.Message += ": the line has a curly quote or a no-break space, so type it again"
 		}
 		return nil, fault
 	}
@@ -131,31 +149,39 @@ func (r *tomlReader) keyLine(expr *unstable.Node) int {
 // descend follows a dotted key, into the last table of each array on the way.
 func (r *tomlReader) descend(v *value, expr *unstable.Node) *value {
 	depth := 0
-	for key := expr.Key(); key.Next() && r.keys <= maxKeys; {
+	for key := expr.Key(); key.Next(); {
 		if v.kind == unstable.Array && len(v.items) > 0 {
 			v = v.items[len(v.items)-1]
 		}
 		depth++
-		r.keys = max(r.keys, len(v.items), depth)
-		v = v.member(string(key.Node().Data), r.line(key.Node()))
+		name, line := key.Node().Data, r.line(key.Node())
+		if !r.limit(line, depth, maxDepth, "parts in a key") || !r.limit(line, len(name), maxTextSize, "bytes in a key") {
+			break
+		}
+		table := v
+		v = table.member(string(name), line)
+		r.limit(line, len(table.items), maxKeys, "keys in a table")
 	}
 	return v
 }
 
-func (r *tomlReader) assign(table *value, expr *unstable.Node) {
-	r.fill(r.descend(table, expr), expr.Value())
+func (r *tomlReader) assign(table *value, expr *unstable.Node, depth int) {
+	r.fill(r.descend(table, expr), expr.Value(), depth)
 }
 
-func (r *tomlReader) fill(v *value, n *unstable.Node) {
+func (r *tomlReader) fill(v *value, n *unstable.Node, depth int) {
+	if !r.limit(v.line, depth, maxDepth, "levels of nesting") || !r.limit(v.line, len(n.Data), maxTextSize, "bytes in a value") {
+		return
+	}
 	v.kind, v.text = n.Kind, string(n.Data)
-	for children := n.Children(); children.Next(); {
+	for children := n.Children(); children.Next() && r.fault == nil; {
 		child := children.Node()
 		if n.Kind == unstable.InlineTable {
-			r.assign(v, child)
+			r.assign(v, child, depth+1)
 			continue
 		}
 		item := &value{line: max(r.line(child), v.line)}
-		r.fill(item, child)
+		r.fill(item, child, depth+1)
 		v.items = append(v.items, item)
 	}
 	if v.kind == unstable.InlineTable {

@@ -55,10 +55,11 @@ func onlyPrints(name string) bool {
 	return false
 }
 
-// splitArgs separates the flags from the Go files, which come last.
+// splitArgs separates the flags from the Go files, which come last. Under
+// -overlay those can have any name.
 func splitArgs(args []string) (flags []compilerFlag, files []string) {
 	end := len(args)
-	for end > 0 && strings.HasSuffix(args[end-1], ".go") && !strings.HasPrefix(args[end-1], "-") {
+	for end > 0 && !strings.HasPrefix(args[end-1], "-") {
 		end--
 	}
 	for i := 0; i < end; i++ {
@@ -107,6 +108,8 @@ func (c *Compile) count(name string) (n int) {
 	return n
 }
 
+const coverFlag = "-cover"
+
 // Unjudged names the flag that makes this not the code that ships, if any.
 func (c *Compile) Unjudged() string {
 	for _, name := range []string{"race", "msan", "asan", "N"} {
@@ -117,8 +120,8 @@ func (c *Compile) Unjudged() string {
 	switch {
 	case c.count("l") == 1: // A higher count turns inlining on again.
 		return "-l"
-	case c.value("coveragecfg") != "":
-		return "-cover"
+	case c.value("coveragecfg") != "" || c.importsCoverage:
+		return coverFlag
 	case slices.ContainsFunc(c.flags, func(f compilerFlag) bool { return f.name == "d" && strings.Contains(f.value, "libfuzzer") }):
 		return "-fuzz"
 	}

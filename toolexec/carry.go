@@ -34,6 +34,9 @@ const (
 	traitDirectives = "d"
 )
 
+// coverageMark is the key, of no package, that says that one below was built with -cover.
+const coverageMark = "-cover"
+
 // readCarry merges the carries of archives.
 func readCarry(archives []string) (carry, error) {
 	c := carry{}
@@ -105,6 +108,9 @@ func (c carry) add(u *policy.Unit, pkg *facts.Package, root string) {
 
 func (c carry) units(root string) (units []*policy.Unit) {
 	for _, path := range slices.Sorted(maps.Keys(c)) {
+		if path == coverageMark {
+			continue
+		}
 		e := c[path]
 		units = append(units, &policy.Unit{
 			ID: path, Path: path, LinkPath: e.linkPath, Dir: workspace.Abs(root, e.dir),

@@ -34,6 +34,8 @@ type Compile struct {
 	command  []string
 	flags    []compilerFlag
 	response responseFormat
+	// importsCoverage says that counters may be inlined into the package.
+	importsCoverage bool
 }
 
 // NewCompile parses the arguments of the compiler command.
@@ -110,12 +112,14 @@ func (c *Compile) Capture(ctx context.Context, depth facts.Depth) (*facts.Packag
 		}
 	}
 	evidence, err := c.diagnose(ctx, depth)
-	if failure, ok := errors.AsType[*ExitError](err); ok && failure.Signal == "" && !asked {
+	if failure, ok := errors.AsType[*ExitError](err); ok && failure.Signal == "" {
 		// Errors are mixed into the diagnostics, so have them printed again.
-		if err := c.Run(ctx); err != nil {
-			return nil, err
+		if !asked {
+			if err := c.Run(ctx); err != nil {
+				return nil, err
+			}
 		}
-		return nil, fmt.Errorf("the compiler failed only when asked for diagnostics: %v", failure)
+		return nil, fmt.Errorf("the compiler failed only when asked for diagnostics, perhaps for lack of memory: %s", failure.Error())
 	} else if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -23,6 +24,8 @@ type gate struct {
 	carry   carry
 	// covered marks a package that rules or directives speak of.
 	covered bool
+	// writesFacts marks one that has, or is to have, a file in the facts folder.
+	writesFacts bool
 }
 
 // planGate returns the work to do for c, or nil if nothing concerns it.
@@ -49,8 +52,12 @@ func planGate(opts Options, c *Compile, stderr io.Writer) (func(context.Context)
 	if g.carry, err = readCarry(imports); err != nil {
 		return nil, err
 	}
+	if _, c.importsCoverage = g.carry[coverageMark]; c.Unjudged() == coverFlag {
+		g.carry[coverageMark] = exported{}
+	}
+	g.writesFacts = opts.FactsDir != "" && (g.covered || g.hasFactsFile())
 	switch {
-	case g.covered:
+	case g.covered || g.writesFacts:
 		g.unit.Depth = facts.DepthFull
 	case g.FollowCalls && g.unit.LinkPath != "runtime": // The runtime is known by table.
 		g.unit.Depth = facts.DepthCode
@@ -58,6 +65,14 @@ func planGate(opts Options, c *Compile, stderr io.Writer) (func(context.Context)
 		return nil, nil
 	}
 	return g.run, nil
+}
+
+func (g *gate) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }
+
+// hasFactsFile finds a file from an earlier policy, which must not go stale.
+func (g *gate) hasFactsFile() bool {
+	_, err := os.Stat(filepath.Join(g.factsDir(), url.PathEscape(g.unit.ID)+".json"))
+	return err == nil
 }
 
 func (g *gate) run(ctx context.Context) error {
@@ -103,12 +118,12 @@ func (g *gate) capture(ctx context.Context, build *policy.Build) (pkg *facts.Pac
 }
 
 func (g *gate) judge(pkg *facts.Package, build *policy.Build) error {
-	if g.opts.FactsDir != "" && g.covered {
+	if g.writesFacts {
 		wanted := func(origin string) bool { return g.workspace.Locate(origin) != nil }
 		// The JSON is made from the stored form, so that it is what gcgate facts prints.
 		stored, err := facts.Decode(pkg.Encode())
 		if err == nil {
-			err = stored.WriteFile(workspace.Abs(g.workspace.Cwd, g.opts.FactsDir), g.unit.ID, wanted)
+			err = stored.WriteFile(g.factsDir(), g.unit.ID, wanted)
 		}
 		if err != nil {
 			return err

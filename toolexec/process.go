@@ -49,26 +49,22 @@ func toolName(path string) string {
 	return name
 }
 
-// splitCommand finds the compiler in a command line. Other wrappers may stand
-// before it; they end at the first tool of the Go distribution.
+// splitCommand finds the compiler in a command line, where other wrappers and
+// their arguments may stand before it. A package or an output file can be
+// called "compile" too, but is not a program that is followed by its flags.
 func splitCommand(argv []string) (command, args []string, isCompile bool) {
 	for i, word := range argv {
-		if i > 0 && !strings.ContainsAny(word, `/\`) {
-			continue
-		}
-		switch toolName(word) {
-		case "compile":
+		if toolName(word) == "compile" && (i == 0 || argv[i-1] != "-o" && isToolCall(argv[i:])) {
 			return argv[:i+1], argv[i+1:], true
-		case "asm", "link", "cgo", "vet", "cover", "pack", "fix", "preprofile", "buildid", "test2json":
-			return nil, nil, false
-		}
-		if word == argv[0] && isCCompiler(toolName(word)) {
-			break
 		}
 	}
 	return nil, nil, false
 }
 
-func isCCompiler(name string) bool {
-	return strings.HasSuffix(name, "gcc") || strings.HasSuffix(name, "g++") || strings.HasPrefix(name, "clang") || name == "cc" || name == "go"
+func isToolCall(argv []string) bool {
+	if len(argv) < 2 || !strings.ContainsAny(argv[0], `/\`) || strings.IndexAny(argv[1], "-@") != 0 {
+		return false
+	}
+	_, err := exec.LookPath(argv[0])
+	return err == nil
 }

@@ -1,6 +1,7 @@
 package toolexec
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type survey struct {
 	FollowCalls bool
 	// Hot holds Hot.Funcs for each rule.
 	Hot []map[string][]string
+	// Digest is that of the policy as the first compile saw it.
+	Digest [sha256.Size]byte
 }
 
 // openSession reads the policy. workDir is empty where there is no such folder.
@@ -57,11 +60,15 @@ func openSession(opts Options, workDir string) (*session, error) {
 func (s *session) loadSurvey(workDir string) (err error) {
 	name := filepath.Join(workDir, "gcgate-survey.json")
 	if workDir != "" {
-		if data, err := os.ReadFile(name); err == nil && json.Unmarshal(data, &s.survey) == nil && len(s.Hot) == len(s.policy.Rules) {
+		if data, err := os.ReadFile(name); err == nil && json.Unmarshal(data, &s.survey) == nil {
 			for i, r := range s.policy.Rules {
-				if r.Hot != nil {
+				if r.Hot != nil && i < len(s.Hot) {
 					r.Hot.Funcs = s.Hot[i]
 				}
+			}
+			// This also sees a deleted file, and needs no times from the file system.
+			if s.Digest != s.policy.Digest() {
+				return changedError(s.policy.File)
 			}
 			return nil
 		}
@@ -69,7 +76,7 @@ func (s *session) loadSurvey(workDir string) (err error) {
 	if err := workspace.ReadProfiles(s.policy); err != nil {
 		return err
 	}
-	s.survey = survey{s.policy.FollowsCalls(nil), make([]map[string][]string, len(s.policy.Rules))}
+	s.survey = survey{s.policy.FollowsCalls(nil), make([]map[string][]string, len(s.policy.Rules)), s.policy.Digest()}
 	for i, r := range s.policy.Rules {
 		if r.Hot != nil {
 			s.Hot[i] = r.Hot.Funcs
@@ -107,10 +114,14 @@ func (s *session) checkUnchanged(file, workDir string) error {
 	for _, name := range inputs {
 		// A time in the future comes from another machine's clock.
 		if changed, ok := changedAt(name); ok && changed.After(started) && !changed.After(time.Now()) {
-			return fmt.Errorf("%s changed during the build: build again", name)
+			return changedError(name)
 		}
 	}
 	return nil
+}
+
+func changedError(name string) error {
+	return fmt.Errorf("%s changed during the build: build again", name)
 }
 
 // report prints the findings, and fails if they break the policy.

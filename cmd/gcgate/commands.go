@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -116,6 +116,8 @@ func (c command) run(args []string, s streams) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// A second signal ends a command that is not waiting on the context.
+	context.AfterFunc(ctx, stop)
 	return act(ctx, s, append(rest, verbatim...))
 }
 
@@ -130,16 +132,28 @@ func runWrapper(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "gcgate: %s: want a command, or a tool to run after -policy FILE and -facts DIR: see gcgate help\n", strings.Join(args, " "))
 		return exitUnchecked
 	}
-	if tool := flags.Arg(0); !strings.ContainsAny(tool, `/\`) {
-		if _, isCommand := findCommand(tool); isCommand {
-			fmt.Fprintf(stderr, "gcgate: flags go after the command: gcgate %s %s\n", tool, strings.Join(args[:len(args)-flags.NArg()], " "))
-			return exitUnchecked
-		}
-		if _, err := exec.LookPath(tool); err != nil || flags.NArg() == 1 {
-			nearest, _ := spell.Nearest(tool, commandNames())
-			fmt.Fprintf(stderr, "gcgate: unknown command %q: did you mean %q?\n", tool, nearest)
-			return exitUnchecked
-		}
+	if _, isCommand := findCommand(flags.Arg(0)); isCommand {
+		fmt.Fprintf(stderr, "gcgate: flags go after the command: gcgate %s %s\n", flags.Arg(0), strings.Join(args[:len(args)-flags.NArg()], " "))
+		return exitUnchecked
+	}
+	// Typed at a shell, "gcgate go build" or "gcgate test ./..." would run that program, and pass.
+	if os.Getenv("GOTOOLDIR") == "" && !filepath.IsAbs(flags.Arg(0)) {
+		fmt.Fprintln(stderr, "gcgate:", notACommand(flags.Args()))
+		return exitUnchecked
 	}
 	return toolexec.Run(opts, flags.Args(), stdout, stderr)
+}
+
+func notACommand(args []string) string {
+	switch word := args[0]; {
+	case word == "go" && len(args) > 1:
+		return fmt.Sprintf("the go command runs gcgate, not the other way round: go %s -toolexec=gcgate", args[1])
+	case slices.Contains([]string{"build", "test", "run", "install"}, word):
+		return fmt.Sprintf("unknown command %q: run go %s -toolexec=gcgate, or gcgate check", word, word)
+	case strings.ContainsAny(word, `./\`):
+		return fmt.Sprintf("packages go after a command: gcgate check %s", strings.Join(args, " "))
+	default:
+		nearest, _ := spell.Nearest(word, commandNames())
+		return fmt.Sprintf("unknown command %q: did you mean %q?", word, nearest)
+	}
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,13 +49,20 @@ func runScripts(t *testing.T, params testscript.Params) {
 		t.Fatal(err)
 	}
 	// Under GOTOOLCHAIN the scripts must use the same Go as this test.
-	out, err := exec.Command("go", "env", "GOROOT", "GOMODCACHE").Output()
+	out, err := exec.Command("go", "env", "GOROOT", "GOMODCACHE", "CGO_ENABLED").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	goroot, modCache, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	goEnv := strings.Split(strings.TrimSpace(string(out)), "\n")
+	goroot, modCache := goEnv[0], goEnv[1]
+	params.Condition = func(name string) (bool, error) {
+		if name != "cgo" {
+			return false, fmt.Errorf("unknown condition %q", name)
+		}
+		return goEnv[2] == "1", nil
+	}
 	params.RequireExplicitExec = true
-	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"status": cmdStatus}
+	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"status": cmdStatus, "gated": cmdGated, "same": cmdSame}
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(goroot, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))
 		env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
@@ -76,15 +86,51 @@ func cmdStatus(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: status N PROGRAM ARGS")
 	}
-	got := 0
-	if err := ts.Exec(args[1], args[2:]...); err != nil {
-		exit, ok := err.(*exec.ExitError) //nolint:errorlint // Exec does not wrap.
-		if !ok {
-			ts.Fatalf("%v", err)
-		}
-		got = exit.ExitCode()
-	}
-	if strconv.Itoa(got) != args[0] {
+	if got := exitStatus(ts, args[1], args[2:]...); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+func exitStatus(ts *testscript.TestScript, program string, args ...string) int {
+	err := ts.Exec(program, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	ts.Check(err)
+	return 0
+}
+
+// cmdGated is "gated ok|REGEXP ARGS": both go build -toolexec=gcgate ARGS and
+// gcgate check ARGS pass, or both fail with a finding that matches.
+func cmdGated(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: gated ok|REGEXP ARGS")
+	}
+	want, args := args[0], args[1:]
+	at := 0
+	if args[0] == "-C" { // The go command wants it first.
+		at = 2
+	}
+	for _, mode := range []struct {
+		command  []string
+		findings string
+	}{
+		{slices.Concat([]string{"go", "build"}, args[:at], []string{"-toolexec=gcgate"}, args[at:]), "stderr"},
+		{slices.Concat([]string{"gcgate", "check"}, args), "stdout"},
+	} {
+		status := exitStatus(ts, mode.command[0], mode.command[1:]...)
+		if want == "ok" && status != 0 || want != "ok" && (status != 1 || !regexp.MustCompile(want).MatchString(ts.ReadFile(mode.findings))) {
+			ts.Fatalf("%s: exit status %d, want %s", strings.Join(mode.command, " "), status, want)
+		}
+	}
+}
+
+// cmdSame is "same FILE FILE": cmp for binaries, whose difference is not worth printing.
+func cmdSame(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: same FILE FILE")
+	}
+	if ts.ReadFile(args[0]) != ts.ReadFile(args[1]) {
+		ts.Fatalf("%s and %s differ", args[0], args[1])
 	}
 }

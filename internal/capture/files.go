@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,21 +48,22 @@ func splitRewrite(rewrite string) (from, to string) {
 	return rewrite, ""
 }
 
-// isGenerated recognises what cgo and go test add: the go command never
-// compiles a user's file whose name starts with an underscore.
-func isGenerated(name string) bool { return strings.HasPrefix(filepath.Base(name), "_") }
+// isGenerated recognises what cgo, cover and go test add: the go command never
+// compiles a user's file whose name starts with an underscore. It takes the
+// compiler's name, which has no folder for a file in the go command's own.
+func isGenerated(name string) bool {
+	return strings.HasPrefix(path.Base(name), "_") || name == "covervars.go"
+}
 
 // Dir returns the package's folder as the compiler names it, and as it is on
 // disk. Both are empty if every file is generated.
 func (f Files) Dir() (named, real string, err error) {
 	for _, name := range f.Paths {
-		if isGenerated(name) {
+		if isGenerated(f.compilerName(name)) {
 			continue
 		}
-		if strings.HasSuffix(name, ".cgo1.go") {
-			if name, err = cgoOriginal(name); err != nil {
-				return "", "", err
-			}
+		if name, err = original(name); err != nil {
+			return "", "", err
 		}
 		named = path.Dir(f.compilerName(name))
 		for rewrite := range strings.SplitSeq(f.Trimpath, ";") {
@@ -79,12 +79,18 @@ func (f Files) Dir() (named, real string, err error) {
 	return "", "", nil
 }
 
-// cgoOriginal returns the file that cgo translated, from the first //line.
-func cgoOriginal(name string) (string, error) {
+// original returns the file that cgo or cover translated into name, or else name.
+// Each starts its output with a //line comment, and cgo can follow cover.
+func original(name string) (string, error) {
+	if !strings.HasSuffix(name, ".cgo1.go") && !strings.HasSuffix(name, ".cover.go") {
+		return name, nil
+	}
 	src, err := os.ReadFile(name)
-	if _, rest, ok := bytes.Cut(src, []byte("\n//line ")); ok {
-		original, _, _ := bytes.Cut(rest, []byte(":1:1\n"))
-		name = string(original)
+	for line := range strings.Lines(string(src)) {
+		comment, isLine := strings.CutPrefix(strings.TrimSpace(line), "//line ")
+		if file, isStart := strings.CutSuffix(comment, ":1:1"); isLine && isStart && !strings.HasSuffix(file, ".cover.go") {
+			return file, nil
+		}
 	}
 	return name, err
 }
@@ -120,7 +126,7 @@ func ReadSources(files Files) (*Sources, error) {
 	for _, name := range files.Paths {
 		full := files.compilerName(name)
 		s.own[full] = s.relative(full)
-		if isGenerated(name) {
+		if isGenerated(full) {
 			continue
 		}
 		src, err := os.ReadFile(name)

@@ -138,7 +138,7 @@ func (s *Session) load(ctx context.Context) (*Build, error) {
 			return nil, err
 		}
 		if !s.extend(p, need, packages) {
-			rememberPlan(file, p)
+			rememberPlan(file, p.within(packages))
 			b.ignoreSpare(need)
 			return b, nil
 		}

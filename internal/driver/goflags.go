@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/workspace"
@@ -71,6 +72,12 @@ func (g goFlags) last(name string) string {
 	return ""
 }
 
+// isOn reports whether a flag is given, and not as false.
+func (g goFlags) isOn(name string) bool {
+	on, err := strconv.ParseBool(g.last(name))
+	return on || err != nil && g.last(name) != ""
+}
+
 func (g goFlags) tags() []string {
 	return strings.FieldsFunc(g.last("tags"), func(c rune) bool { return c == ',' || c == ' ' })
 }
@@ -78,7 +85,7 @@ func (g goFlags) tags() []string {
 // unjudged names a flag that instruments the build.
 func (g goFlags) unjudged() string {
 	for _, name := range []string{"race", "msan", "asan", "cover", "covermode", "coverpkg"} {
-		if value := g.last(name); value != "" && value != "false" && value != "0" {
+		if g.isOn(name) {
 			return "-" + name
 		}
 	}
@@ -125,7 +132,8 @@ func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
 		return nil, fmt.Errorf("-toolexec: %w", err)
 	}
 	i := slices.IndexFunc(words, func(word string) bool {
-		return strings.TrimSuffix(filepath.Base(word), ".exe") == "gcgate" || workspace.Abs(cwd, word) == self
+		name, _, _ := strings.Cut(filepath.Base(word), "@")
+		return strings.TrimSuffix(name, ".exe") == "gcgate" || workspace.Abs(cwd, word) == self
 	})
 	if i < 0 {
 		return words, nil

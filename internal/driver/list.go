@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/policy"
@@ -41,9 +37,6 @@ type Package struct {
 	scan    scan
 }
 
-// ErrBuild reports that the go command failed, and has said why.
-var ErrBuild = errors.New("the build failed, so nothing was judged")
-
 // list runs go list. With a plan it also compiles.
 func (s *Session) list(ctx context.Context, p plan) ([]*Package, error) {
 	args := slices.Concat([]string{"list", "-deps", "-buildvcs=false", "-json=" + listedFields}, s.flags.passed)
@@ -59,16 +52,7 @@ func (s *Session) list(ctx context.Context, p plan) ([]*Package, error) {
 	}
 	var stdout bytes.Buffer
 	s.goOutput.Reset()
-	cmd := exec.CommandContext(ctx, "go", slices.Concat(args, []string{"--"}, s.opts.Patterns)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, &stdout, &s.goOutput
-	// The go command cleans up after an interrupt, and after no other signal.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
-	err := cmd.Run()
-	if _, failed := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	} else if failed {
-		return nil, ErrBuild
-	} else if err != nil {
+	if err := s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), &stdout); err != nil {
 		return nil, err
 	}
 	return s.decode(&stdout, p)
@@ -104,10 +88,9 @@ func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
 			continue // The main package that go test makes is nobody's.
 		}
 		pkg.Unit = s.Workspace.Unit(l.ImportPath, "", l.Dir, l.Standard)
-		if pkg.LinkPath = pkg.Path; l.Name == "main" && l.ForTest == "" {
+		if pkg.LinkPath = pkg.Path; l.Name == "main" && l.ForTest == "" && s.flags.last("buildmode") != "plugin" {
 			pkg.LinkPath = "main"
 		}
-		pkg.Named = !l.DepOnly || byID[pkg.planPath()] != nil && byID[pkg.planPath()].Named
 		// A package that has only tests is not compiled.
 		if entry, ok := p[pkg.planPath()]; ok && l.Export != "" {
 			pkg.Depth = entry.Depth
@@ -116,6 +99,9 @@ func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
 		byID[pkg.ID], packages = pkg, append(packages, pkg)
 	}
 	for _, pkg := range packages {
+		// A variant can be listed before the package that it is a variant of.
+		base := byID[pkg.planPath()]
+		pkg.Named = !pkg.listed.DepOnly || base != nil && !base.listed.DepOnly
 		for _, id := range pkg.listed.Imports {
 			if byID[id] != nil {
 				pkg.imports = append(pkg.imports, byID[id])

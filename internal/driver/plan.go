@@ -1,14 +1,17 @@
 package driver
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -126,11 +129,29 @@ func (s *Session) planFile() string {
 	return filepath.Join(dir, "gcgate", fmt.Sprintf("plan-%.12x", sha256.Sum256(key)))
 }
 
+// within returns the part of p that is about packages.
+func (p plan) within(packages []*Package) plan {
+	part := plan{}
+	for _, pkg := range packages {
+		if entry, ok := p[pkg.planPath()]; ok {
+			part[pkg.planPath()] = entry
+		}
+	}
+	return part
+}
+
+// seal puts a checksum before a plan. Its text goes into the go command's flags,
+// where a damaged path or flag would fail the build before it could be checked.
+func seal(file string, data []byte) []byte {
+	return fmt.Appendf(nil, "%08x %s", crc32.ChecksumIEEE(append([]byte(filepath.Base(file)), data...)), data)
+}
+
 func recallPlan(file string) plan {
 	var p plan
 	info, err := os.Stat(file)
-	data, _ := os.ReadFile(file)
-	if err != nil || json.Unmarshal(data, &p) != nil {
+	sealed, _ := os.ReadFile(file)
+	_, data, _ := bytes.Cut(sealed, []byte(" "))
+	if err != nil || !bytes.Equal(sealed, seal(file, data)) || json.Unmarshal(data, &p) != nil {
 		return nil
 	}
 	maps.DeleteFunc(p, func(_ string, entry planned) bool {
@@ -150,6 +171,7 @@ func editedSince(dir string, since time.Time) bool {
 // rememberPlan ignores errors: without it the next run is only slower.
 func rememberPlan(file string, p plan) {
 	data, err := json.Marshal(p)
+	data = seal(file, data)
 	if old, _ := os.ReadFile(file); file == "" || err != nil || string(old) == string(data) {
 		return
 	}
@@ -159,7 +181,7 @@ func rememberPlan(file string, p plan) {
 	const keep = 30 * 24 * time.Hour
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > keep {
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), "plan-") && time.Since(info.ModTime()) > keep {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
@@ -55,7 +56,7 @@ func (c *Catalog) find(pattern policy.Pattern) ([]*policy.Unit, error) {
 		return c.below(filepath.Join(c.root, pattern.Base()))
 	case pattern.Relative:
 		dir := filepath.Join(c.root, pattern.Text)
-		if files, _ := goFiles(dir); len(files) == 0 {
+		if files, _ := goFiles(dir); len(files) == 0 || !spelledAsOnDisk(c.root, dir) {
 			return nil, nil
 		}
 		for _, m := range c.w.Modules {
@@ -65,10 +66,37 @@ func (c *Catalog) find(pattern policy.Pattern) ([]*policy.Unit, error) {
 		}
 		return []*policy.Unit{{Dir: dir}}, nil
 	}
-	if u := c.w.Locate(pattern.Text); u != nil {
+	if u := c.w.Locate(pattern.Text); u != nil && spelledAsOnDisk(c.w.Root, u.Dir) {
 		return []*policy.Unit{u}, nil
+	} else if u != nil {
+		return nil, nil
 	}
-	return c.list(pattern.Text)
+	units, err := c.list(pattern.Text)
+	if err != nil || !pattern.Wild() {
+		return units, err
+	}
+	// The go command's wildcard passes over a package that build constraints leave out.
+	for _, dir := range c.w.dirsOf(pattern.Base()) {
+		own, err := c.below(dir)
+		if err != nil {
+			return nil, err
+		}
+		units = append(units, own...)
+	}
+	return units, nil
+}
+
+// spelledAsOnDisk reports whether the part of dir below root has the letter case
+// of the folders. Where the file system ignores case, a pattern that does not
+// would find its package and yet never match it in a build.
+func spelledAsOnDisk(root, dir string) bool {
+	for ; strings.HasPrefix(dir, root+string(filepath.Separator)); dir = filepath.Dir(dir) {
+		entries, err := os.ReadDir(filepath.Dir(dir))
+		if err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == filepath.Base(dir) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
@@ -76,6 +104,8 @@ func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
 		start := dir
 		if _, inside := m.importPath(dir); !inside {
 			start = m.Dir
+		} else if !spelledAsOnDisk(m.Dir, dir) {
+			continue
 		}
 		err := m.walk(start, func(importPath, dir string, _ []string) error {
 			units = append(units, c.w.Unit(importPath, importPath, dir, false))

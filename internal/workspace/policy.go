@@ -40,6 +40,7 @@ func (w *Workspace) ReadPolicy(file string) (*policy.Policy, error) {
 			return nil, err
 		}
 		p.Dir = w.respell(filepath.Dir(file))
+		w.placePatterns(p)
 	}
 	data, err := readLimited(p.BaselineFile())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -49,6 +50,20 @@ func (w *Workspace) ReadPolicy(file string) (*policy.Policy, error) {
 	}
 	p.Baseline, err = policy.ParseBaseline(w.shown(p.BaselineFile()), data)
 	return p, err
+}
+
+// placePatterns tells the import paths in p which folders they stand for.
+func (w *Workspace) placePatterns(p *policy.Policy) {
+	for _, r := range p.Rules {
+		for i, pattern := range r.Packages {
+			for _, dir := range w.dirsOf(pattern.Text) {
+				rel, err := filepath.Rel(p.Dir, dir)
+				if folders, badErr := policy.NewPattern("./"+rel, pattern.Line); err == nil && badErr == nil {
+					r.Packages[i].Folders = append(r.Packages[i].Folders, folders)
+				}
+			}
+		}
+	}
 }
 
 // ReadProfiles fills in the functions of p's hot rules.

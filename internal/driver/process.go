@@ -1,0 +1,52 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// ErrBuild reports that the go command failed, and has said why.
+var ErrBuild = errors.New("the build failed, so nothing was judged")
+
+// runGo runs the go command. On a signal that neither stops its compilers nor
+// removes its temporary folder, so both are done here.
+func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, stdout, &s.goOutput
+	cmd.WaitDelay = time.Minute
+	cancelWithChildren(cmd)
+	if !s.flags.isOn("work") {
+		temp, err := os.MkdirTemp(goEnv("GOTMPDIR"), "gcgate-")
+		if err == nil {
+			temp, err = filepath.Abs(temp)
+		}
+		if err != nil {
+			return fmt.Errorf("making a temporary folder: %w", err)
+		}
+		defer removeTemp(temp)
+		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+temp)
+	}
+	err := cmd.Run()
+	switch failure, failed := errors.AsType[*exec.ExitError](err); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case failed && !failure.Exited():
+		return fmt.Errorf("the go command was stopped: %w", failure)
+	case failed:
+		return ErrBuild
+	}
+	return err
+}
+
+// removeTemp tries again for a moment, since a compiler that is ending may still write there.
+func removeTemp(dir string) {
+	for tries := 0; os.RemoveAll(dir) != nil && tries < 20; tries++ {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
