@@ -39,7 +39,7 @@ type Param struct {
 // parameters, as against a closure's.
 func (d *Decl) HasParam(name string, pos Pos) bool {
 	return slices.ContainsFunc(d.Params, func(p Param) bool {
-		return p.Name == name && p.SameLine(pos) && (p.Column == pos.Column || p.Column == 0 || pos.Column == 0)
+		return p.SameLine(pos) && (p.Column != 0 && p.Column == pos.Column || p.Name == name && (p.Column == 0 || pos.Column == 0))
 	})
 }
 

@@ -16,7 +16,8 @@ import (
 func (s *subject) doubtUnknownRuntime(suspect func(facts.Call) bool) {
 	for code := range s.fn.Code() {
 		for _, c := range code.Calls {
-			if facts.RoleOf(c.Callee) == facts.UnknownRuntime && s.linkPath != "runtime" && suspect(c) {
+			if s.isUnknownRuntime(c) && suspect(c) {
+				c.Loop = true // If it never returns, the control flow cannot tell.
 				s.atSite(c.Site, problem{
 					status: Unproven, message: s.fn.Name + " calls " + c.Callee + ", which gcgate does not know", hint: "upgrade gcgate",
 				})
@@ -25,12 +26,22 @@ func (s *subject) doubtUnknownRuntime(suspect func(facts.Call) bool) {
 	}
 }
 
-func (s *subject) doubtUnknownPanics() {
-	s.doubtUnknownRuntime(func(c facts.Call) bool {
-		name := strings.ToLower(c.Callee)
-		return strings.Contains(name, "panic") || strings.Contains(name, "bound")
-	})
+func (s *subject) isUnknownRuntime(c facts.Call) bool {
+	if strings.HasPrefix(c.Callee, "internal/runtime/") {
+		// Only the compiler can put such a call into code that may not import the package.
+		return s.unit.Main && s.linkPath != "runtime" && len(c.Callees()) == 0
+	}
+	return facts.RoleOf(c.Callee) == facts.UnknownRuntime && s.linkPath != "runtime"
 }
+
+// isImplicit reports whether the compiler added a call, as against the source
+// naming it or a function of the runtime that was inlined.
+func isImplicit(c facts.Call) bool {
+	return (!isWritten(c.Callee) || strings.HasPrefix(c.Callee, "internal/runtime/")) &&
+		!slices.ContainsFunc(c.Callees(), func(f facts.Frame) bool { return strings.HasPrefix(f.Func, "runtime.") })
+}
+
+func (s *subject) doubtUnknownPanics() { s.doubtUnknownRuntime(isImplicit) }
 
 func judgeNoBounds(s *subject) {
 	s.doubtUnknownPanics()
@@ -173,6 +184,9 @@ func judgeNoDynamic(s *subject) {
 }
 
 func judgeForbidCalls(s *subject) {
+	if slices.ContainsFunc(s.Globs, func(g Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
+		s.doubtUnknownRuntime(func(c facts.Call) bool { return isImplicit(c) && !matchCallee(s.Globs, c.Callee, s.linkPath) })
+	}
 	for _, c := range callsOf(s.fn, s.decl) {
 		if matchCallee(s.Globs, c.Callee, s.linkPath) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(c.Callee) + ", which is forbidden"})

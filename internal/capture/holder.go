@@ -151,6 +151,9 @@ func (b *builder) newHolder(l *gcout.Listing, decls declIndex) *holder {
 		h.names = append(h.names, h.decl.Name)
 	}
 	h.fn = b.code(h, l)
+	if !h.decl.Span.Contains(h.fn.Pos) {
+		addGap(&h.fn.Gaps, facts.GapLines, "the listing places "+h.decl.Name+" at "+h.fn.Pos.String())
+	}
 	h.fn.Name, h.fn.Pos, h.fn.Decl = h.decl.Name, h.decl.Pos, index
 	return h
 }

@@ -119,6 +119,7 @@ func (p *parser) listingLine(line []byte) bool {
 			return false
 		}
 		p.reject(line)
+		return line[0] == ' ' // Anything else may be a message.
 	case afterCode:
 		if hasPrefix(line, "wrote ") {
 			return true
@@ -147,6 +148,9 @@ func (p *parser) instruction(line []byte) bool {
 	}
 	word, rest := cutWord(rest)
 	if string(word) == "done" {
+		if pc > 0 && !p.sawText {
+			p.reject([]byte("the listing has no TEXT line"))
+		}
 		p.listing.Size = pc
 		p.listing.Ops, p.listing.Regions = slices.Clone(p.ops), slices.Clone(p.regions)
 		p.section = afterCode

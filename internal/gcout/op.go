@@ -60,6 +60,7 @@ func archOf(goarch string) arch {
 
 // opState is what one instruction leaves for the following ones.
 type opState struct {
+	sawText bool
 	// openDefers marks a function that runs its defers itself. It keeps a bit
 	// for each in the stack slot deferBits, and clears it just before the call.
 	openDefers    bool
@@ -79,6 +80,7 @@ func (p *parser) operation(pc int32, where, mnemonic, operands []byte) bool {
 	case string(mnemonic) == "PCDATA":
 		return true
 	case string(mnemonic) == "TEXT":
+		p.sawText = true
 		return p.text(where, operands)
 	case string(mnemonic) == "FUNCDATA":
 		p.openDefers = p.openDefers || hasSuffix(operands, ".opendefer(SB)")
@@ -92,7 +94,10 @@ func (p *parser) operation(pc int32, where, mnemonic, operands []byte) bool {
 	}
 	if !control {
 		p.dataMove(pc, where, mnemonic, operands)
-		return true
+		return !p.looksLikeControl(mnemonic, operands)
+	}
+	if op.Callee == "" && contains(operands, ".") && !contains(operands, "retpoline") || strings.HasSuffix(op.Callee, ">") {
+		return false // The target is a symbol, spelt in some new way.
 	}
 	pos, ok := p.position(where)
 	op.Pos = pos
@@ -101,6 +106,18 @@ func (p *parser) operation(pc int32, where, mnemonic, operands []byte) bool {
 	}
 	p.ops = append(p.ops, op)
 	return ok
+}
+
+// looksLikeControl spots a transfer of control that was not recognised as one.
+func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
+	if hasPrefix(mnemonic, "RET") || hasPrefix(mnemonic, "CALL") || p.arch.x86 && mnemonic[0] == 'J' {
+		return true
+	}
+	if !hasPrefix(operands, "runtime.") || !hasSuffix(operands, "(SB)") {
+		return false
+	}
+	role := facts.RoleOf(p.callee(operands))
+	return role == facts.StackGrowth || role == facts.BoundsPanic
 }
 
 // dataMove notes function addresses and stores to the defer bits.
