@@ -25,6 +25,9 @@ func (p *Package) WriteJSON(w io.Writer, wanted func(origin string) bool) error 
 	return enc.Encode(&shown)
 }
 
+// FileName returns the name of the file in which WriteFile stores the package id.
+func FileName(id string) string { return url.PathEscape(id) + ".json" }
+
 // WriteFile stores p in dir, in a file named after id: the import path, with
 // the go command's suffix for a test or PGO variant.
 func (p *Package) WriteFile(dir, id string, wanted func(origin string) bool) error {
@@ -35,7 +38,7 @@ func (p *Package) WriteFile(dir, id string, wanted func(origin string) bool) err
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(dir, url.PathEscape(id)+".json"), buf.Bytes())
+	return atomicfile.Write(filepath.Join(dir, FileName(id)), buf.Bytes())
 }
 
 // ReadFile reads one facts file.

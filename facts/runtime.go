@@ -97,7 +97,8 @@ func runtimeRole(name string) Role {
 		"float64toint64", "float64touint64", "float64touint32", "int64tofloat64", "int64tofloat32",
 		"uint64tofloat64", "uint64tofloat32", "uint32tofloat64",
 		"rand", "rand32", "cheaprand", "fastrand", "nanotime", "nanotime1", "walltime", "procPin", "procUnpin", "procyield",
-		"entersyscall", "exitsyscall", "getStaticuint64s", "goschedguarded", "mcall", "Gosched", "KeepAlive":
+		"entersyscall", "exitsyscall", "getStaticuint64s",
+		"cgoCheckPointer", "cgoCheckResult", "cgoKeepAlive", "cgoUse", "goschedguarded", "mcall", "Gosched", "KeepAlive":
 		return Harmless
 	}
 	return UnknownRuntime

@@ -13,10 +13,10 @@ import (
 
 // doubtUnknownRuntime reports the calls of unknown runtime functions that might
 // be what the check looks for under a new name.
-func (s *subject) doubtUnknownRuntime(suspect func(facts.Call) bool) {
+func (s *subject) doubtUnknownRuntime(suspect func(call) bool) {
 	for code := range s.fn.Code() {
 		for _, c := range code.Calls {
-			if s.isUnknownRuntime(c) && suspect(c) {
+			if s.isUnknownRuntime(c) && suspect(call{Call: c, code: code}) {
 				c.Loop = true // If it never returns, the control flow cannot tell.
 				s.atSite(c.Site, problem{
 					status: Unproven, message: s.fn.Name + " calls " + c.Callee + ", which gcgate does not know", hint: "upgrade gcgate",
@@ -41,7 +41,35 @@ func isImplicit(c facts.Call) bool {
 		!slices.ContainsFunc(c.Callees(), func(f facts.Frame) bool { return strings.HasPrefix(f.Func, "runtime.") })
 }
 
-func (s *subject) doubtUnknownPanics() { s.doubtUnknownRuntime(isImplicit) }
+// doubtUnknownPanics lets pass a new runtime function after which the code goes on.
+func (s *subject) doubtUnknownPanics() {
+	s.doubtUnknownRuntime(func(c call) bool { return isImplicit(c.Call) && !goesOn(c) })
+}
+
+// goesOn reports whether a return can follow c. The calls that report failed
+// checks come last, with at most the way out after a recover behind them.
+func goesOn(c call) bool {
+	steps := c.code.Steps
+	seen := make([]bool, len(steps))
+	for _, other := range c.code.Calls {
+		if other.Callee == "runtime.deferreturn" && other.Step > c.Step && other.Step+1 < len(steps) && isLastExit(steps, other.Step+1) {
+			seen[other.Step] = true
+		}
+	}
+	for work := []int{c.Step}; len(work) > 0; work = work[1:] {
+		if i := work[0]; i >= 0 && i < len(steps) && !seen[i] {
+			if seen[i] = true; steps[i].Kind == facts.StepExit {
+				return true
+			}
+			work = facts.Successors(work, steps, i)
+		}
+	}
+	return false
+}
+
+func isLastExit(steps []facts.Step, i int) bool {
+	return !slices.ContainsFunc(steps[i+1:], func(s facts.Step) bool { return s.Kind == facts.StepExit })
+}
 
 func judgeNoBounds(s *subject) {
 	s.doubtUnknownPanics()
@@ -112,7 +140,7 @@ func judgeNoEscape(s *subject) {
 	for code := range s.fn.Code() {
 		for _, e := range code.Escapes {
 			if !e.Allocated {
-				s.doubtUnknownRuntime(func(c facts.Call) bool { return c.SameLine(e.Pos) })
+				s.doubtUnknownRuntime(func(c call) bool { return c.SameLine(e.Pos) })
 				continue
 			}
 			verb := " escapes to the heap in "
@@ -185,7 +213,7 @@ func judgeNoDynamic(s *subject) {
 
 func judgeForbidCalls(s *subject) {
 	if slices.ContainsFunc(s.Globs, func(g Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
-		s.doubtUnknownRuntime(func(c facts.Call) bool { return isImplicit(c) && !matchCallee(s.Globs, c.Callee, s.linkPath) })
+		s.doubtUnknownRuntime(func(c call) bool { return isImplicit(c.Call) && !matchCallee(s.Globs, c.Callee, s.linkPath) })
 	}
 	for _, c := range callsOf(s.fn, s.decl) {
 		if matchCallee(s.Globs, c.Callee, s.linkPath) {
