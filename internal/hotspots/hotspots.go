@@ -3,8 +3,6 @@ package hotspots
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/google/pprof/profile"
@@ -23,23 +21,6 @@ type Func struct {
 
 // A Profile lists functions by falling Own.
 type Profile struct{ Funcs []Func }
-
-// Read reads a CPU profile.
-func Read(name string) (*Profile, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, fmt.Errorf("reading the profile: %w", err)
-	}
-	parsed, err := profile.ParseData(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a pprof profile: %w", name, err)
-	}
-	column := slices.IndexFunc(parsed.SampleType, func(t *profile.ValueType) bool { return t.Type == "samples" || t.Type == "cpu" })
-	if column < 0 {
-		return nil, fmt.Errorf("%s is not a CPU profile: record one with go test -cpuprofile", name)
-	}
-	return weigh(parsed.Sample, column), nil
-}
 
 func weigh(samples []*profile.Sample, column int) *Profile {
 	funcs := map[Func]*Func{}
@@ -80,15 +61,23 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 	return p
 }
 
-// Hottest returns the fewest functions that together have percent of the
+// Within returns the part of p in the packages that keep accepts.
+func (p *Profile) Within(keep func(pkg string) bool) *Profile {
+	return &Profile{slices.DeleteFunc(slices.Clone(p.Funcs), func(f Func) bool { return !keep(f.Package) })}
+}
+
+// Hottest returns the fewest functions that together have percent of p's
 // samples, and those that are as hot through what was inlined into them: that
 // is where the hot code is compiled.
 func (p *Profile) Hottest(percent float64) (hot []Func) {
 	const rounding = 1e-9
-	sum, coolest := 0.0, 0.0
+	total, sum, coolest := 0.0, 0.0, 0.0
+	for _, f := range p.Funcs {
+		total += f.Own
+	}
 	for _, f := range p.Funcs {
 		switch {
-		case sum < percent/100-rounding && f.Own > 0:
+		case sum < total*(percent/100-rounding) && f.Own > 0:
 			sum, coolest = sum+f.Own, f.Own
 			hot = append(hot, f)
 		case f.WithInlined >= coolest && f.WithInlined > f.Own:

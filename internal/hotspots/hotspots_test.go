@@ -1,0 +1,122 @@
+package hotspots
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/pprof/profile"
+)
+
+// sample takes an inline stack, innermost first.
+func sample(weight int64, stack ...string) *profile.Sample {
+	at := new(profile.Location)
+	for _, name := range stack {
+		at.Line = append(at.Line, profile.Line{Function: &profile.Function{Name: name}})
+	}
+	caller := &profile.Location{Line: []profile.Line{{Function: &profile.Function{Name: "main.main"}}}}
+	return &profile.Sample{Value: []int64{weight}, Location: []*profile.Location{at, caller}}
+}
+
+func TestHottest(t *testing.T) {
+	p := weigh([]*profile.Sample{
+		sample(50, "x/a.leaf", "x/a.(*T).Loop"),
+		sample(20, "x/b%2ev2.Sort[...].func1"),
+		sample(10, "x/b%2ev2.Sort[...]-range1"),
+		sample(19, "runtime.mallocgc"),
+		sample(1, "x/a.leaf2", "x/a.cold"),
+		sample(-5, "x/a.subtracted"),
+	}, 0)
+	own := p.Within(func(pkg string) bool { return pkg == "x/a" })
+	for _, test := range []struct {
+		profile *Profile
+		percent float64
+		want    map[string][]string
+	}{
+		{p, 50, map[string][]string{"x/a": {"T.Loop", "leaf"}}},
+		{p, 80, map[string][]string{"x/a": {"T.Loop", "leaf"}, "x/b.v2": {"Sort"}}},
+		{p, 81, map[string][]string{"x/a": {"T.Loop", "leaf"}, "x/b.v2": {"Sort"}, "runtime": {"mallocgc"}}},
+		{p, 100, map[string][]string{"x/a": {"T.Loop", "cold", "leaf", "leaf2"}, "x/b.v2": {"Sort"}, "runtime": {"mallocgc"}}},
+		{own, 98, map[string][]string{"x/a": {"T.Loop", "leaf"}}},
+		{new(Profile), 100, map[string][]string{}},
+	} {
+		if got := ByPackage(test.profile.Hottest(test.percent)); !reflect.DeepEqual(got, test.want) {
+			t.Errorf("Hottest(%v) = %v, want %v", test.percent, got, test.want)
+		}
+	}
+}
+
+func write(t *testing.T, data []byte) string {
+	t.Helper()
+	name := filepath.Join(t.TempDir(), "cpu.pprof")
+	if err := os.WriteFile(name, data, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return name
+}
+
+func mix(x uint64) uint64 { return (x ^ x>>31) * 0x9e3779b97f4a7c15 }
+
+//go:noinline
+func spin(x uint64) uint64 {
+	for range 150_000_000 {
+		x = mix(x)
+	}
+	return x
+}
+
+func TestReadProfileOfTheRuntime(t *testing.T) {
+	var data bytes.Buffer
+	if err := pprof.StartCPUProfile(&data); err != nil {
+		t.Skip(err)
+	}
+	spin(1)
+	pprof.StopCPUProfile()
+	p, err := Read(write(t, data.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := ByPackage(p.Hottest(100))[reflect.TypeFor[Func]().PkgPath()]
+	if !slices.Contains(got, "mix") || !slices.Contains(got, "spin") {
+		t.Errorf("hot functions are %v, want mix and spin among them", got)
+	}
+}
+
+func zipped(data []byte) []byte {
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func TestReadRefuses(t *testing.T) {
+	var heap bytes.Buffer
+	if err := pprof.WriteHeapProfile(&heap); err != nil {
+		t.Fatal(err)
+	}
+	for name, test := range map[string]struct {
+		data []byte
+		want string
+	}{
+		"empty":         {nil, "not a pprof profile"},
+		"text":          {[]byte("BenchmarkX-8 100 12 ns/op\n"), "not a pprof profile"},
+		"heap profile":  {heap.Bytes(), "not a CPU profile"},
+		"cut short":     {heap.Bytes()[:heap.Len()/2], "damaged"},
+		"only magic":    {heap.Bytes()[:3], "damaged"},
+		"zipped twice":  {zipped(heap.Bytes()), "not a pprof profile"},
+		"huge":          {make([]byte, maxBytes+1), "limit of 64 MiB"},
+		"gzip bomb":     {bytes.Repeat(zipped(make([]byte, 1<<20)), 4096), "limit of 64 MiB"},
+		"empty samples": {zipped(bytes.Repeat([]byte{0x12, 0}, maxRecords+1)), "limit of 2000000 records"},
+	} {
+		if _, err := Read(write(t, test.data)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got error %v, want %q", name, err, test.want)
+		}
+	}
+}
