@@ -7,11 +7,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gcgate/gcgate/facts"
 )
 
 // A Target is what a build is for: a Go release such as "go1.26", and a
 // platform such as "linux/amd64".
 type Target struct{ Release, Platform string }
+
+// TargetOf returns what pkg was compiled for.
+func TargetOf(pkg *facts.Package) Target { return Target{Release(pkg.Go), pkg.GOOS + "/" + pkg.GOARCH} }
 
 // A DebtKey says what a baseline counts. Package is the package whose compile
 // shows the finding; Func has its own package's path in front if that differs.
@@ -91,7 +96,8 @@ func (d Debt) parseLine(words []string) error {
 }
 
 // Record returns d with the counts that covered accepts replaced by those of
-// now. With prune no count rises, and none is added.
+// now. Other counts only rise, as far as now needs. With prune no count rises,
+// and none is added.
 func (d Debt) Record(now Debt, covered func(DebtKey) bool, prune bool) Debt {
 	next := Debt{}
 	maps.Copy(next, d)

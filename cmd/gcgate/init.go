@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/starter"
+	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/policy"
+)
+
+func init() { register(initCommand) }
+
+type initFlags struct {
+	build           *buildFlags
+	policy, profile string
+	percent         float64
+}
+
+func initCommand() command {
+	return command{
+		name:    "init",
+		usage:   "[-profile FILE] [go build flags] [packages]",
+		summary: "write a first policy that passes today",
+		help: "Picks the hot functions of a CPU profile, or without one those that loops rely on, and pins\n" +
+			"what holds of them. It writes gcgate.toml at the module's root, and never overwrites a file.",
+		setup: func(flags *flag.FlagSet) action {
+			f := &initFlags{build: addBuildFlags(flags)}
+			f.build.opts.NoPolicy, f.build.opts.CaptureNamed = true, true
+			flags.StringVar(&f.policy, "policy", "", "write the policy to `FILE`")
+			flags.StringVar(&f.profile, "profile", "", "pick functions by the pprof CPU profile `FILE`")
+			flags.Float64Var(&f.percent, "percent", policy.DefaultHotPercent, "pick those that make `N` percent of the packages' samples (default 80)")
+			return f.run
+		},
+	}
+}
+
+func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error {
+	if valid := f.percent > 0 && f.percent <= 100; !valid {
+		return errors.New("-percent must be above 0 and at most 100")
+	} else if f.profile == "" && f.percent != policy.DefaultHotPercent {
+		return errors.New("-percent needs -profile")
+	}
+	opts, err := f.build.options(s, patterns)
+	if err != nil {
+		return err
+	}
+	session, err := driver.Open(opts)
+	if err != nil {
+		return err
+	}
+	w := session.Workspace
+	file := cmp.Or(w.PolicyFile(f.policy), filepath.Join(w.Root, policy.FileName))
+	exists := fmt.Errorf("%s exists, and init never overwrites: edit it, or name a new file with -policy", relativeTo(w.Cwd, file))
+	if _, err := os.Lstat(file); err == nil {
+		return exists
+	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
+		return err
+	}
+	draft, err := f.draft(ctx, session, filepath.Dir(file))
+	if err != nil {
+		return err
+	}
+	if err := createFile(file, draft.Text); errors.Is(err, fs.ErrExist) {
+		return exists
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), quantity(draft.Rules, "rule", "rules"), quantity(draft.Funcs, "function", "functions"))
+	if draft.Omitted > 0 {
+		fmt.Fprintf(s.stdout, "left out the %d coolest of the hot functions: a rule with hot covers them all\n", draft.Omitted)
+	}
+	next := "next: read it, commit it, and run gcgate check"
+	if draft.Result.Failed() {
+		next = "its rules hold, but directives in the source do not: gcgate check shows them, and gcgate baseline accepts them for now"
+	}
+	_, err = fmt.Fprintln(s.stdout, next)
+	return err
+}
+
+func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir string) (*starter.Draft, error) {
+	request := starter.Request{Dir: dir, Percent: f.percent}
+	if f.profile != "" {
+		name := workspace.Abs(session.Workspace.Cwd, f.profile)
+		profile, err := hotspots.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		request.Profile, request.ProfileName = profile, filepath.ToSlash(relativeTo(dir, name))
+		session.Policy = starter.Capturing(dir, profile)
+	}
+	built, err := session.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	named, err := built.Named()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range named {
+		if p.ID == p.Path {
+			request.Units = append(request.Units, p.Unit)
+		}
+	}
+	request.Partial = built.ForPolicy().Partial
+	request.Judge = func(p *policy.Policy) (*policy.Result, error) {
+		session.Policy = p
+		return built.Judge(ctx)
+	}
+	return starter.New(request)
+}
+
+// createFile fails if name exists, and leaves no part of a file behind.
+func createFile(name string, data []byte) error {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(name)
+	}
+	return err
+}
+
+func relativeTo(dir, name string) string {
+	if rel, err := filepath.Rel(dir, name); err == nil {
+		return rel
+	}
+	return name
+}
+
+func quantity(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

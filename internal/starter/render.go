@@ -1,0 +1,100 @@
+package starter
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A rule is the functions of one package of which the same checks hold.
+type rule struct {
+	pattern string
+	// checks is the text of the keys that say what holds.
+	checks string
+	funcs  []*function
+}
+
+// group takes pins that are in order of function.
+func group(pins []pin, dir string) (rules []*rule) {
+	for len(pins) > 0 {
+		fn := pins[0].fn
+		var required []string
+		checks := ""
+		for ; len(pins) > 0 && pins[0].fn == fn; pins = pins[1:] {
+			if t := pins[0].Term; t.Check.Argument == policy.LimitArgument {
+				checks += fmt.Sprintf("%s = %d\n", t.Check.Name, t.Limit)
+			} else {
+				required = append(required, quote(t.Check.Name))
+			}
+		}
+		if len(required) > 0 {
+			checks = "require = [" + strings.Join(required, ", ") + "]\n" + checks
+		}
+		pattern := fn.pattern(dir)
+		i := slices.IndexFunc(rules, func(r *rule) bool { return r.pattern == pattern && r.checks == checks })
+		if i < 0 {
+			i, rules = len(rules), append(rules, &rule{pattern: pattern, checks: checks})
+		}
+		rules[i].funcs = append(rules[i].funcs, fn)
+	}
+	slices.SortStableFunc(rules, func(a, b *rule) int { return strings.Compare(a.pattern, b.pattern) })
+	return rules
+}
+
+func (r Request) render(rules []*rule) []byte {
+	var out bytes.Buffer
+	out.WriteString("# gcgate fails the build when one of these rules stops holding.\n" +
+		"# Run \"gcgate check\" to judge them, and \"gcgate help\" for the list of checks.\n#\n")
+	name, selector := "keep fast", `packages = ["./..."]`
+	if r.Profile == nil {
+		out.WriteString("# The functions are a guess at what is hot. \"gcgate init -profile FILE\" picks by a CPU profile.\n")
+	} else {
+		name, selector = "keep hot code fast", fmt.Sprintf("hot = { profile = %s, percent = %g }", quote(r.ProfileName), r.Percent)
+		fmt.Fprintf(&out, "# The functions are the hottest in %s.\n", quote(r.ProfileName))
+	}
+	if pkg, err := rules[0].funcs[0].unit.Load(); err == nil {
+		fmt.Fprintf(&out, "# Each rule pins what held of them with %s on %s/%s.\n", policy.Release(pkg.Go), pkg.GOOS, pkg.GOARCH)
+	}
+	for _, rule := range rules {
+		fmt.Fprintf(&out, "\n[[rule]]\nname = %s\npackages = [%s]\n", quote(name), quote(rule.pattern))
+		if f := rule.funcs[0]; len(rule.funcs) == 1 {
+			fmt.Fprintf(&out, "funcs = [%s]%s\n", quote(f.name()), f.comment())
+		} else {
+			out.WriteString("funcs = [\n")
+			for _, f := range rule.funcs {
+				fmt.Fprintf(&out, "  %s,%s\n", quote(f.name()), f.comment())
+			}
+			out.WriteString("]\n")
+		}
+		out.WriteString(rule.checks)
+	}
+	fmt.Fprintf(&out, `
+# To ask for more than holds today, add a rule such as this one and run
+# "gcgate baseline": today's findings then pass, and new ones fail.
+#
+# [[rule]]
+# name = "no new bounds checks in loops"
+# %s
+# require = ["nobounds"]
+# in = "loops"
+`, selector)
+	return out.Bytes()
+}
+
+func (f *function) comment() string {
+	if f.why == "" {
+		return ""
+	}
+	return " # " + f.why
+}
+
+// quote returns a TOML basic string. JSON's escapes are a subset of TOML's,
+// which Go's are not; only DEL needs one more.
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // A string always encodes.
+	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+}
