@@ -1,0 +1,168 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/format"
+)
+
+// What is shown unless all is asked for. A Go upgrade resizes most functions,
+// and GitHub refuses a comment of more than 65,536 characters.
+const (
+	shownChanged       = 30
+	shownNotes         = 5
+	shownMarkdownBytes = 15_000 // for each status
+)
+
+// A Writer writes a report. With all it leaves nothing out.
+type Writer func(w io.Writer, r *Report, all bool) error
+
+// WriterNamed returns the writer of a format.
+func WriterNamed(name string) (Writer, error) {
+	switch strings.ToLower(name) {
+	case "text":
+		return writeText, nil
+	case "json":
+		return writeJSON, nil
+	case "markdown":
+		return writeMarkdown, nil
+	}
+	return nil, fmt.Errorf("unknown format %q: diff writes text, json or markdown", name)
+}
+
+func writeJSON(w io.Writer, r *Report, _ bool) error {
+	return json.NewEncoder(w).Encode(r)
+}
+
+// A section is the changes of one status.
+type section struct {
+	status  Status
+	title   string
+	changes []Change
+}
+
+func (r *Report) sections() (sections []section) {
+	titles := map[Status]string{Regressed: "Regressions", Unproven: "Could not be compared", Improved: "Improvements", Changed: "Other changes"}
+	for _, status := range statuses() {
+		if changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Status != status }); len(changes) > 0 {
+			sections = append(sections, section{status, titles[status], changes})
+		}
+	}
+	return sections
+}
+
+// shown shares the room among the kinds, so that new functions do not crowd out sizes.
+func (s section) shown(all bool) (changes []Change) {
+	if all || s.status != Changed || len(s.changes) <= shownChanged {
+		return s.changes
+	}
+	seen := map[Kind]int{}
+	for _, c := range s.changes {
+		if seen[c.Kind]++; seen[c.Kind] <= shownChanged/2 {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func (c Change) notes(all bool) []Note {
+	if all || len(c.Related) <= shownNotes+1 {
+		return c.Related
+	}
+	return append(c.Related[:shownNotes:shownNotes], Note{Message: more(len(c.Related) - shownNotes)})
+}
+
+func more(n int) string { return fmt.Sprintf("and %d more: -all shows them", n) }
+
+func (at Location) String() string { return facts.Pos{File: at.File, Line: at.Line}.String() }
+
+func (at Location) prefix() string {
+	if at.File == "" {
+		return ""
+	}
+	return at.String() + ": "
+}
+
+// Verdict counts the changes in words.
+func (r *Report) Verdict() string {
+	s := r.Summary
+	text := quantity(s.Regressed, "regression", "regressions")
+	if s.Unproven > 0 {
+		text += fmt.Sprintf(", %d unproven", s.Unproven)
+	}
+	return text + ", " + quantity(s.Improved, "improvement", "improvements") + ", " + quantity(s.Changed, "other change", "other changes")
+}
+
+func (r *Report) scope() string {
+	old, now := r.Old.Label, r.New.Label
+	if target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }; target(r.Old) != target(r.New) {
+		old, now = old+target(r.Old), now+target(r.New)
+	}
+	return fmt.Sprintf("%s compared, from %s to %s", quantity(r.Summary.Compared, "function", "functions"), old, now)
+}
+
+func writeText(w io.Writer, r *Report, all bool) error {
+	var out bytes.Buffer
+	line := func(indent, text string) { out.WriteString(indent + format.EscapeText(text) + "\n") }
+	for _, s := range r.sections() {
+		line("", s.title+":")
+		shown := s.shown(all)
+		for _, c := range shown {
+			line("", c.prefix()+c.Message)
+			for _, note := range c.notes(all) {
+				line("    ", note.prefix()+note.Message)
+			}
+		}
+		if n := len(s.changes) - len(shown); n > 0 {
+			line("", more(n))
+		}
+		line("", "")
+	}
+	line("", r.Verdict()+"; "+r.scope())
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func writeMarkdown(w io.Writer, r *Report, all bool) error {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "### gcgate diff: %s\n\n%s.\n", r.Verdict(), format.EscapeMarkdown(r.scope()))
+	for _, s := range r.sections() {
+		if s.status == Changed {
+			fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n", s.title)
+		} else {
+			fmt.Fprintf(&out, "\n#### %s\n", s.title)
+		}
+		out.WriteString("\n| Where | Change |\n|---|---|\n")
+		start, left := out.Len(), len(s.changes)
+		for _, c := range s.shown(all) {
+			row := markdownRow(c, all)
+			if !all && out.Len()-start+len(row) > shownMarkdownBytes {
+				break
+			}
+			out.WriteString(row)
+			left--
+		}
+		if left > 0 {
+			fmt.Fprintf(&out, "| | %s |\n", more(left))
+		}
+		if s.status == Changed {
+			out.WriteString("\n</details>\n")
+		}
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func markdownRow(c Change, all bool) string {
+	text := format.EscapeMarkdown(c.Message)
+	for _, note := range c.notes(all) {
+		text += "<br>" + strings.TrimSpace(format.MarkdownCode(note.String())+" "+format.EscapeMarkdown(note.Message))
+	}
+	return fmt.Sprintf("| %s | %s |\n", format.MarkdownCode(c.Location.String()), text)
+}

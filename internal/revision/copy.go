@@ -1,0 +1,217 @@
+package revision
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A Copy is the files of a revision in a temporary folder.
+type Copy struct {
+	// Dir stands for the folder that was given to Resolve.
+	Dir string
+	// GOWORK is the value of that variable under which the copy builds.
+	GOWORK string
+	// Warnings say where the copy differs from the revision.
+	Warnings []string
+
+	revision *Revision
+	temp     string
+	// root keeps a tree with odd names or links from writing anywhere else.
+	root *os.Root
+	// manifests are the go.mod and go.work files in root.
+	manifests []string
+}
+
+// Copy writes the revision's files. gowork is what "go env GOWORK" says in the
+// working tree. Unless there is an error, the caller must call Remove.
+func (r *Revision) Copy(ctx context.Context, gowork string) (_ *Copy, err error) {
+	c := &Copy{revision: r}
+	if c.temp, err = os.MkdirTemp("", "gcgate-diff-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			c.Remove()
+		}
+	}()
+	if c.temp, err = filepath.Abs(c.temp); err != nil {
+		return nil, err
+	}
+	tree := filepath.Join(c.temp, "tree")
+	if err = os.Mkdir(tree, 0o777); err != nil {
+		return nil, err
+	}
+	if c.root, err = os.OpenRoot(tree); err != nil {
+		return nil, err
+	}
+	defer c.root.Close()
+	if err = c.extract(ctx, "", r.commit); err != nil {
+		return nil, err
+	}
+	if c.Dir = filepath.Join(tree, r.prefix); !exists(c.Dir) {
+		return nil, fmt.Errorf("nothing to compare: %s has no folder %s", r.Name, filepath.ToSlash(r.prefix))
+	}
+	if err = c.borrowIgnored(ctx); err != nil {
+		return nil, err
+	}
+	return c, c.relocate(gowork)
+}
+
+// Remove deletes the copy.
+func (c *Copy) Remove() { _ = os.RemoveAll(c.temp) }
+
+// The modes of git's tree entries that are not plain files.
+const (
+	modeLink      = "120000"
+	modeSubmodule = "160000"
+)
+
+type entry struct{ mode, id, name string }
+
+// extract writes a commit of the repository at sub, which is "" or a submodule.
+// It reads objects, since git archive would obey export-ignore and export-subst.
+func (c *Copy) extract(ctx context.Context, sub, commit string) error {
+	repository := filepath.Join(c.revision.top, sub)
+	out, err := output(ctx, repository, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		return err
+	}
+	var files []entry
+	for _, record := range records(out) {
+		head, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(head)
+		if len(fields) != 3 {
+			return fmt.Errorf("git ls-tree printed %q", record)
+		}
+		switch e := (entry{fields[0], fields[2], path.Join(sub, name)}); {
+		case e.mode != modeSubmodule:
+			files = append(files, e)
+		case !exists(filepath.Join(c.revision.top, e.name, ".git")):
+			c.Warnings = append(c.Warnings, fmt.Sprintf("the submodule %s is not checked out, so %s is built without it", e.name, c.revision.Name))
+		default:
+			if err := c.extract(ctx, e.name, e.id); err != nil {
+				return fmt.Errorf("the submodule %s at %s: %w", e.name, c.revision.Name, err)
+			}
+		}
+	}
+	return c.writeAll(ctx, repository, files)
+}
+
+func (c *Copy) writeAll(ctx context.Context, repository string, files []entry) error {
+	var ids strings.Builder
+	for _, e := range files {
+		ids.WriteString(e.id + "\n")
+	}
+	cmd := command(ctx, repository, "cat-file", "--batch", "--buffer")
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(ids.String()), &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	objects := bufio.NewReader(stdout)
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = c.writeNext(objects, files[i])
+	}
+	stdout.Close() // This ends git if it has more to say.
+	if err = errors.Join(err, cmd.Wait()); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fmt.Errorf("copying %s: %w %s", c.revision.Name, err, strings.TrimSpace(stderr.String()))
+	}
+	return nil
+}
+
+// writeNext reads one answer of git cat-file: "ID blob SIZE", the content and a newline.
+func (c *Copy) writeNext(objects *bufio.Reader, e entry) error {
+	header, err := objects.ReadString('\n')
+	if err != nil {
+		return err
+	}
+	size, err := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(header, e.id+" blob ")), 10, 64)
+	if err != nil && path.Ext(e.name) == ".go" {
+		return fmt.Errorf("the repository lacks the content of %s", e.name)
+	} else if err != nil {
+		// Mirrors leave out large data files, which a compile seldom needs.
+		c.Warnings = append(c.Warnings, fmt.Sprintf("the repository lacks the content of %s at %s", e.name, c.revision.Name))
+		return nil
+	}
+	if content := io.LimitReader(objects, size); e.mode == modeLink {
+		err = c.link(e.name, content)
+	} else {
+		err = c.create(e.name, content)
+	}
+	if err == nil {
+		_, err = objects.Discard(1)
+	}
+	return err
+}
+
+func (c *Copy) create(name string, content io.Reader) error {
+	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	f, err := c.root.Create(name)
+	if err != nil {
+		return err
+	}
+	if base := path.Base(name); base == "go.mod" || base == "go.work" {
+		c.manifests = append(c.manifests, name)
+	}
+	_, err = io.Copy(f, content)
+	return errors.Join(err, f.Close())
+}
+
+func (c *Copy) link(name string, content io.Reader) error {
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return c.root.Symlink(c.retarget(c.original(path.Dir(name)), filepath.FromSlash(string(data))), name)
+}
+
+// original returns where the file name of the copy is in the working tree.
+func (c *Copy) original(name string) string { return filepath.Join(c.revision.top, name) }
+
+// borrowIgnored takes from the working tree the sources that git ignores, such
+// as generated code and vendor: no revision has them, and none builds without.
+func (c *Copy) borrowIgnored(ctx context.Context) error {
+	out, err := output(ctx, c.revision.top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--",
+		"*.go", "*.s", "*.c", "*.h", "*.pgo", ":(glob)**/go.mod", ":(glob)**/go.sum", ":(glob)**/vendor/**",
+		":(exclude,glob)**/.*/**", ":(exclude,glob)**/pkg/mod/**")
+	if err != nil {
+		return err
+	}
+	borrowed := 0
+	for _, name := range records(out) {
+		if info, err := os.Stat(c.original(name)); err != nil || !info.Mode().IsRegular() || exists(filepath.Join(c.root.Name(), name)) {
+			continue
+		}
+		f, err := os.Open(c.original(name))
+		if err == nil {
+			err = errors.Join(c.create(name, f), f.Close(), context.Cause(ctx))
+		}
+		if err != nil {
+			return err
+		}
+		borrowed++
+	}
+	if borrowed > 0 {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("source files that git ignores (%d) are the working tree's on both sides", borrowed))
+	}
+	return nil
+}
