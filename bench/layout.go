@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/driver"
+)
+
+// A layout says which packages of the module the scenarios use.
+type layout struct {
+	// covered lists the packages with rules or directives, as patterns.
+	covered []string
+	// Each of these is the largest package of its kind, or nil.
+	ruled, caller, unconcerned *driver.Package
+	// function is one of ruled's.
+	function string
+}
+
+func (b *bench) load(opts driver.Options) (*driver.Session, *driver.Build, error) {
+	opts.Dir, opts.Self, opts.Stderr, opts.OneOff = b.module, b.gcgate, io.Discard, true
+	session, err := driver.Open(opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	build, err := session.Load(b.ctx)
+	return session, build, err
+}
+
+// survey sorts the module's packages, and excuses its findings so that gated builds run to the end.
+func (b *bench) survey() error {
+	policyFile := filepath.Join(b.module, "gcgate.toml")
+	if err := appendTo(policyFile, ""); err != nil {
+		return err
+	}
+	if _, _, err := b.once(job{argv: []string{b.gcgate, "baseline"}}); err != nil {
+		return err
+	}
+	session, build, err := b.load(driver.Options{})
+	if err != nil {
+		return err
+	}
+	demands, err := session.Policy.Demands(build.ForPolicy())
+	if err != nil {
+		return err
+	}
+	l := &b.layout
+	for _, p := range build.Packages {
+		if !p.Main || sourceSize(p) == 0 {
+			continue
+		}
+		kind := &l.unconcerned
+		switch {
+		case p.Directives || session.Policy.Covers(p.Unit):
+			kind, l.covered = &l.ruled, append(l.covered, b.pattern(p))
+		case p.Depth != facts.DepthNone:
+			continue
+		case b.imports(p, demands.Packages):
+			kind = &l.caller
+		}
+		if *kind == nil || sourceSize(p) > sourceSize(*kind) {
+			*kind = p
+		}
+	}
+	if l.ruled == nil {
+		return errors.New("the module has no rule and no directive")
+	}
+	pkg, err := l.ruled.Load()
+	if err == nil && len(pkg.Funcs) > 0 {
+		l.function = pkg.Funcs[0].Name
+	}
+	return err
+}
+
+func (b *bench) imports(p *driver.Package, paths []string) bool {
+	out, _ := b.command(job{argv: []string{"go", "list", "-f", `{{join .Imports " "}}`, p.Path}}).Output()
+	return slices.ContainsFunc(strings.Fields(string(out)), func(path string) bool { return slices.Contains(paths, path) })
+}
+
+func (b *bench) pattern(p *driver.Package) string {
+	rel, _ := filepath.Rel(b.module, p.Dir)
+	return "./" + filepath.ToSlash(rel)
+}
+
+func sourceSize(p *driver.Package) (size int64) {
+	entries, _ := os.ReadDir(p.Dir)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasSuffix(e.Name(), ".go") && !strings.HasSuffix(e.Name(), "_test.go") {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+// editor returns a function that gives p a function that no cache has seen.
+func (b *bench) editor(p *driver.Package) (func() error, error) {
+	name, err := b.command(job{argv: []string{"go", "list", "-f", "{{.Name}}", p.Path}}).Output()
+	return func() error {
+		b.edited++
+		text := fmt.Sprintf("package %s\nfunc benchEdit() int { return %d }\n", name, b.edited)
+		return os.WriteFile(filepath.Join(p.Dir, "bench_edit.go"), []byte(text), 0o666)
+	}, err
+}
+
+func appendTo(name, text string) error {
+	old, err := os.ReadFile(name)
+	if err != nil && !os.IsNotExist(err) {
+		return err
+	}
+	return os.WriteFile(name, append(old, text...), 0o666)
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/driver"
+)
+
+// This file holds the scenarios that run on the user's module.
+
+// Runs of a few milliseconds need more samples for a steady median.
+const shortRunFactor = 7
+
+func (b *bench) check(patterns ...string) job {
+	return job{argv: append([]string{b.gcgate, "check"}, patterns...), mayFail: true}
+}
+
+// plain compiles without linking, as check and gcassert do for a list of packages.
+func plain(flagsAndPatterns ...string) job {
+	return job{name: "go build", argv: append([]string{"go", "build"}, flagsAndPatterns...)}
+}
+
+func (b *bench) peers(patterns ...string) []job {
+	jobs := []job{plain(patterns...)}
+	if b.gcassert != "" {
+		jobs = append(jobs, job{name: "gcassert", argv: append([]string{b.gcassert}, patterns...), mayFail: true})
+	}
+	return jobs
+}
+
+func withBefore(before func() error, jobs ...job) []job {
+	for i := range jobs {
+		jobs[i].before = before
+	}
+	return jobs
+}
+
+func (b *bench) warm() error {
+	covered := b.layout.covered
+	return b.compare("check, nothing changed", 1, shortRunFactor*b.runs, append([]job{b.check(covered...)}, b.peers(covered...)...)...)
+}
+
+func (b *bench) policyEdit() error {
+	name := filepath.Join(b.module, "gcgate.toml")
+	original, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	check := b.check(b.layout.covered...)
+	check.before = func() error {
+		b.edited++
+		rule := fmt.Sprintf("\n[[rule]]\npackages = %q\nfuncs = %q\nmax_frame = %d\n", b.pattern(b.layout.ruled), b.layout.function, 1<<20+b.edited)
+		return os.WriteFile(name, append(slices.Clip(original), rule...), 0o666)
+	}
+	err = b.compare("check, policy edited", 1, shortRunFactor*b.runs, append([]job{check}, b.peers(b.layout.covered...)...)...)
+	return errors.Join(err, os.WriteFile(name, original, 0o666))
+}
+
+func (b *bench) edits() error {
+	l := b.layout
+	for _, e := range []struct {
+		what string
+		pkg  *driver.Package
+	}{{"with rules", l.ruled}, {"that only calls", l.caller}, {"that nothing concerns", l.unconcerned}} {
+		if e.pkg == nil {
+			continue
+		}
+		edit, err := b.editor(e.pkg)
+		if err != nil {
+			return err
+		}
+		// The packages that make demands have to be named to gcassert, which otherwise checks nothing.
+		patterns := []string{b.pattern(e.pkg)}
+		if e.pkg != l.ruled {
+			patterns = append(patterns, l.covered...)
+		}
+		jobs := append([]job{b.check(patterns...)}, b.peers(patterns...)...)
+		if e.pkg == l.ruled {
+			jobs = append(jobs, b.bareCompiler(patterns[0]))
+		}
+		scenario := fmt.Sprintf("check, edit in a package %s (%s)", e.what, patterns[0])
+		if err := b.compare(scenario, 1, b.runs, withBefore(edit, jobs...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bareCompiler is a build with gcgate's flags, whose output nobody parses.
+func (b *bench) bareCompiler(pattern string) job {
+	j := plain("-gcflags=-m=2 -d=ssa/check_bce/debug=1 -d=pctab=pctoinline", pattern)
+	j.name = "go build with the same flags"
+	return j
+}
+
+func (b *bench) commands() error {
+	out := func(name string) string { return filepath.Join(b.temp, name) }
+	gcgate := func(name string, args ...string) job {
+		return job{name: name, argv: append([]string{b.gcgate}, args...), mayFail: true}
+	}
+	starter := gcgate("init", "init", "-policy", filepath.Join(b.module, "bench-init.toml"))
+	starter.before = func() error { return os.RemoveAll(filepath.Join(b.module, "bench-init.toml")) }
+	jobs := []job{
+		plain("./..."),
+		gcgate("check ./...", "check"),
+		gcgate("facts", "facts", "-o", out("facts")),
+		gcgate("explain", "explain", b.pattern(b.layout.ruled), b.layout.function),
+		gcgate("diff of two folders", "diff", out("facts"), out("facts")),
+		gcgate("report", "report", "-o", out("report.html")),
+		starter,
+	}
+	if _, err := os.Stat(filepath.Join(b.module, ".git")); err == nil {
+		jobs = append(jobs, gcgate("diff HEAD", "diff", "HEAD"))
+	}
+	samples, err := b.measure(1, b.runs, jobs...)
+	if err != nil {
+		return err
+	}
+	for _, s := range samples[1:] {
+		row(s.name+", nothing changed", seconds(s.elapsed), "go build ./...", seconds(samples[0].elapsed), float64(s.elapsed)/float64(samples[0].elapsed))
+	}
+	return nil
+}
+
+func (b *bench) cold() error {
+	cache := filepath.Join(b.temp, "cold-cache")
+	rule := fmt.Sprintf("[[rule]]\npackages = %q\nfuncs = %q\nrequire = \"noalloc\"\n", b.pattern(b.layout.ruled), b.layout.function)
+	noallocPolicy := filepath.Join(b.module, "bench-noalloc.toml")
+	if err := os.WriteFile(noallocPolicy, []byte(rule), 0o666); err != nil {
+		return err
+	}
+	for _, c := range []struct {
+		scenario string
+		jobs     []job
+	}{
+		{"cold go build -toolexec=gcgate ./...", []job{plain("-toolexec='"+b.gcgate+"'", "./..."), plain("./...")}},
+		{"cold check of a noalloc rule", []job{b.check("-policy", noallocPolicy, b.pattern(b.layout.ruled)), plain(b.pattern(b.layout.ruled))}},
+	} {
+		for i := range c.jobs {
+			c.jobs[i].env = []string{"GOCACHE=" + cache}
+		}
+		if err := b.compare(c.scenario, 0, max(b.runs/3, 1), withBefore(func() error { return os.RemoveAll(cache) }, c.jobs...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
