@@ -1,0 +1,50 @@
+// Package compiletest gives the tests of parsers real compiler output to read.
+package compiletest
+
+import (
+	_ "embed"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Sample is a package without imports that has one of most things.
+//
+//go:embed testdata/sample.go
+var Sample string
+
+// LinkPath is the package path in the symbols of what is compiled.
+const LinkPath = "example.com/sample"
+
+// A Result is what the compiler read, printed and wrote.
+type Result struct {
+	// File is the path of the source.
+	File            string
+	Output, Archive []byte
+}
+
+// Compile compiles a source without imports for goarch, with full diagnostics.
+func Compile(t testing.TB, goarch, source string) Result {
+	t.Helper()
+	dir := t.TempDir()
+	r, archive := Result{File: filepath.Join(dir, "sample.go")}, filepath.Join(dir, "sample.a")
+	if err := os.WriteFile(r.File, []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	goos := "linux"
+	if goarch == "wasm" {
+		goos = "js"
+	}
+	cmd := exec.Command("go", "tool", "compile", "-p", LinkPath, "-pack", "-o", archive,
+		"-m=2", "-d=ssa/check_bce/debug=1", "-d=pctab=pctoinline", r.File)
+	cmd.Env = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch)
+	var err error
+	if r.Output, err = cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, r.Output)
+	}
+	if r.Archive, err = os.ReadFile(archive); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
