@@ -39,7 +39,7 @@ func parseWhen(text string) (constraint.Expr, error) {
 		switch {
 		case edits <= 1 || edits == 2 && len(tag) > 4 && tag[0] == nearest[0]:
 			return nil, fmt.Errorf("unknown tag %q: did you mean %q?", tag, nearest)
-		case strings.Contains(tag, ".") || slices.Contains([]string{"cgo", "x86", "x64", "x86_64", "aarch64", "macos"}, tag):
+		case strings.Contains(tag, ".") || strings.HasPrefix(tag, "go1") || slices.Contains([]string{"cgo", "x86", "x64", "x86_64", "aarch64", "macos"}, tag):
 			return nil, fmt.Errorf("cannot judge the tag %q: use a GOOS, a GOARCH, amd64.vN, go1.N or a tag of your own", tag)
 		}
 	}

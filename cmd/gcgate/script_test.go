@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/pprof/profile"
 	"github.com/rogpeppe/go-internal/gotooltest"
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -62,7 +64,9 @@ func runScripts(t *testing.T, params testscript.Params) {
 		return goEnv[2] == "1", nil
 	}
 	params.RequireExplicitExec = true
-	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"status": cmdStatus, "gated": cmdGated, "same": cmdSame}
+	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
+		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall,
+	}
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(goroot, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))
 		env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
@@ -133,4 +137,22 @@ func cmdSame(ts *testscript.TestScript, negated bool, args []string) {
 	if ts.ReadFile(args[0]) != ts.ReadFile(args[1]) {
 		ts.Fatalf("%s and %s differ", args[0], args[1])
 	}
+}
+
+// cmdHotCall is "hotcall FILE CALLER CALLEE": write a CPU profile that is all
+// one call, on the line after the caller's declaration.
+func cmdHotCall(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: hotcall FILE CALLER CALLEE")
+	}
+	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}}}
+	for i, name := range []string{args[2], args[1]} {
+		fn := &profile.Function{ID: uint64(i + 1), Name: name, StartLine: 1}
+		p.Function = append(p.Function, fn)
+		p.Location = append(p.Location, &profile.Location{ID: fn.ID, Line: []profile.Line{{Function: fn, Line: 2}}})
+	}
+	p.Sample = []*profile.Sample{{Location: p.Location, Value: []int64{100}}}
+	var data bytes.Buffer
+	ts.Check(p.Write(&data))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data.Bytes(), 0o666))
 }
