@@ -21,7 +21,7 @@ func parseDirective(d facts.Directive) (directive, error) {
 	if d.Gcassert {
 		return parseGcassert(d)
 	}
-	text := strings.NewReplacer(" =", "=", "= ", "=", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(d.Text), " "))
+	text := strings.NewReplacer(" = ", "=", " , ", ",", " =", "=", "= ", "=", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(d.Text), " "))
 	first, rest, _ := strings.Cut(text, " ")
 	if d.Loose && isProse(first, rest) {
 		return directive{}, nil

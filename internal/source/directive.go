@@ -99,8 +99,7 @@ func (r *reader) startingOn(line int) int {
 // attach finds what a gcgate directive stands above or after.
 func (r *reader) attach(d *facts.Directive, tree *ast.File, group *ast.CommentGroup, c *ast.Comment) {
 	line := r.line(c.Pos())
-	before := r.src[r.file.Offset(r.file.LineStart(line)):r.file.Offset(c.Pos())]
-	trailing := len(bytes.TrimSpace(before)) > 0
+	trailing := !r.startsLine(c.Pos())
 	inside := r.holder(c.Pos())
 	switch {
 	case trailing && r.startingOn(line) >= 0:
@@ -144,7 +143,9 @@ func (r *reader) endedBy(fn ast.Node, comment token.Pos) ast.Node {
 		switch n.(type) {
 		case *ast.BlockStmt:
 			// A brace that opens after a long header belongs to the header.
-			if r.line(n.Pos()) == line && enclosing == nil {
+			if r.line(n.Pos()) == line && r.startsLine(n.Pos()) {
+				starting = n
+			} else if r.line(n.Pos()) == line && enclosing == nil {
 				enclosing = fn
 			} else if _, isIf := enclosing.(*ast.IfStmt); isIf && r.line(n.Pos()) == line && r.afterElse(n) {
 				starting = n
@@ -162,6 +163,10 @@ func (r *reader) endedBy(fn ast.Node, comment token.Pos) ast.Node {
 		return starting
 	}
 	return enclosing
+}
+
+func (r *reader) startsLine(at token.Pos) bool {
+	return len(bytes.TrimSpace(r.src[r.file.Offset(r.file.LineStart(r.line(at))):r.file.Offset(at)])) == 0
 }
 
 func (r *reader) afterElse(block ast.Node) bool {
