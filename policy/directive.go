@@ -130,6 +130,9 @@ func parseGcassert(d facts.Directive) (directive, error) {
 		}
 		parsed.terms = append(parsed.terms, Term{Check: CheckNamed(word)})
 	}
+	if len(parsed.terms) == 0 {
+		return parsed, errors.New("the gcassert directive names no check")
+	}
 	if d.Target == facts.TargetNone {
 		return parsed, fmt.Errorf("the gcassert directive %q is misplaced: it is attached to nothing in a function", d.Text)
 	}
