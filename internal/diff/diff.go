@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // A Status says what a change means for the verdict.
@@ -135,7 +136,7 @@ func Compare(old, now *Snapshot) (*Report, error) {
 			continue // The package is listed as a whole.
 		}
 		for _, f := range removed {
-			c.add(f, Changed, Removed, f.TotalSize(), 0, "%s is gone", f.title())
+			c.add(f, Changed, Removed, f.TotalSize(), 0, "%s is no longer compiled", f.title())
 		}
 		for _, f := range added {
 			c.add(f, Changed, Added, 0, f.TotalSize(), "%s is new%s", f.title(), describeNew(f))
@@ -247,7 +248,7 @@ func (c *comparison) report(old, now *Snapshot, compared int) *Report {
 	slices.SortStableFunc(c.changes, func(a, b *Change) int {
 		return cmp.Or(
 			slices.Index(statuses(), a.Status)-slices.Index(statuses(), b.Status), slices.Index(kinds(), a.Kind)-slices.Index(kinds(), b.Kind),
-			b.magnitude()-a.magnitude(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Package, b.Package), cmp.Compare(a.Message, b.Message))
+			b.interest()-a.interest(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Package, b.Package), cmp.Compare(a.Message, b.Message))
 	})
 	counts := map[Status]*int{Regressed: &r.Summary.Regressed, Unproven: &r.Summary.Unproven, Improved: &r.Summary.Improved, Changed: &r.Summary.Changed}
 	for _, change := range slices.CompactFunc(c.changes, func(a, b *Change) bool { return a.Location == b.Location && a.Message == b.Message }) {
@@ -258,10 +259,16 @@ func (c *comparison) report(old, now *Snapshot, compared int) *Report {
 	return r
 }
 
-// magnitude puts the largest changes of cost and size first, for readers who see only some.
-func (c *Change) magnitude() int {
-	if c.Kind != Cost && c.Kind != Size {
+// interest orders a list of which readers see only the start: the costs nearest
+// to the budget, and the sizes that changed most.
+func (c *Change) interest() int {
+	distance := func(a, b int) int { return max(a-b, b-a) }
+	switch c.Kind {
+	case Cost:
+		return -distance(c.New, policy.InlineBudget)
+	case Size:
+		return distance(c.New, c.Old)
+	default:
 		return 0
 	}
-	return max(c.New-c.Old, c.Old-c.New)
 }

@@ -80,13 +80,13 @@ func (c Change) notes(all bool) []Note {
 
 func more(n int) string { return fmt.Sprintf("and %d more: -all shows them", n) }
 
-func (at Location) String() string { return facts.Pos{File: at.File, Line: at.Line}.String() }
+func (at Location) place() string { return facts.Pos{File: at.File, Line: at.Line}.String() }
 
 func (at Location) prefix() string {
 	if at.File == "" {
 		return ""
 	}
-	return at.String() + ": "
+	return at.place() + ": "
 }
 
 // Verdict counts the changes in words.
@@ -162,7 +162,7 @@ func writeMarkdown(w io.Writer, r *Report, all bool) error {
 func markdownRow(c Change, all bool) string {
 	text := format.EscapeMarkdown(c.Message)
 	for _, note := range c.notes(all) {
-		text += "<br>" + strings.TrimSpace(format.MarkdownCode(note.String())+" "+format.EscapeMarkdown(note.Message))
+		text += "<br>" + strings.TrimSpace(format.MarkdownCode(note.place())+" "+format.EscapeMarkdown(note.Message))
 	}
-	return fmt.Sprintf("| %s | %s |\n", format.MarkdownCode(c.Location.String()), text)
+	return fmt.Sprintf("| %s | %s |\n", format.MarkdownCode(c.place()), text)
 }

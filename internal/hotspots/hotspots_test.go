@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func TestReadProfileOfTheRuntime(t *testing.T) {
 	if err := pprof.StartCPUProfile(&data); err != nil {
 		t.Skip(err)
 	}
-	spin(1)
+	runtime.KeepAlive(spin(1))
 	pprof.StopCPUProfile()
 	p, err := Read(write(t, data.Bytes()))
 	if err != nil {

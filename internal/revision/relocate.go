@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/mod/modfile"
 
@@ -49,6 +50,9 @@ func (c *Copy) relocate(gowork string) error {
 		if err := c.root.WriteFile(name, rewritePaths(name, data, func(target string) string { return c.retarget(dir, target) }), 0o666); err != nil {
 			return err
 		}
+	}
+	if gowork == "" && !slices.ContainsFunc(c.manifests, func(name string) bool { return path.Base(name) == "go.work" }) {
+		gowork = "off" // One above the temporary folder is not the revision's.
 	}
 	if c.GOWORK = gowork; gowork == "" || gowork == "off" {
 		return nil
