@@ -1,0 +1,148 @@
+package source
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/compiletest"
+)
+
+func sameName(name string) string { return name }
+
+// A placement is where a directive should end up.
+type placement struct {
+	Text, Func string
+	Target     facts.Target
+	From, To   int
+}
+
+// A writer makes a source file, and notes what each of its directives covers.
+type writer struct {
+	*rand.Rand
+	lines []string
+	want  []placement
+	fn    string
+}
+
+func (w *writer) oneOf(choices ...string) string { return choices[w.IntN(len(choices))] }
+
+// node writes a function or statement, perhaps with a directive above or after its first line.
+func (w *writer) node(target facts.Target, first string, rest func()) {
+	index, comment := len(w.want), fmt.Sprintf("%s%d", w.oneOf("//gcgate:", "// gcgate:", "//GCGate: "), len(w.want))
+	directed := w.IntN(2) == 0
+	if directed {
+		w.want = append(w.want, placement{Text: fmt.Sprint(index), Func: w.fn, Target: target})
+		if w.IntN(2) == 0 {
+			first += " " + comment
+		} else {
+			w.lines = append(w.lines, strings.Split(w.oneOf("", "// Prose.\n")+comment+w.oneOf("", "\n// Prose."), "\n")...)
+		}
+	}
+	w.lines = append(w.lines, first)
+	from := len(w.lines)
+	rest()
+	if directed && target == facts.TargetStatement {
+		w.want[index].From, w.want[index].To = from, len(w.lines)
+	}
+}
+
+func (w *writer) block(depth int, end string) func() {
+	return func() {
+		for range 1 + w.IntN(3) {
+			w.statement(depth)
+		}
+		w.lines = append(w.lines, end)
+	}
+}
+
+func (w *writer) statement(depth int) {
+	if depth > 2 || w.IntN(2) == 0 {
+		lines := strings.Split(w.oneOf("n++", "n = s[n]", "var x = `//gcgate:text`", "f(n,\nn)", "return", "defer f()", "n = n +\n1"), "\n")
+		w.node(facts.TargetStatement, lines[0], func() { w.lines = append(w.lines, lines[1:]...) })
+		return
+	}
+	first, end, _ := strings.Cut(w.oneOf("if n > 0 {|}", "for i := range s {|}", "for {|}", "{|}", "g := func() {|}", "go func() {|}()"), "|")
+	w.node(facts.TargetStatement, first, w.block(depth+1, end))
+}
+
+func randomSource(seed uint64) (string, []placement) {
+	w := &writer{Rand: rand.New(rand.NewPCG(seed, 0)), lines: []string{"package p"}}
+	for i := range 4 {
+		header, name, _ := strings.Cut(w.oneOf("func F#() {|F#", "func (t *T[K]) M#() {|(*T).M#", "func (T) M#(n int) {|T.M#", "func G#[T any]() {|G#", "var v# = func() {|v#"), "|")
+		w.fn, w.lines = strings.ReplaceAll(name, "#", fmt.Sprint(i)), append(w.lines, "")
+		w.node(facts.TargetFunc, strings.ReplaceAll(header, "#", fmt.Sprint(i)), w.block(0, "}"))
+	}
+	return w.oneOf("", "\uFEFF") + strings.Join(w.lines, w.oneOf("\n", "\r\n")), w.want
+}
+
+func TestDirectivesCoverWhatTheyStandBy(t *testing.T) {
+	for seed := range uint64(500) {
+		src, want := randomSource(seed)
+		f, err := Parse("a.go", []byte(src), sameName)
+		if err != nil {
+			t.Fatalf("%v in\n%s", err, src)
+		}
+		var got []placement
+		for _, d := range f.Directives {
+			p := placement{Text: d.Text, Func: f.Decls[d.Decl].Name, Target: d.Target}
+			if len(d.Span) > 0 {
+				p.From, p.To = d.Span[0].From, d.Span[0].To
+			}
+			got = append(got, p)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%s\n got %v\nwant %v", src, got, want)
+		}
+	}
+}
+
+func TestSpanFollowsLineComments(t *testing.T) {
+	f, err := Parse("a.go", []byte("package p\nfunc F() {\n//line gram.y:100\n\tF()\n//line a.go:6\n}\n"), sameName)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := facts.Span{{File: "a.go", From: 2, To: 3}, {File: "gram.y", From: 100, To: 101}, {File: "a.go", From: 6, To: 6}}
+	if got := f.Decls[0].Span; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(compiletest.Sample)
+	f.Add("package p\n//gcassert:inline\nfunc (T) M[K any](s []int) {\n/*line x.y:9:1*/ if s[0] > 0 { // gcassert:bce\n} else { //gcgate:noalloc\n}\n}")
+	f.Add("package p\nvar a, b = func() {\nswitch {\n/* gcgate:nocall */ case true:\n//gcgate:nobounds\n}\n}, 1 //gcgate:inline")
+	for seed := range uint64(2) {
+		src, _ := randomSource(seed)
+		f.Add(src)
+	}
+	f.Fuzz(func(t *testing.T, src string) {
+		outline := Outline("a.go", []byte(src))
+		file, err := Parse("a.go", []byte(src), sameName)
+		if err != nil {
+			return
+		}
+		for _, d := range file.Decls {
+			if !slices.ContainsFunc(outline.Decls, func(o *facts.Decl) bool { return o.Name == d.Name }) {
+				t.Errorf("the outline lacks %s", d.Name)
+			}
+		}
+		for _, d := range file.Directives {
+			if d.Target != facts.TargetNone && (d.Decl < 0 || d.Decl >= len(file.Decls)) {
+				t.Errorf("%+v belongs to none of %d functions", d, len(file.Decls))
+			}
+			if (d.Target == facts.TargetStatement || d.Target == facts.TargetLine) && len(d.Span) == 0 {
+				t.Errorf("%+v covers no line", d)
+			}
+		}
+		// A directive must be found whether or not the file has another, which the quick scan sees.
+		more, err := Parse("a.go", []byte(src+"\n\n//gcgate:inline\n"), sameName)
+		if err == nil && len(more.Directives) != len(file.Directives)+1 {
+			t.Errorf("%d directives, but %d with one more", len(file.Directives), len(more.Directives))
+		}
+	})
+}
