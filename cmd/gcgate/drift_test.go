@@ -93,6 +93,14 @@ var (
 	newerObject  = reworded("\x00go120ld", "\x00go199ld")
 )
 
+// driftModule has one target on every host, as the rewordings name its instructions.
+func driftModule(t *testing.T) scratchModule {
+	t.Helper()
+	m := newScratchModule(t, "drift/module", nil)
+	m.env = append(m.env, "GOOS=linux", "GOARCH=amd64")
+	return m
+}
+
 // TestDrift runs code that breaks every check through a compiler that words
 // its output differently. Whatever gcgate makes of that, no assertion may hold.
 func TestDrift(t *testing.T) {
@@ -100,7 +108,7 @@ func TestDrift(t *testing.T) {
 	scratchModule{t: t, dir: "."}.output("go", "build", "-buildvcs=false", "-o", fake, "../../testdata/drift/fake")
 	checkWith := func(t *testing.T, d compilerDrift) checkVerdict {
 		t.Helper()
-		m := newScratchModule(t, "drift/module", nil)
+		m := driftModule(t)
 		d.Witness = filepath.Join(m.dir, "reworded")
 		setting, _ := json.Marshal(d)
 		m.env = append(m.env, "FAKE_DRIFT="+string(setting))
@@ -111,7 +119,7 @@ func TestDrift(t *testing.T) {
 		return verdict
 	}
 
-	truth := newScratchModule(t, "drift/module", nil).check()
+	truth := driftModule(t).check()
 	for _, c := range policy.Checks() {
 		if !slices.ContainsFunc(truth.Findings, func(f policy.Finding) bool { return f.Check == c.Name }) {
 			t.Errorf("the fixture does not break %s", c.Name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 var (
 	oracleFirst = flag.Uint64("oracle.first", 1, "the first seed of TestOracles")
 	oracleSeeds = flag.Uint64("oracle.seeds", 2, "how many programs TestOracles generates")
+	oracleArch  = flag.String("oracle.goarch", runtime.GOARCH, "their target; if it cannot run here, select the objdump subtests")
 )
 
 // TestOracles holds gcgate's account of generated programs against two that
@@ -29,6 +31,7 @@ func TestOracles(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			funcs, files := generateProgram(seed, 200)
 			m := newScratchModule(t, "oracle", files)
+			m.env = append(m.env, "GOARCH="+*oracleArch)
 			program := filepath.Join(m.dir, "program.exe")
 			m.output("go", "build", "-o", program, ".")
 			t.Run("AllocsPerRun", func(t *testing.T) { compareAllocations(scratchModule{t, m.dir, m.env}, program, funcs) })
@@ -78,8 +81,12 @@ type machineCall struct {
 	callee, line string
 }
 
-// boundsCallee stands for whichever function reports a failed bounds check.
-const boundsCallee = "(bounds check)"
+const (
+	// boundsCallee stands for whichever function reports a failed bounds check.
+	boundsCallee = "(bounds check)"
+	// duffCallee stands for a call into the middle of duffzero or duffcopy, which objdump shows as an address.
+	duffCallee = "runtime.duff"
+)
 
 func compareMachineCode(m scratchModule, program string, generated int) {
 	t := m.t
@@ -128,6 +135,9 @@ func claimedCalls(code *facts.Func) (calls []machineCall) {
 		calls = append(calls, machineCall{site.PC, callee, fmt.Sprintf("%s:%d", pos.File, pos.Line)})
 	}
 	for _, c := range code.Calls {
+		if strings.HasPrefix(c.Callee, duffCallee) {
+			c.Callee = duffCallee
+		}
 		add(c.Site, withoutHash(c.Callee))
 	}
 	for _, site := range code.Bounds {
@@ -161,6 +171,8 @@ func disassemble(m scratchModule, program string) map[string][][]machineCall {
 				continue
 			case boundsPanic.MatchString(callee):
 				callee = boundsCallee
+			case strings.HasPrefix(callee, duffCallee) || strings.HasPrefix(callee, "0x") && !strings.Contains(callee, "("):
+				callee = duffCallee
 			case !direct:
 				callee = ""
 			}
