@@ -127,14 +127,15 @@ func TestParseLimits(t *testing.T) {
 		fmt.Fprintf(&keys, "k%d = 1\n", i)
 	}
 	for want, text := range map[string]string{
-		"limit of 2 MiB":            strings.Repeat("#", maxPolicySize+1),
-		"limit of 16 levels":        "funcs = " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000),
-		"nested more than":          "funcs = " + strings.Repeat("[", 1_000_000),
-		"limit of 16 parts":         strings.Repeat("a.", 100_000) + "a = 1",
-		"limit of 100 keys":         keys.String(),
-		"4096 bytes in a value":     "name = '" + strings.Repeat("x", 1_000_000) + "'",
-		"4096 bytes in a key":       strings.Repeat("x", 1_000_000) + " = 1",
-		"limit of 100000 instructi": "forbid_diagnostics = [" + strings.Repeat("'a{1000}',", 50_000) + "]",
+		"limit of 2 MiB":               strings.Repeat("#", maxPolicySize+1),
+		"limit of 16 levels":           "funcs = " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000),
+		"nested more than":             "funcs = " + strings.Repeat("[", 1_000_000),
+		"limit of 16 parts":            strings.Repeat("a.", 100_000) + "a = 1",
+		"limit of 50000 items":         "funcs = [" + strings.Repeat("1,", 100_000) + "]",
+		"limit of 100 keys":            keys.String(),
+		"4096 bytes in a value":        "name = '" + strings.Repeat("x", 1_000_000) + "'",
+		"4096 bytes in a key":          strings.Repeat("x", 1_000_000) + " = 1",
+		"limit of 100000 instructions": "forbid_diagnostics = [" + strings.Repeat("'a{1000}',", 50_000) + "]",
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -81,6 +81,8 @@ type tomlReader struct {
 const (
 	// maxKeys bounds the distinct names in one table, where lookup is linear.
 	maxKeys = 100
+	// maxItems bounds a list.
+	maxItems = 50_000
 	// maxDepth bounds the parts of a dotted key, and the nesting of a value.
 	maxDepth = 16
 	// maxTextSize bounds a key or a value, in bytes.
@@ -183,6 +185,7 @@ func (r *tomlReader) fill(v *value, n *unstable.Node, depth int) {
 		item := &value{line: max(r.line(child), v.line)}
 		r.fill(item, child, depth+1)
 		v.items = append(v.items, item)
+		r.limit(v.line, len(v.items), maxItems, "items in a list")
 	}
 	if v.kind == unstable.InlineTable {
 		v.kind = unstable.Table

@@ -108,8 +108,9 @@ func (w *Workspace) IsMain(importPath, dir string) bool {
 		return true
 	}
 	for _, m := range w.Modules {
-		// The path rules out vendor, and a module cache inside the checkout.
-		if own, ok := m.importPath(dir); ok && (own == importPath || own+"_test" == importPath) {
+		// The folder decides, since -modfile can give the module another path.
+		// Only vendor, or a module cache inside the checkout, holds other modules with no go.mod.
+		if own, ok := m.importPath(dir); ok && (own == importPath || own+"_test" == importPath || !strings.Contains(own, "/vendor/") && !strings.Contains(own, "@")) {
 			if mod := nearest(dir, m.Dir, "go.mod"); mod == "" || filepath.Dir(mod) == m.Dir {
 				return true
 			}
