@@ -163,14 +163,12 @@ func remarks(s Subject) (list []string) {
 	if s.Code.Big {
 		list = append(list, fmt.Sprintf("a big function: it inlines only callees that cost at most %d", policy.BigCallerBudget))
 	}
-	doubt := func(gaps []facts.Gap) {
-		for _, gap := range gaps {
-			list = append(list, "may be incomplete: the output of "+s.compiler.facts.Go+" was not understood: "+gap.Text)
-		}
-	}
-	doubt(s.compiler.facts.Gaps)
+	gaps := slices.Clone(s.compiler.facts.Gaps)
 	for code := range s.Code.Code() {
-		doubt(code.Gaps)
+		gaps = append(gaps, code.Gaps...)
+	}
+	if len(gaps) > 0 {
+		list = append(list, "may be incomplete: the output of "+s.compiler.facts.Go+" was not understood: "+gaps[0].Text)
 	}
 	return list
 }

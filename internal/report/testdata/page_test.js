@@ -1,0 +1,106 @@
+// These run inside the page. browser_test.go reads the outcome from the dumped DOM.
+
+async function run(test) {
+  // Chromium dumps the DOM when the page has loaded, which a frame that is still being written puts off.
+  const frame = document.body.appendChild(document.createElement("iframe"));
+  frame.contentDocument.open();
+  try {
+    await ready;
+    await test();
+    document.body.dataset.outcome = "passed";
+  } catch (error) {
+    document.body.dataset.outcome = error.stack;
+  }
+  frame.contentDocument.close();
+}
+
+const all = selector => [...document.querySelectorAll(selector)];
+const texts = selector => all(selector).map(node => node.textContent);
+const listed = () => texts("#rows a");
+const press = (selector, label) => all(selector).find(node => node.textContent === label).click();
+const background = () => getComputedStyle(document.body).backgroundColor;
+
+function expect(got, want) {
+  if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
+}
+
+function enter(id, value, event) {
+  $(id).value = value;
+  $(id).dispatchEvent(new Event(event));
+}
+
+// open clicks node, and waits for the source that this opens.
+function open(node) {
+  return new Promise((resolve, reject) => {
+    setTimeout(reject, 20000, new Error(`a click on ${node.textContent} opened nothing`));
+    new MutationObserver(resolve).observe($("detail"), {childList: true});
+    node.click();
+  });
+}
+
+async function testBrowsing() {
+  expect(texts("#summary .tag"), ["3 held", "1 violated", "1 unproven", "0 skipped"]);
+  expect(all("#findings > li").length, 2);
+  expect(listed()[0], "(*Reader).next");
+
+  press("th button", "Cost");
+  expect(listed(), ["huge", "beta", "(*Reader).next", "Alpha", "zigzag"]);
+  press("th button", "Cost");
+  expect(listed(), ["zigzag", "Alpha", "(*Reader).next", "beta", "huge"]);
+  press("th button", "Function");
+  expect(listed(), ["Alpha", "beta", "huge", "(*Reader).next", "zigzag"]);
+
+  enter("filter", "CODEC reader.next", "input");
+  expect(listed(), ["(*Reader).next"]);
+  enter("filter", "no such", "input");
+  expect([listed(), texts("#table-pager")], [[], ["None"]]);
+  enter("filter", "", "input");
+  enter("only", "With bounds checks", "change");
+  expect(listed(), ["Alpha", "beta", "(*Reader).next"]);
+  enter("only", "All", "change");
+
+  expect(all("#chart button:enabled").map(bar => bar.value), ["80", "96", "100"]);
+  expect(texts("#nearest a"), ["Alpha", "(*Reader).next", "beta"]);
+  all("#chart button:enabled")[0].click();
+  expect(listed(), ["Alpha"]);
+  await open(all("#rows td")[2]);
+  expect([texts("#detail h2"), location.hash], [["Alpha"], "#example.com%2Fm%2Fcodec.Alpha"]);
+  $("cost-filter").click();
+  expect(listed().length, 5);
+
+  await open(all("#findings a")[0]);
+  expect(texts("#detail .flagged .text"), ["\treturn r.peek()"]);
+  expect(texts("#detail .note"), ["violateda bounds check remains (nobounds)", "boundscheck remains"]);
+  expect(texts("#detail .share > :first-child"), ["57", "?"]);
+  expect(texts("#detail .tree .leaf"), ["peek at read.go:11, 9 bytes"]);
+  expect(performance.getEntriesByType("resource"), []);
+}
+
+function testDark() {
+  expect(background(), "rgb(15, 18, 22)");
+  $("theme").click();
+  expect(background(), "rgb(243, 244, 246)");
+}
+
+function testEmpty() {
+  expect(texts("#findings li")[0].startsWith("Nothing was checked"), true);
+  expect([listed(), texts("#summary .tag")], [[], []]);
+}
+
+async function testMarkup() {
+  const text = $("title").textContent;
+  expect([text.slice(1, 8), text.slice(-15)], ["/script", "&amp; %s ${1} é"]);
+  await open(all("#rows a")[0]);
+  expect([listed(), texts("#detail .text"), texts("#findings p")[0]], [[text + text], [text], text]);
+  expect(all("img").length, 0);
+}
+
+async function testLarge() {
+  expect(all("body *").length < 3000, true);
+  expect(texts(".pager .quiet"), ["1–25 of 5,000", "1–100 of 20,000"]);
+  press("#table-pager button", "Next");
+  expect(texts("#table-pager .quiet"), ["101–200 of 20,000"]);
+  enter("filter", "f19999", "input");
+  await open(all("#rows a")[0]);
+  expect([texts("#detail .text")[0], all("#detail .line").length], ["func f19999() {", 15]);
+}
