@@ -49,6 +49,9 @@ func (r *codeReader) checkAgainstObject() {
 	if !ok {
 		return
 	}
+	if r.pkg.GOARCH == "wasm" {
+		r.fn.Size = object.Bytes()
+	}
 	if len(r.listing.Tree) > 0 {
 		r.lines = new(object.Lines())
 	}

@@ -37,6 +37,10 @@ func (fn Func) Calls() (n int) {
 	return n
 }
 
+// Bytes returns the length of the code. It differs from Size on wasm, whose
+// addresses count the points at which a function can be resumed.
+func (fn Func) Bytes() int { return len(fn.file.entries(blockDataIndex, blockData, 1, fn.symbol)) }
+
 func (fn Func) relocs() []byte {
 	return fn.file.entries(blockRelocIndex, blockRelocs, relocSize, fn.symbol)
 }

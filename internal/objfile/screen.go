@@ -1,6 +1,9 @@
 package objfile
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // A Screen picks out the packages whose plain object file cannot settle a
 // verdict, so that only those pay for diagnostics. It may pick too many, never
@@ -18,44 +21,48 @@ type Screen struct {
 // one in an unknown format does.
 func (s Screen) Picks(member []byte) bool {
 	f, err := Parse(member)
-	return err != nil || s.picks(f) || f.Err() != nil
+	if err != nil {
+		return true
+	}
+	used, defined := f.Uses(s.Prefixes, s.Calls)
+	return len(used) > 0 || slices.ContainsFunc(defined, s.Defines) || f.Err() != nil
 }
 
-func (s Screen) picks(f *File) bool {
-	suspects := map[ref]bool{}
+// Uses returns, of the symbols that start with a prefix, those of other packages
+// that the code refers to and that wanted accepts, and the instances and
+// wrappers that the object defines.
+func (f *File) Uses(prefixes [][]byte, wanted func(symbol string) bool) (used, defined []string) {
+	suspects := map[ref]string{}
 	first, definitions := f.symbolsBefore(blockNonPackageDefs), f.definitions()
 	for symbol := first; symbol < f.symbolsBefore(blockRefFlags); symbol++ {
-		name, ok := s.candidate(f.name(symbol))
-		if !ok {
-			continue
+		name, ok := candidate(f.name(symbol), prefixes)
+		if ok && symbol < definitions && f.isFunc(symbol) {
+			defined = append(defined, name)
 		}
-		if symbol < definitions && s.Defines(name) && f.isFunc(symbol) {
-			return true
-		}
-		if s.Calls(name) {
-			suspects[ref{packageNone, uint32(symbol - first)}] = true
+		if ok && wanted(name) {
+			suspects[ref{packageNone, uint32(symbol - first)}] = name
 		}
 	}
 	for at := f.offsets[blockRefNames]; at+refNameSize <= f.offsets[blockEnd]; at += refNameSize {
-		if name, ok := s.candidate(f.text(at + 8)); ok && s.Calls(name) {
-			suspects[readRef(f.data[at:])] = true
+		if name, ok := candidate(f.text(at+8), prefixes); ok && wanted(name) {
+			suspects[readRef(f.data[at:])] = name
 		}
 	}
 	if len(suspects) == 0 {
-		return false
+		return nil, defined
 	}
 	for _, fn := range f.Funcs() {
 		for rest := fn.relocs(); len(rest) >= relocSize; rest = rest[relocSize:] {
-			if suspects[readRef(rest[15:])] {
-				return true
+			if name, ok := suspects[readRef(rest[15:])]; ok {
+				used = append(used, name)
 			}
 		}
 	}
-	return false
+	return used, defined
 }
 
-func (s Screen) candidate(name []byte) (string, bool) {
-	for _, prefix := range s.Prefixes {
+func candidate(name []byte, prefixes [][]byte) (string, bool) {
+	for _, prefix := range prefixes {
 		if bytes.HasPrefix(name, prefix) {
 			// A deferred call can reach its callee through this func value alone.
 			return string(bytes.TrimSuffix(name, []byte("·f"))), true
