@@ -114,6 +114,8 @@ type Func struct {
 	Messages []Message `json:"-"`
 	// Refs are the functions whose address the code takes.
 	Refs []Ref `json:"-"`
+	// Recovers marks code that calls recover.
+	Recovers bool `json:"-"`
 	// Steps is the control flow. Where it is empty, NoReturn and the absence
 	// of calls on the way to a panic already say what it would.
 	Steps    []Step `json:"-"`

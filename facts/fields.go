@@ -33,7 +33,7 @@ func (c *codec) code(f *Func) {
 		c.int(n)
 	}
 	c.pos(&f.Pos)
-	c.flags(&f.Inlinable, &f.Big, &f.NoReturn)
+	c.flags(&f.Inlinable, &f.Big, &f.NoReturn, &f.Recovers)
 	list(c, &f.Inlined, (*codec).inline)
 	list(c, &f.Calls, (*codec).call)
 	list(c, &f.Bounds, (*codec).site)

@@ -126,16 +126,21 @@ func cutAnySuffix(s string, suffixes ...string) (string, bool) {
 }
 
 // IsClosureOf reports whether name, without package or type arguments, is a
-// closure written inside the function holder. Go 1.26 repeats the holder's name
-// when it inlines one of its closures: "F.F.func1.func2".
+// closure written inside the function holder. Go 1.26 puts the whole chain of
+// inlined calls in front of a closure that they copied: "F.G.func1.F-range1-range2".
 func IsClosureOf(name, holder string) bool {
 	rest, ok := strings.CutPrefix(name, holder)
-	if !ok || rest == "" {
+	if !ok || rest == "" || rest[0] != '.' && rest[0] != '-' {
 		return false
 	}
-	rest = strings.ReplaceAll(rest, "."+holder+".", ".")
-	rest = strings.ReplaceAll(rest, "."+holder+"-", "-")
-	return TrimClosure("_"+rest) == "_"
+	for {
+		if TrimClosure("_"+rest) == "_" {
+			return rest != ""
+		}
+		if _, rest, ok = strings.Cut(rest, "."+holder); !ok {
+			return false
+		}
+	}
 }
 
 // IsRangeBody reports whether a symbol is the body of a range-over-func loop.

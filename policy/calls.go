@@ -40,7 +40,9 @@ func appendCalls(calls []call, code *facts.Func, decl *function) []call {
 	return append(calls, statements...)
 }
 
-func isDeferring(c facts.Call) bool { return c.Kind == facts.Deferred || registersDefer(c) }
+func isDeferring(c facts.Call) bool {
+	return c.Kind == facts.Deferred || c.Callee == "runtime.deferreturn" || registersDefer(c)
+}
 
 func registersDefer(c facts.Call) bool {
 	return c.Callee == "runtime.deferprocStack" || c.Callee == "runtime.deferproc" || c.Callee == "runtime.deferprocat"

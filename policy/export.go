@@ -102,7 +102,7 @@ func (j *judge) slimFuncs(u *unit, funcs []*facts.Func, calls bool) (slim []*fac
 			}
 			piece := &facts.Func{
 				Name: code.Name, Symbol: code.Symbol, Pos: code.Pos, Decl: code.Decl, Size: code.Size,
-				Inlinable: code.Inlinable, Cost: code.Cost, Reason: code.Reason, Gaps: code.Gaps,
+				Inlinable: code.Inlinable, Cost: code.Cost, Reason: code.Reason, Gaps: code.Gaps, Recovers: code.Recovers,
 			}
 			if calls {
 				piece.NoReturn, piece.Calls = j.isDoomed(n, 0), j.riskyCalls(n)

@@ -154,8 +154,11 @@ func (j *judge) doomedSteps(n *node) []bool {
 			before[next] = append(before[next], i)
 		}
 	}
-	// A loop that never ends is no way to a panic, though it has no other exit.
 	decl := j.declOf(n)
+	if j.recovers(n, decl) {
+		return nil
+	}
+	// A loop that never ends is no way to a panic, though it has no other exit.
 	escapes := reaching(before, func(i int) bool {
 		s := steps[i]
 		jumpsBack := (s.Kind == facts.StepJump || s.Kind == facts.StepBranch) && s.Target <= i
@@ -166,6 +169,20 @@ func (j *judge) doomedSteps(n *node) []bool {
 		doomed[i] = doomed[i] && !escapes[i]
 	}
 	return doomed
+}
+
+// recovers reports whether a call that n defers may stop a panic.
+func (j *judge) recovers(n *node, decl *function) bool {
+	var callsRecover func(symbol string) bool
+	callsRecover = func(symbol string) bool {
+		target := j.nodeOf(n.unit, symbol)
+		if target == nil {
+			return symbol == ""
+		}
+		return target.code.Recovers || facts.IsDeferWrapper(symbol) &&
+			slices.ContainsFunc(target.code.Calls, func(c facts.Call) bool { return !facts.IsDeferWrapper(c.Callee) && callsRecover(c.Callee) })
+	}
+	return slices.ContainsFunc(appendCalls(nil, n.code, decl), func(c call) bool { return c.deferred && callsRecover(c.Callee) })
 }
 
 // reaching returns the steps from which a goal can be reached.

@@ -20,6 +20,8 @@ type judge struct {
 	instances     map[string]*node
 	concerned     map[*unit]bool
 	demanded      *Demands
+	// anyTarget is the baseline with its targets merged.
+	anyTarget Debt
 	// reports are the findings of the unit being judged.
 	reports []report
 }
@@ -158,7 +160,7 @@ func (j *judge) settle(u *unit, excused map[findingKey]bool) {
 	if len(j.reports) == 0 {
 		return
 	}
-	target := Target{Release(u.facts.Go), u.facts.GOOS + "/" + u.facts.GOARCH}
+	target := TargetOf(u.facts)
 	keyOf := func(r report) DebtKey { return DebtKey{target, u.Path, r.debtor, r.Check} }
 	counts, weights := Debt{}, map[findingKey]int{}
 	for _, r := range j.reports {
@@ -174,7 +176,11 @@ func (j *judge) settle(u *unit, excused map[findingKey]bool) {
 	for _, r := range j.reports {
 		count, allowed := counts[keyOf(r)], j.policy.Baseline[keyOf(r)]
 		switch {
-		case r.Level != Error || r.debtor == "" || allowed == 0:
+		case r.Level != Error || r.debtor == "":
+		case allowed == 0:
+			if j.isDebtElsewhere(keyOf(r)) {
+				r.Related = append(r.Related, Note{Message: fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", target.Release, target.Platform)})
+			}
 		case count <= allowed:
 			excused[r.key()] = true
 			continue
@@ -183,6 +189,18 @@ func (j *judge) settle(u *unit, excused map[findingKey]bool) {
 		}
 		j.result.Findings = append(j.result.Findings, r.Finding)
 	}
+}
+
+func (j *judge) isDebtElsewhere(key DebtKey) bool {
+	if j.anyTarget == nil {
+		j.anyTarget = Debt{}
+		for k, count := range j.policy.Baseline {
+			k.Target = Target{}
+			j.anyTarget[k] += count
+		}
+	}
+	key.Target = Target{}
+	return j.anyTarget[key] > 0
 }
 
 func (j *judge) noteSkip(why string) {

@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"slices"
-
 	"github.com/gcgate/gcgate/facts"
 )
 
@@ -155,7 +153,7 @@ func (j *judge) selected(u *unit, r *Rule) map[*function]bool {
 			candidates = u.obligations.byName[g.plain]
 		}
 		for _, f := range candidates {
-			if r.selects(g, u.LinkPath, f.Decl) {
+			if r.selects(g, f.Decl, u.Path, u.LinkPath) {
 				j.matched[selector{r, i}] = true
 				if !anyGlob(r.Exclude, facts.PlainName(f.Name)) {
 					selected[f] = selected[f] || g.exact()
@@ -182,12 +180,10 @@ func (r *Rule) selectors() []Glob {
 
 // selects reports whether d keeps the selector g from being stale. Where funcs
 // is given, an excluded function still does.
-func (r *Rule) selects(g Glob, linkPath string, d *facts.Decl) bool {
+func (r *Rule) selects(g Glob, d *facts.Decl, paths ...string) bool {
 	name := facts.PlainName(d.Name)
-	if r.Hot != nil {
-		if _, hot := slices.BinarySearch(r.Hot.Funcs[linkPath], name); !hot {
-			return false
-		}
+	if r.Hot != nil && !r.Hot.has(name, paths...) {
+		return false
 	}
 	return g.matches(name) && (len(r.Funcs) > 0 || !d.Test && !anyGlob(r.Exclude, name))
 }

@@ -52,6 +52,15 @@ type Hot struct {
 	Funcs map[string][]string
 }
 
+// has takes several paths because a command is "main" in its own profile, and
+// has its import path in that of its tests.
+func (h *Hot) has(name string, paths ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, found := slices.BinarySearch(h.Funcs[path], name)
+		return found
+	})
+}
+
 // A Term is a check with its argument, if it takes one.
 type Term struct {
 	Check   *Check
@@ -95,6 +104,6 @@ func (p *Policy) covering(u *Unit) func(*Rule) bool {
 	place := placeOf(u, p.Dir)
 	return func(r *Rule) bool {
 		return slices.ContainsFunc(r.Packages, func(pattern Pattern) bool { return pattern.matches(place) }) &&
-			(r.Hot == nil || len(r.Hot.Funcs[u.LinkPath]) > 0)
+			(r.Hot == nil || len(r.Hot.Funcs[u.LinkPath])+len(r.Hot.Funcs[u.Path]) > 0)
 	}
 }

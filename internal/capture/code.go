@@ -101,6 +101,7 @@ func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 		r.fn.Bounds = append(r.fn.Bounds, site)
 		return
 	}
+	r.fn.Recovers = r.fn.Recovers || op.Callee == "runtime.gorecover"
 	kind := facts.Direct
 	if op.Deferred {
 		kind = facts.Deferred

@@ -133,7 +133,7 @@ func ReadSources(files Files) (*Sources, error) {
 		if err != nil {
 			return nil, err
 		}
-		file, err := source.Parse(path.Base(full), src, s.renamer(full))
+		file, err := source.Parse(path.Base(full), src, s.renamer(name, full))
 		if err != nil {
 			return nil, err
 		}
@@ -146,9 +146,9 @@ func ReadSources(files Files) (*Sources, error) {
 	return s, nil
 }
 
-// renamer names a file and the files in its //line comments. The compiler
-// takes a relative name in such a comment as it stands.
-func (s *Sources) renamer(full string) func(string) string {
+// renamer names a file and the files in its //line comments. Go 1.26 takes a
+// relative name in such a comment as it stands, and 1.27 from the file's folder.
+func (s *Sources) renamer(actual, full string) func(string) string {
 	return func(name string) string {
 		key := filepath.ToSlash(name)
 		switch {
@@ -162,6 +162,7 @@ func (s *Sources) renamer(full string) func(string) string {
 			s.own[key] = key
 		default:
 			s.own[key] = key
+			s.own[s.files.compilerName(filepath.Join(filepath.Dir(actual), name))] = key
 		}
 		return s.own[key]
 	}

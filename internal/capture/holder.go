@@ -29,15 +29,24 @@ func (h *holder) holds(name string) bool {
 	})
 }
 
+// closureName names a closure after h as it is declared, whatever linkname and
+// inlining have put in front.
+func (h *holder) closureName(name string) string {
+	name = facts.StripTypeArgs(name)
+	suffix := name[len(facts.TrimClosure(name)):]
+	if own := facts.StripTypeArgs(h.names[0]); strings.HasPrefix(name, own) && len(name)-len(own) < len(suffix) {
+		suffix = name[len(own):] // h is numbered itself, as "init.0" is.
+	}
+	return h.fn.Name + suffix
+}
+
 // holdsCode reports whether the code of symbol at pos was written inside h.
 func (b *builder) holdsCode(h *holder, symbol string, pos gcout.Pos) bool {
-	if !h.holds(facts.LocalName(symbol)) {
-		return false
+	at := b.lineKey(pos)
+	if h.decl == nil || !at.own {
+		return at.file == h.start.file && h.holds(facts.LocalName(symbol))
 	}
-	if at := b.lineKey(pos); h.decl == nil || !at.own {
-		return at.file == h.start.file
-	}
-	return h.decl.Span.Contains(b.pos(pos))
+	return h.decl.Span.Contains(b.pos(pos)) && (isClosure(symbol) || h.holds(facts.LocalName(symbol)))
 }
 
 // sortCode decides whose each symbol is.
@@ -68,7 +77,7 @@ func (b *builder) sortCode(listings []*gcout.Listing) {
 		case uses.dead(l.Symbol):
 		case h != nil:
 			closure := b.code(h, l)
-			closure.Name = h.fn.Name + strings.TrimPrefix(closure.Name, facts.StripTypeArgs(h.names[0]))
+			closure.Name = h.closureName(closure.Name)
 			h.fn.Closures = append(h.fn.Closures, closure)
 		default:
 			stem := facts.TrimClosure(facts.StripTypeArgs(facts.LocalName(l.Symbol)))

@@ -132,7 +132,7 @@ func (b *builder) closureNamed(h *holder, name string, pos gcout.Pos) *facts.Fun
 		}
 	}
 	c := &facts.Func{
-		Name:   h.fn.Name + strings.TrimPrefix(facts.StripTypeArgs(name), facts.StripTypeArgs(h.names[0])),
+		Name:   h.closureName(name),
 		Symbol: strings.TrimSuffix(h.fn.Symbol, h.names[0]) + name,
 		Pos:    b.pos(pos),
 		Decl:   -1,
