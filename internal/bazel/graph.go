@@ -1,0 +1,157 @@
+package bazel
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A node is a record as the evaluator sees it.
+type node struct {
+	*record
+	unit *policy.Unit
+}
+
+// A graph is the packages that an action is given.
+type graph struct {
+	// root is the execution root.
+	root             string
+	judged, imported []*node
+}
+
+// Bundles names two files, each of which lists bundles, one a line.
+type Bundles struct{ Judged, Imported string }
+
+func (b Bundles) read() (*graph, error) {
+	root, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	g := &graph{root: root}
+	if g.judged, err = g.readList(b.Judged); err != nil {
+		return nil, err
+	}
+	if len(g.judged) == 0 {
+		return nil, changed("no compile was captured")
+	}
+	g.imported, err = g.readList(b.Imported)
+	return g, err
+}
+
+func (g *graph) readList(name string) (nodes []*node, err error) {
+	list, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	records, err := readBundles(strings.FieldsFunc(string(list), func(c rune) bool { return c == '\n' }))
+	for _, r := range records {
+		nodes = append(nodes, g.newNode(r))
+	}
+	return nodes, err
+}
+
+func (g *graph) newNode(r *record) *node {
+	u := &policy.Unit{ID: r.Path, Path: r.Path, LinkPath: r.LinkPath, Main: r.Main, Std: r.Std, Directives: r.Directives}
+	if r.Test {
+		u.ID += " [" + r.Label + "]"
+	}
+	if !r.Std {
+		u.Dir = filepath.Join(g.root, r.Dir)
+	}
+	if r.Unjudged == "" {
+		u.Depth, u.Load = facts.DepthFull, sync.OnceValues(r.load)
+	}
+	return &node{r, u}
+}
+
+// closure returns what the nodes import, at any depth, apart from themselves.
+// A missing import is an error: its obligations would go unseen.
+func (g *graph) closure(nodes []*node) ([]*node, error) {
+	byPath := map[string][]*node{}
+	for _, n := range slices.Concat(g.judged, g.imported) {
+		byPath[n.LinkPath] = append(byPath[n.LinkPath], n)
+	}
+	seen := map[*node]bool{}
+	for _, n := range nodes {
+		seen[n] = true
+	}
+	work := slices.Clone(nodes)
+	for i := 0; i < len(work); i++ {
+		from := work[i]
+		for _, path := range from.Imports {
+			found := false
+			for _, n := range byPath[path] {
+				if n.Goroot != from.Goroot {
+					continue
+				}
+				if found = true; !seen[n] {
+					seen[n], work = true, append(work, n)
+				}
+			}
+			if !found {
+				return nil, changed("%s imports %s, whose compile was not captured", from.Path, path)
+			}
+		}
+	}
+	return work[len(nodes):], nil
+}
+
+// build returns nodes and their imports as the evaluator takes them.
+func (g *graph) build(p *policy.Policy, nodes []*node) (*policy.Build, error) {
+	imports, err := g.closure(nodes)
+	if err != nil {
+		return nil, err
+	}
+	first := nodes[max(slices.IndexFunc(nodes, func(n *node) bool { return n.Test }), 0)]
+	if slices.ContainsFunc(nodes, func(n *node) bool { return !slices.Equal(n.Tags, first.Tags) }) && p.NeedsNoTags() != nil {
+		return nil, errors.New("a rule depends on build tags, and these differ among the targets: use one gcgate_test for each set of tags")
+	}
+	b := &policy.Build{Tags: first.Tags}
+	// The standard library has no target of its own to be judged in.
+	judgeStd := slices.ContainsFunc(nodes, func(n *node) bool { return n.Main }) &&
+		slices.ContainsFunc(imports, func(n *node) bool { return n.Std && p.Covers(n.unit) })
+	for i, n := range slices.Concat(nodes, imports) {
+		u := *n.unit
+		if n.Goroot != first.Goroot {
+			// The evaluator looks for an import among the units with the same suffix.
+			u.ID = u.Path + " [" + n.Goroot + "]"
+		}
+		if n.Std && n.Path == "runtime" && !p.Covers(&u) { // The runtime is known by table.
+			u.Depth, u.Load = facts.DepthNone, nil
+		}
+		if i < len(nodes) || n.Std && judgeStd {
+			b.Units = append(b.Units, &u)
+		} else {
+			b.Imported = append(b.Imported, &u)
+		}
+	}
+	return b, nil
+}
+
+// A catalog is the policy.Catalog of the packages that an action is given.
+type catalog []*node
+
+func (c catalog) Packages(policy.Pattern) (units []*policy.Unit, err error) {
+	for _, n := range c {
+		units = append(units, n.unit)
+	}
+	return units, nil
+}
+
+func (c catalog) Decls(u *policy.Unit, _ string) ([]*facts.Decl, error) {
+	leftOut := c[slices.IndexFunc(c, func(n *node) bool { return n.unit == u })].LeftOut
+	if u.Load == nil {
+		return leftOut, nil
+	}
+	pkg, err := u.Load()
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(pkg.Decls, leftOut), nil
+}
