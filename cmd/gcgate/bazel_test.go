@@ -91,9 +91,7 @@ func TestBazelVerdicts(t *testing.T) {
 	w := newBazelWorkspace(t)
 	w.extract("verdicts.txtar", w.dir)
 	want := findingLines(w.run(exitFailed, filepath.Join(binDir, "gcgate"), "check", "-test", "./app", "./gen", "./text"))
-	if len(want) != 5 {
-		t.Fatalf("want a finding for each of five functions from gcgate check, got %q", want)
-	}
+	w.want(strings.Join(want, "\n"), "Small in Bad ", "BadAt", "BadMade", "BadInTest", "utf8.appendRuneNonASCII -> runtime.growslice")
 	for _, out := range []string{w.bazel(buildFailed, "build", "//..."), w.bazel(testFailed, "test", "//:gcgate_test")} {
 		if got := findingLines(out); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q, in:\n%s", got, want, out)

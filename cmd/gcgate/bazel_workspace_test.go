@@ -34,7 +34,7 @@ func newBazelWorkspace(t *testing.T) *bazelWorkspace {
 	w := &bazelWorkspace{t: t, root: t.TempDir(), command: []string{bazel}, env: os.Environ()}
 	w.dir = filepath.Join(w.root, "gcgate", "example")
 	w.must(os.CopyFS(filepath.Join(w.root, "gcgate"), os.DirFS(filepath.Join("..", "..", "bazel"))))
-	w.link(filepath.Join(binDir, "gcgate"), filepath.Join(w.dir, "bin", "gcgate"))
+	w.copy(filepath.Join(binDir, "gcgate"), filepath.Join(w.dir, "bin", "gcgate"))
 	w.unwrapCondaBazel()
 	w.command = append(w.command, "--nosystem_rc", "--nohome_rc", "--bazelrc="+filepath.Join(w.root, "bazelrc"),
 		"--output_base="+filepath.Join(w.root, "out"), "--max_idle_secs=120")
@@ -82,9 +82,9 @@ func (w *bazelWorkspace) addStandIns() (flags string) {
 	rulesGo := filepath.Join(modules, "rules_go")
 	w.goCommand("build", "-o", filepath.Join(rulesGo, "builder"), filepath.Join("..", "..", "testdata", "bazel", "builder", "main.go"))
 	goroot, tools, _ := strings.Cut(strings.TrimSpace(w.goCommand("env", "GOROOT", "GOTOOLDIR")), "\n")
-	w.link(filepath.Join(tools, "compile"), filepath.Join(rulesGo, "sdk", "pkg", "tool", filepath.Base(tools), "compile"))
+	w.copy(filepath.Join(tools, "compile"), filepath.Join(rulesGo, "sdk", "pkg", "tool", filepath.Base(tools), "compile"))
 	utf8 := filepath.Join("src", "unicode", "utf8", "utf8.go")
-	w.link(filepath.Join(goroot, utf8), filepath.Join(rulesGo, "sdk", utf8))
+	w.copy(filepath.Join(goroot, utf8), filepath.Join(rulesGo, "sdk", utf8))
 	return flags
 }
 
@@ -102,9 +102,11 @@ func (w *bazelWorkspace) goCommand(args ...string) string {
 	return string(out)
 }
 
-func (w *bazelWorkspace) link(target, name string) {
+// copy makes no link, since Bazel's sandbox hides the temporary folder.
+func (w *bazelWorkspace) copy(from, to string) {
 	w.t.Helper()
-	w.must(errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.RemoveAll(name), os.Symlink(target, name)))
+	w.write(to, w.read(from))
+	w.must(os.Chmod(to, 0o777))
 }
 
 func (w *bazelWorkspace) extract(archive, dir string) {
