@@ -2,6 +2,7 @@ package bazel
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +88,7 @@ func (g *graph) closure(nodes []*node) ([]*node, error) {
 		for _, path := range from.Imports {
 			found := false
 			for _, n := range byPath[path] {
-				if n.Goroot != from.Goroot {
+				if n.Goroot != from.Goroot || !n.Std && !slices.Equal(n.Tags, from.Tags) {
 					continue
 				}
 				if found = true; !seen[n] {
@@ -102,25 +103,46 @@ func (g *graph) closure(nodes []*node) ([]*node, error) {
 	return work[len(nodes):], nil
 }
 
-// build returns nodes and their imports as the evaluator takes them.
-func (g *graph) build(p *policy.Policy, nodes []*node) (*policy.Build, error) {
+// configuration tells apart the builds of one package, as for two platforms.
+func (r *record) configuration() string { return r.Goroot + " " + strings.Join(r.Tags, ",") }
+
+// build returns the judged packages and their imports as the evaluator takes them.
+func (g *graph) build(p *policy.Policy) (*policy.Build, error) {
+	groups := map[string][]*node{}
+	for _, n := range g.judged {
+		groups[n.configuration()] = append(groups[n.configuration()], n)
+	}
+	first := g.judged[max(slices.IndexFunc(g.judged, func(n *node) bool { return n.Test }), 0)]
+	b := &policy.Build{Tags: first.Tags}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		if !slices.Equal(groups[key][0].Tags, first.Tags) && p.NeedsNoTags() != nil {
+			return nil, errors.New("a rule depends on build tags, and these differ among the targets: use one gcgate_test for each set of tags")
+		}
+		// The evaluator looks for an import among the units with the same suffix.
+		suffix := ""
+		if key != first.configuration() {
+			suffix = " [" + key + "]"
+		}
+		if err := g.add(b, p, groups[key], suffix); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// add puts the nodes of one configuration into b, with their imports.
+func (g *graph) add(b *policy.Build, p *policy.Policy, nodes []*node, suffix string) error {
 	imports, err := g.closure(nodes)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	first := nodes[max(slices.IndexFunc(nodes, func(n *node) bool { return n.Test }), 0)]
-	if slices.ContainsFunc(nodes, func(n *node) bool { return !slices.Equal(n.Tags, first.Tags) }) && p.NeedsNoTags() != nil {
-		return nil, errors.New("a rule depends on build tags, and these differ among the targets: use one gcgate_test for each set of tags")
-	}
-	b := &policy.Build{Tags: first.Tags}
 	// The standard library has no target of its own to be judged in.
 	judgeStd := slices.ContainsFunc(nodes, func(n *node) bool { return n.Main }) &&
 		slices.ContainsFunc(imports, func(n *node) bool { return n.Std && p.Covers(n.unit) })
 	for i, n := range slices.Concat(nodes, imports) {
 		u := *n.unit
-		if n.Goroot != first.Goroot {
-			// The evaluator looks for an import among the units with the same suffix.
-			u.ID = u.Path + " [" + n.Goroot + "]"
+		if suffix != "" {
+			u.ID = u.Path + suffix
 		}
 		if n.Std && n.Path == "runtime" && !p.Covers(&u) { // The runtime is known by table.
 			u.Depth, u.Load = facts.DepthNone, nil
@@ -131,7 +153,7 @@ func (g *graph) build(p *policy.Policy, nodes []*node) (*policy.Build, error) {
 			b.Imported = append(b.Imported, &u)
 		}
 	}
-	return b, nil
+	return nil
 }
 
 // A catalog is the policy.Catalog of the packages that an action is given.

@@ -41,7 +41,7 @@ func (j *Judge) Target(stderr io.Writer) (*policy.Result, error) {
 		}
 		return &policy.Result{Root: p.Dir, Skips: []string{notShipped(g.judged[i])}}, nil
 	}
-	b, err := g.build(p, g.judged)
+	b, err := g.build(p)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +86,11 @@ func (j *Judge) Whole() (*policy.Result, policy.Debt, error) {
 	}
 	leftOut := 0
 	for _, n := range g.judged {
-		if leftOut += n.LeftOutDirectives; n.Unjudged != "" && (n.Directives || p.Covers(n.unit)) {
+		if leftOut += n.LeftOutDirectives; n.Unjudged != "" && (n.Main || p.Covers(n.unit)) {
 			return nil, nil, fmt.Errorf("%s: test without it", notShipped(n))
 		}
 	}
-	b, err := g.build(p, g.judged)
+	b, err := g.build(p)
 	if err != nil {
 		return nil, nil, err
 	}
