@@ -42,6 +42,8 @@ func (x *Index) notes(s Subject, sum *Summary) []placedNote {
 		for _, c := range code.Calls {
 			switch role := facts.RoleOf(c.Callee); {
 			case explained[c.PC]:
+			case c.Callee == "runtime.deferreturn" && len(s.Decl.Defers) > 0:
+				// This way out of a function has an arbitrary line, and its defers have their own notes.
 			case role.Allocating():
 				sum.Allocs++
 				add(Alloc, c.Site, s.Short(c.Callee)+" may allocate", nil)

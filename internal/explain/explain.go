@@ -137,7 +137,7 @@ func (e *explainer) unknown() error {
 	// A method without its type, a name with its package, and a closure are nearer than they look.
 	if i := slices.IndexFunc(names, func(name string) bool {
 		return strings.HasSuffix(name, "."+typo) || strings.HasSuffix(typo, "."+name) || name == facts.TrimClosure(typo)
-	}); i >= 0 && (edits > 0 || nearest == "") {
+	}); i >= 0 && edits > 0 {
 		nearest = names[i]
 	}
 	if nearest != "" {
@@ -149,7 +149,8 @@ func (e *explainer) unknown() error {
 // loadInstances captures the packages of the main module that instantiate the
 // functions. Given a rule about them, the driver finds just those.
 func (e *explainer) loadInstances(ctx context.Context) error {
-	if len(e.session.Workspace.Modules) == 0 {
+	// Nothing can import a list of files.
+	if len(e.session.Workspace.Modules) == 0 || slices.Contains(e.paths, "command-line-arguments") {
 		return nil
 	}
 	opts := e.Build

@@ -108,6 +108,8 @@ func readable(text string, relocations []string, start int) string {
 		case strings.HasPrefix(kind, "CALL"):
 			return mnemonic + " " + facts.ShortName(target, "")
 		default:
+			// A negative addend only makes up for the bytes that follow the address.
+			target, _, _ = strings.Cut(target, "+-")
 			return text + " <" + facts.StripTypeArgs(target) + ">"
 		}
 	}

@@ -128,7 +128,8 @@ func TestLargeModuleIsPaged(t *testing.T) {
 			r.Result.Findings = append(r.Result.Findings, policy.Finding{Package: f.Package, Func: f.Name, Location: policy.Location{File: f.File, Line: 10}})
 		}
 	}
-	if size := len(browse(t, r, "testLarge")); size > 8<<20 {
-		t.Errorf("the page is %d bytes, want at most 8 MiB", size)
+	size := len(browse(t, r, "testLarge"))
+	if t.Logf("the page is %d bytes", size); size > 8<<20 {
+		t.Error("want at most 8 MiB")
 	}
 }

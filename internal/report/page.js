@@ -94,6 +94,7 @@ function showHeader() {
 }
 
 const place = at => at.line ? `${at.file}:${at.line}` : at.file;
+const packageLabel = f => el("span", "quiet", f.package.slice(f.package.lastIndexOf("/") + 1));
 const findingTone = finding => finding.status === "violated" && finding.level === "error" ? "bad" : "warn";
 const findingTag = finding => tag(findingTone(finding), finding.level === "warning" ? `warning: ${finding.status}` : finding.status);
 
@@ -137,8 +138,10 @@ function showChart() {
     $("chart").append(bar);
   }
   near.sort((a, b) => Math.abs(a.cost - budget) - Math.abs(b.cost - budget));
+  const firstShapes = funcs => [...Map.groupBy(funcs, f => `${f.name} ${place(f)}`).values()].map(shapes => shapes[0]);
+  const item = (tone, f) => el("li", "", tag(tone, String(f.cost)), link(f, f.name), " ", packageLabel(f));
   const list = (heading, tone, funcs) => el("div", "", el("h3", "", heading),
-    el("ul", "", funcs.slice(0, NEAREST_SHOWN).map(f => el("li", "", tag(tone, String(f.cost)), link(f, f.label)))),
+    el("ul", "", firstShapes(funcs).slice(0, NEAREST_SHOWN).map(f => item(tone, f))),
     !funcs.length && el("p", "quiet", "None"));
   $("nearest").append(
     list("Least to spare", "good", near.filter(f => f.cost <= budget)),
@@ -175,7 +178,7 @@ function costCell(f) {
 }
 
 function row(f) {
-  const name = el("td", "", link(f, f.label), el("span", "quiet", f.package.slice(f.package.lastIndexOf("/") + 1)));
+  const name = el("td", "", link(f, f.label), packageLabel(f));
   name.title = `${f.package}.${f.label}\n${place(f)}`;
   const tr = el("tr", "", name, COLUMNS.slice(1).map(column => {
     const value = column.value(f);
