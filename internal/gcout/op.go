@@ -176,7 +176,9 @@ func (p *parser) control(op *Op, mnemonic, operands []byte) bool {
 			op.Kind = Return
 			return true
 		}
-		mnemonic, _, op.Conditional = bytes.Cut(mnemonic, []byte("."))
+		if dot := bytes.IndexByte(mnemonic, '.'); dot > 0 {
+			mnemonic, op.Conditional = mnemonic[:dot], true
+		}
 	}
 	switch string(mnemonic) {
 	case "CALL", "BCL":
