@@ -99,6 +99,7 @@ func FuzzListing(f *testing.F) {
 			}
 		}
 	}
+	f.Add(uint8(slices.Index(targets, "arm")), "funcpctab F [valfunc=pctoinline]\n0 0 ()\t.")
 	f.Fuzz(func(t *testing.T, target uint8, text string) {
 		for _, l := range parseText(t, targets[int(target)%len(targets)], text).Listings {
 			for i, node := range l.Tree {
