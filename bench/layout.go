@@ -39,7 +39,7 @@ func (b *bench) survey() error {
 	if err := appendTo(policyFile, ""); err != nil {
 		return err
 	}
-	if _, _, err := b.once(job{argv: []string{b.gcgate, "baseline"}}); err != nil {
+	if _, err := b.once(job{argv: []string{b.gcgate, "baseline"}}); err != nil {
 		return err
 	}
 	session, build, err := b.load(driver.Options{})

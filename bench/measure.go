@@ -37,11 +37,11 @@ func (b *bench) command(j job) *exec.Cmd {
 	return cmd
 }
 
-// once runs a job, and returns the finished command and its time.
-func (b *bench) once(j job) (*exec.Cmd, time.Duration, error) {
+// once runs a job, and returns its time.
+func (b *bench) once(j job) (time.Duration, error) {
 	if j.before != nil {
 		if err := j.before(); err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 	}
 	cmd := b.command(j)
@@ -51,9 +51,9 @@ func (b *bench) once(j job) (*exec.Cmd, time.Duration, error) {
 	err := cmd.Run()
 	elapsed := time.Since(start)
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !j.mayFail || exit.ExitCode() != 1) {
-		return nil, 0, fmt.Errorf("%q: %w\n%s", j.argv, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
+		return 0, fmt.Errorf("%q: %w\n%s", j.argv, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
 	}
-	return cmd, elapsed, nil
+	return elapsed, nil
 }
 
 // measure takes turns between the jobs, so that a slow spell of the machine
@@ -62,7 +62,7 @@ func (b *bench) measure(warmups, runs int, jobs ...job) ([]sample, error) {
 	times := make([][]time.Duration, len(jobs))
 	for round := range warmups + runs {
 		for i, j := range jobs {
-			_, elapsed, err := b.once(j)
+			elapsed, err := b.once(j)
 			if err != nil {
 				return nil, err
 			}

@@ -15,7 +15,7 @@ import (
 func (b *bench) peakMemory(j job, arg string) (peak float64, err error) {
 	done := make(chan error)
 	go func() {
-		_, _, err := b.once(j)
+		_, err := b.once(j)
 		done <- err
 	}()
 	for {

@@ -34,7 +34,7 @@ func (b *bench) passThrough() error {
 		return err
 	}
 	tool := filepath.Join(dir, "asm")
-	if _, _, err := b.once(job{argv: []string{"go", "build", "-o", tool}, dir: dir}); err != nil {
+	if _, err := b.once(job{argv: []string{"go", "build", "-o", tool}, dir: dir}); err != nil {
 		return err
 	}
 	samples, err := b.measure(20, 200*b.runs, job{argv: []string{b.gcgate, tool}, dir: dir}, job{argv: []string{tool}, dir: dir})

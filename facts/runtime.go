@@ -118,11 +118,12 @@ func linkedRole(symbol string) Role {
 		"internal/sync.runtime_nanotime",
 		"sync/atomic.StorePointer", "sync/atomic.SwapPointer", "sync/atomic.CompareAndSwapPointer",
 		"internal/runtime/atomic.storePointer", "internal/runtime/atomic.casPointer",
-		"time.now", "time.runtimeNow", "time.runtimeNano", "time.runtimeIsBubbled", "internal/synctest.IsInBubble":
+		"time.now", "time.runtimeNow", "time.runtimeNano", "time.runtimeIsBubbled":
 		return Harmless
 	}
 	if hasAnyPrefix(symbol, "type:.eq", "type:.hash", "__x86.get_pc_thunk.",
-		"sync.runtime_Semacquire", "internal/sync.runtime_Semacquire", "sync.runtime_notifyList") {
+		"sync.runtime_Semacquire", "internal/sync.runtime_Semacquire", "sync.runtime_notifyList",
+		"internal/synctest.IsInBubble", "internal/synctest.isAssociated", "internal/synctest.associate", "internal/synctest.disassociate") {
 		return Harmless
 	}
 	return Ordinary

@@ -84,9 +84,10 @@ func (b *builder) escapeMessages(messages []*gcout.Message, explained map[gcout.
 	}
 	moved, staying := map[value]bool{}, map[lineKey]bool{}
 	for _, m := range messages {
-		if m.Kind == gcout.Moved {
+		switch m.Kind {
+		case gcout.Moved:
 			moved[value{m.Pos, m.Subject}] = true
-		} else if m.Kind == gcout.DoesNotEscape {
+		case gcout.DoesNotEscape:
 			staying[b.lineKey(m.Pos)] = true
 		}
 	}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -162,7 +163,7 @@ func (b *builder) newHolder(l *gcout.Listing, decls declIndex) *holder {
 	}
 	h.fn = b.code(h, l)
 	if !h.decl.Span.Contains(h.fn.Pos) {
-		addGap(&h.fn.Gaps, facts.GapLines, "the listing places "+h.decl.Name+" at "+h.fn.Pos.String())
+		addGap(&h.fn.Gaps, facts.GapLines, "the listing places "+h.decl.Name+" at "+fmt.Sprint(h.fn.Pos))
 	}
 	h.fn.Name, h.fn.Pos, h.fn.Decl = h.decl.Name, h.decl.Pos, index
 	return h

@@ -117,8 +117,11 @@ func (p *parser) flowLine(text []byte) bool {
 	}
 	step.Text = p.intern(shorten(text))
 	// The last step says where the value ends up, so it is always kept.
-	flow := p.explaining.Flow
-	p.explaining.Flow = append(flow[:min(len(flow), maxFlowSteps-1)], step)
+	if flow := p.explaining.Flow; len(flow) == maxFlowSteps {
+		flow[maxFlowSteps-1] = step
+	} else {
+		p.explaining.Flow = append(p.explaining.Flow, step)
+	}
 	return true
 }
 

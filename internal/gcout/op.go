@@ -140,7 +140,7 @@ func (p *parser) dataMove(pc int32, where, mnemonic, operands []byte) {
 	}
 	pos, _ := p.position(where)
 	if refs := p.listing.Refs; len(refs) == 0 || refs[len(refs)-1].Pos != pos {
-		p.listing.Refs = append(refs, Ref{"", pc, pos})
+		p.listing.Refs = append(p.listing.Refs, Ref{"", pc, pos})
 	}
 	if string(mnemonic) == "I64Store8" || string(mnemonic) == "MOVB" {
 		if p.deferBits == "" {
