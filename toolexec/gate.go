@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -71,7 +70,7 @@ func (g *gate) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.
 
 // hasFactsFile finds a file from an earlier policy, which must not go stale.
 func (g *gate) hasFactsFile() bool {
-	_, err := os.Stat(filepath.Join(g.factsDir(), url.PathEscape(g.unit.ID)+".json"))
+	_, err := os.Stat(filepath.Join(g.factsDir(), facts.FileName(g.unit.ID)))
 	return err == nil
 }
 

@@ -149,7 +149,7 @@ func stage(p plan) string {
 	if p == nil {
 		return "listing packages"
 	}
-	return fmt.Sprintf("compiling, with diagnostics for %d packages", len(p))
+	return fmt.Sprintf("compiling, with diagnostics for %d of the packages", len(p))
 }
 
 // prefetch reads, in parallel, the facts that are sure to be needed.
