@@ -133,7 +133,7 @@ func (s *search) explore(n *node, found *[]*node) {
 	}
 	l := &label{edges: s.edgesOf(n)}
 	s.labels[n] = l
-	if hasListingGap(n.code.Gaps) || hasListingGap(n.unit.facts.Gaps) {
+	if _, ok := firstGap(n.unit, n.code, facts.GapListing); ok {
 		l.risk = unknown
 	}
 	for _, e := range l.edges {
@@ -142,10 +142,6 @@ func (s *search) explore(n *node, found *[]*node) {
 		}
 	}
 	*found = append(*found, n)
-}
-
-func hasListingGap(gaps []facts.Gap) bool {
-	return slices.ContainsFunc(gaps, func(g facts.Gap) bool { return g.Kind == facts.GapListing })
 }
 
 func judgeNoAlloc(s *subject) {

@@ -171,26 +171,30 @@ func (j *judge) judgeCallers(u *unit, f *function, fn *facts.Func) {
 		}
 	}
 	// A listing that was not understood may hide such a call.
-	if len(u.facts.Gaps) == 0 && len(fn.Gaps) == 0 && len(fn.Closures) == 0 {
-		return
-	}
-	s := j.newSubject(u, f, fn, &assertion{Term: Term{Check: CheckNamed("nocall")}, rule: j.directiveRule, outcome: new(outcome)})
-	if gap, ok := s.gap(); ok {
-		s.Check = CheckNamed(inline)
-		s.reportGap(gap)
+	if gap, ok := firstGap(u, fn, facts.GapListing); ok {
+		j.newSubject(u, f, fn, &assertion{Term: Term{Check: CheckNamed(inline)}, rule: j.directiveRule, outcome: new(outcome)}).reportGap(gap)
 	}
 }
 
-// judgeCopies looks into the closures that inlining copied from one function
-// into another, where the inliner may have decided otherwise.
-func (j *judge) judgeCopies(u *unit) {
+// judgeGeneratedCallers looks for remaining calls in the code that is nobody's
+// and yet was written: the initialisers of variables, and the closures that
+// inlining copied, in which the inliner may have decided otherwise.
+func (j *judge) judgeGeneratedCallers(u *unit) {
+	if !u.Main || !j.anyMustInline() {
+		return
+	}
 	for _, fn := range u.facts.Generated {
-		if name := facts.TrimClosure(fn.Name); name != fn.Name && u.Main {
+		name, written := facts.TrimClosure(fn.Name), *fn
+		switch {
+		case fn.Name == "init" || name == "map.init":
+			written.Name = "init"
+			written.Calls = slices.DeleteFunc(slices.Clone(fn.Calls), func(c facts.Call) bool { return strings.HasSuffix(c.File, "_test.go") })
+			j.judgeCallers(u, nil, &written)
+		case name != fn.Name:
 			for _, f := range j.obligationsOf(u).funcs {
 				if f.Span.Contains(fn.Pos) && strings.HasSuffix(name, f.Name) {
-					copied := *fn
-					copied.Name = f.Name
-					j.judgeCallers(u, f, &copied)
+					written.Name = f.Name
+					j.judgeCallers(u, f, &written)
 				}
 			}
 		}

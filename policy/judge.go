@@ -123,7 +123,7 @@ func (j *judge) judgeUnit(u *unit) {
 		}
 		j.judgeCallers(u, f, fn)
 	}
-	j.judgeCopies(u)
+	j.judgeGeneratedCallers(u)
 }
 
 // judgeUnseen settles the assertions of u for which no code turned up.

@@ -45,23 +45,25 @@ type problem struct {
 
 func (s *subject) judge() {
 	s.outcome.judged = true
-	if gap, ok := s.gap(); ok {
+	doubts := s.Check.doubts
+	if s.span != nil || s.rule.InLoops {
+		doubts = append(slices.Clip(doubts), facts.GapLines)
+	}
+	if gap, ok := firstGap(s.unit, s.fn, doubts...); ok {
 		s.reportGap(gap)
 		return
 	}
 	s.Check.judge(s)
 }
 
-// gap returns the first output that was not understood and that the check relies on.
-func (s *subject) gap() (facts.Gap, bool) {
-	gaps := slices.Clone(s.unit.facts.Gaps)
-	for code := range s.fn.Code() {
+// firstGap returns a gap of one of the kinds that bears on fn.
+func firstGap(u *unit, fn *facts.Func, kinds ...facts.GapKind) (facts.Gap, bool) {
+	gaps := slices.Clip(u.facts.Gaps)
+	for code := range fn.Code() {
 		gaps = append(gaps, code.Gaps...)
 	}
-	for _, gap := range gaps {
-		if slices.Contains(s.Check.doubts, gap.Kind) || gap.Kind == facts.GapLines && (s.span != nil || s.rule.InLoops) {
-			return gap, true
-		}
+	if i := slices.IndexFunc(gaps, func(gap facts.Gap) bool { return slices.Contains(kinds, gap.Kind) }); i >= 0 {
+		return gaps[i], true
 	}
 	return facts.Gap{}, false
 }

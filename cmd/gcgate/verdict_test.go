@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	goversion "go/version"
 	"os"
 	"os/exec"
 	"path"
@@ -27,14 +26,14 @@ import (
 //	targets GOOS/GOARCH...   judge for each of these, not for the host
 //	flags FLAG...            for both commands
 //	want FILE:LINE CHECK     a finding where no comment can stand
-//	needs go1.N              skip on older releases
+//	needs go1.N or cgo       skip without it
 //	only check               do not try -toolexec
 func TestVerdicts(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join("..", "..", "testdata", "verdict", "*.txtar"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
-	goVersion, err := exec.Command("go", "env", "GOVERSION").Output()
+	tags, err := exec.Command("go", "list", "-f", `{{join context.ReleaseTags " "}}{{if context.CgoEnabled}} cgo{{end}}`, "unsafe").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +41,7 @@ func TestVerdicts(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			c := unpackVerdictCase(t, file)
-			if needs := c.header["needs"]; needs != nil && goversion.Compare(strings.TrimSpace(string(goVersion)), needs[0]) < 0 {
+			if needs := c.header["needs"]; needs != nil && !slices.Contains(strings.Fields(string(tags)), needs[0]) {
 				t.Skip("needs", needs[0])
 			}
 			targets := c.header["targets"]

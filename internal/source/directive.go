@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"go/ast"
+	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
@@ -27,6 +28,26 @@ func (r *reader) directives(tree *ast.File) {
 				continue
 			}
 			r.out.Directives = append(r.out.Directives, d)
+		}
+	}
+}
+
+// CountDirectives counts the directives in a file that is not being compiled.
+func CountDirectives(src []byte) (n int) {
+	if !MentionsDirective(src) {
+		return 0
+	}
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(src)), src, nil, scanner.ScanComments)
+	for {
+		switch _, tok, text := s.Scan(); {
+		case tok == token.EOF:
+			return n
+		case tok == token.COMMENT:
+			_, _, ours := gcgateText(text)
+			if _, theirs := gcassertText(text); ours || theirs {
+				n++
+			}
 		}
 	}
 }

@@ -9,14 +9,11 @@ import (
 // look at bytes. They may say yes too often, never too seldom.
 
 // MentionsDirective reports whether src may hold a directive.
-func MentionsDirective(src []byte) bool { return CountDirectives(src) > 0 }
-
-// CountDirectives estimates how many directives src holds.
-func CountDirectives(src []byte) (n int) {
+func MentionsDirective(src []byte) bool {
 	for range directiveLines(src) {
-		n++
+		return true
 	}
-	return n
+	return false
 }
 
 // MentionsNoalloc reports whether src may hold a noalloc directive.
