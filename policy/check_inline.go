@@ -43,7 +43,7 @@ func judgeInlinable(s *subject) {
 func (s *subject) costAdvice(fn *facts.Func) (hint string, notes []Note) {
 	var kept []facts.Call
 	for _, c := range fn.Calls {
-		if len(c.Stack) == 0 && isWritten(c.Callee) {
+		if len(c.Stack) == 0 && IsWritten(c.Callee) {
 			kept = append(kept, c)
 		}
 	}
@@ -66,8 +66,8 @@ func (s *subject) costAdvice(fn *facts.Func) (hint string, notes []Note) {
 	return fmt.Sprintf("the call %s at line %d is not inlined and costs %d: move the rare path into one function", callee, kept[0].Line, CallCost), notes
 }
 
-// isWritten tells a call in the source from one that the compiler added.
-func isWritten(callee string) bool {
+// IsWritten tells a call in the source from one that the compiler added.
+func IsWritten(callee string) bool {
 	name, inRuntime := strings.CutPrefix(callee, "runtime.")
 	if inRuntime {
 		return name != "" && (name[0] == '(' || 'A' <= name[0] && name[0] <= 'Z')
@@ -102,7 +102,7 @@ func judgeInline(s *subject) {
 	case s.firstLine && s.inlinedSomething():
 	default:
 		for _, c := range callsOf(s.fn, s.decl) {
-			if len(c.Callees()) == 0 && isWritten(c.Callee) {
+			if len(c.Callees()) == 0 && IsWritten(c.Callee) {
 				s.atSite(c.Site, s.callRemains(c))
 			}
 		}

@@ -37,7 +37,7 @@ func (s *subject) isUnknownRuntime(c facts.Call) bool {
 // isImplicit reports whether the compiler added a call, as against the source
 // naming it or a function of the runtime that was inlined.
 func isImplicit(c facts.Call) bool {
-	return (!isWritten(c.Callee) || strings.HasPrefix(c.Callee, "internal/runtime/")) &&
+	return (!IsWritten(c.Callee) || strings.HasPrefix(c.Callee, "internal/runtime/")) &&
 		!slices.ContainsFunc(c.Callees(), func(f facts.Frame) bool { return strings.HasPrefix(f.Func, "runtime.") })
 }
 

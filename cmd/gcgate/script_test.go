@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ import (
 var binDir string
 
 func TestMain(m *testing.M) {
+	// Were the linker to drop the program from this binary, go test would not see a change to it.
+	runtime.KeepAlive(main)
 	os.Exit(func() int {
 		var err error
 		if binDir, err = os.MkdirTemp("", "gcgate-bin"); err != nil {
