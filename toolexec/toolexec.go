@@ -17,6 +17,7 @@ import (
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/archive"
+	"github.com/gcgate/gcgate/internal/format"
 )
 
 // Options are the wrapper's own flags.
@@ -47,7 +48,7 @@ func Run(opts Options, argv []string, stdout, stderr io.Writer) int {
 		return failure.Code
 	}
 	// The go command drops the status of a tool that has printed anything.
-	fmt.Fprintln(stderr, "gcgate:", err)
+	format.Error(stderr, err)
 	return 2
 }
 

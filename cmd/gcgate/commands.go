@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/toolexec"
 )
@@ -88,7 +89,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errFailed):
 		return exitFailed
 	default:
-		fmt.Fprintln(stderr, "gcgate:", err)
+		format.Error(stderr, err)
 		return exitUnchecked
 	}
 }

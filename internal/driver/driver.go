@@ -179,7 +179,7 @@ func (b *Build) ignoreSpare(need plan) {
 // ForPolicy returns the build as the evaluator takes it.
 func (b *Build) ForPolicy() *policy.Build {
 	s := b.session
-	out := &policy.Build{Whole: true, Tags: s.flags.tags(), Partial: !s.buildsEverything()}
+	out := &policy.Build{Whole: true, Tags: s.flags.tags()}
 	for _, p := range b.Packages {
 		if p.compiled() {
 			out.Units = append(out.Units, p.Unit)
@@ -188,13 +188,23 @@ func (b *Build) ForPolicy() *policy.Build {
 	return out
 }
 
-func (s *Session) buildsEverything() bool {
-	w := s.Workspace
-	return slices.ContainsFunc(s.opts.Patterns, func(pattern string) bool {
+// isPartial reports whether the main module has a package that is not in the build.
+func (b *Build) isPartial() bool {
+	w := b.session.Workspace
+	// A wildcard also leaves out the packages that are for other targets.
+	if slices.ContainsFunc(b.session.opts.Patterns, func(pattern string) bool {
 		dir, wild := strings.CutSuffix(pattern, "/...")
 		return pattern == "all" || pattern == "work" ||
 			wild && len(w.Modules) == 1 && (dir == w.Modules[0].Path || workspace.Abs(w.Cwd, dir) == w.Modules[0].Dir)
-	})
+	}) {
+		return false
+	}
+	built := map[string]bool{}
+	for _, p := range b.Packages {
+		built[p.Dir] = true
+	}
+	found, err := w.AnyPackage(func(dir string, _ []string) bool { return !built[dir] })
+	return found || err != nil
 }
 
 // Named returns the facts of the packages that the patterns match, by ID. It needs CaptureNamed.
@@ -231,7 +241,9 @@ var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no di
 // Judge returns the verdict of the session's policy.
 func (b *Build) Judge(ctx context.Context) (*policy.Result, error) {
 	s := b.session
-	result, err := s.Policy.Judge(b.ForPolicy(), s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating()))
+	build := b.ForPolicy()
+	build.Partial = b.isPartial()
+	result, err := s.Policy.Judge(build, s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating()))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -198,15 +199,12 @@ func (m Module) walk(dir string, visit func(importPath, dir string, files []stri
 	return nil
 }
 
-// MentionsNoalloc reports whether a file of a main module may hold a noalloc directive.
-func (w *Workspace) MentionsNoalloc() (bool, error) {
+// AnyPackage reports whether accept takes a package of a main module, given its folder and Go files.
+func (w *Workspace) AnyPackage(accept func(dir string, files []string) bool) (bool, error) {
 	for _, m := range w.Modules {
-		err := m.walk(m.Dir, func(_, _ string, files []string) error {
-			for _, name := range files {
-				// A file that cannot be read cannot be compiled.
-				if src, _ := os.ReadFile(name); source.MentionsNoalloc(src) {
-					return fs.SkipAll
-				}
+		err := m.walk(m.Dir, func(_, dir string, files []string) error {
+			if accept(dir, files) {
+				return fs.SkipAll
 			}
 			return nil
 		})
@@ -217,4 +215,14 @@ func (w *Workspace) MentionsNoalloc() (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// MentionsNoalloc reports whether a file of a main module may hold a noalloc directive.
+func (w *Workspace) MentionsNoalloc() (bool, error) {
+	return w.AnyPackage(func(_ string, files []string) bool {
+		return slices.ContainsFunc(files, func(name string) bool {
+			src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
+			return source.MentionsNoalloc(src)
+		})
+	})
 }
