@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -114,6 +115,10 @@ func (c command) run(args []string, s streams) error {
 			break
 		}
 		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+	}
+	// A command keeps nearly all that it allocates, so early collections find little.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

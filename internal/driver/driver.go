@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -102,47 +103,80 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 }
 
 func (s *Session) load(ctx context.Context) (*Build, error) {
-	file := ""
-	if !s.opts.OneOff {
-		file = s.planFile()
+	file := s.memoryFile()
+	last := recall(file)
+	// Archives are named by their contents, so if the go command prints what it
+	// did last time, what was read while it ran is what there is to read.
+	guess := sync.OnceValues(func() (round, error) { return s.review(last.listing, last.plan) })
+	if last.listing != nil {
+		var reading sync.WaitGroup
+		reading.Go(func() { _, _ = guess() })
+		defer reading.Wait()
 	}
 	// With no plan the first round only lists. Each later one captures more, so they end.
-	p := recallPlan(file)
-	for {
+	for p, first := last.plan, true; ; first = false {
 		s.opts.Progress(stage(p))
-		packages, err := s.list(ctx, p)
+		listing, err := s.list(ctx, p)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(packages, func(p *Package) bool { return p.Named }) {
-			return nil, fmt.Errorf("nothing to check: %s matches no package", strings.Join(s.opts.Patterns, " "))
+		var r round
+		unchanged := first && last.listing != nil && bytes.Equal(listing, last.listing)
+		if unchanged {
+			r, err = guess()
 		}
-		b := &Build{packages, s}
-		var group errgroup.Group
-		group.Go(b.prefetch)
-		if err := errors.Join(s.scanAll(packages), group.Wait()); err != nil {
+		if !unchanged || err != nil {
+			r, err = s.review(listing, p)
+		}
+		if err != nil {
 			return nil, err
 		}
-		need, listedOnly := s.needs(packages), p == nil
-		if listedOnly {
-			p = plan{}
-		}
-		if s.extend(p, need, packages) || listedOnly {
+		if r.build == nil {
+			p = r.plan
 			continue
 		}
-		demands, err := s.Policy.Demands(b.ForPolicy())
-		if err == nil {
-			err = s.screen(need, packages, demands)
+		if !unchanged || !maps.Equal(r.plan, last.plan) {
+			memory{r.plan, listing}.save(file)
 		}
-		if err != nil {
-			return nil, err
-		}
-		if !s.extend(p, need, packages) {
-			rememberPlan(file, p.within(packages))
-			b.ignoreSpare(need)
-			return b, nil
-		}
+		return r.build, nil
 	}
+}
+
+// A round is what came of one run of the go command.
+type round struct {
+	// build is nil if the go command has to run again.
+	build *Build
+	plan  plan
+}
+
+// review reads what go list printed under the plan p, and works out whether p was enough.
+func (s *Session) review(listing []byte, p plan) (round, error) {
+	packages, err := s.decode(listing, p)
+	if err != nil {
+		return round{}, err
+	}
+	if !slices.ContainsFunc(packages, func(p *Package) bool { return p.Named }) {
+		return round{}, fmt.Errorf("nothing to check: %s matches no package", strings.Join(s.opts.Patterns, " "))
+	}
+	b := &Build{packages, s}
+	var group errgroup.Group
+	group.Go(b.prefetch)
+	if err := errors.Join(s.scanAll(packages), group.Wait()); err != nil {
+		return round{}, err
+	}
+	need, next := s.needs(packages), p.within(packages)
+	if s.extend(next, need, packages) || p == nil {
+		return round{plan: next}, nil
+	}
+	demands, err := s.Policy.Demands(b.ForPolicy())
+	if err == nil {
+		err = s.screen(need, packages, demands)
+	}
+	if err != nil || s.extend(next, need, packages) {
+		return round{plan: next}, err
+	}
+	b.ignoreSpare(need)
+	return round{b, next}, nil
 }
 
 func stage(p plan) string {
@@ -170,7 +204,7 @@ func (b *Build) prefetch() error {
 // ignoreSpare hides what only an earlier run had captured, so that it cannot sway this one.
 func (b *Build) ignoreSpare(need plan) {
 	for _, p := range b.Packages {
-		if p.Depth = min(p.Depth, need[p.planPath()].Depth); p.Depth == facts.DepthNone {
+		if p.Depth = min(p.Depth, need[p.pattern].Depth); p.Depth == facts.DepthNone {
 			p.Load = nil
 		}
 	}

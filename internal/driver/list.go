@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -32,13 +34,15 @@ type Package struct {
 	// Named marks a package that the patterns match, as against a dependency.
 	Named bool
 
-	listed  listed
+	listed listed
+	// pattern selects it in -gcflags, along with its variants and its external test.
+	pattern string
 	imports []*Package
 	scan    scan
 }
 
 // list runs go list. With a plan it also compiles.
-func (s *Session) list(ctx context.Context, p plan) ([]*Package, error) {
+func (s *Session) list(ctx context.Context, p plan) ([]byte, error) {
 	args := slices.Concat([]string{"list", "-deps", "-buildvcs=false", "-json=" + listedFields}, s.flags.passed)
 	if s.opts.Test {
 		args = append(args, "-test")
@@ -52,10 +56,8 @@ func (s *Session) list(ctx context.Context, p plan) ([]*Package, error) {
 	}
 	var stdout bytes.Buffer
 	s.goOutput.Reset()
-	if err := s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), &stdout); err != nil {
-		return nil, err
-	}
-	return s.decode(&stdout, p)
+	err := s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), &stdout)
+	return stdout.Bytes(), err
 }
 
 func (s *Session) compileFlags(p plan) ([]string, error) {
@@ -68,17 +70,17 @@ func (s *Session) compileFlags(p plan) ([]string, error) {
 	}
 	id, err := s.buildID()
 	flags := []string{"-export", "-toolexec=" + joinQuoted(append([]string{s.opts.Self, "-capture"}, other...))}
-	for _, path := range p.paths() {
-		flags = append(flags, "-gcflags="+path+"="+strings.TrimSpace(p[path].UserFlags+" "+toolexec.Marker(p[path].Depth, id)))
+	for _, pattern := range slices.Sorted(maps.Keys(p)) {
+		flags = append(flags, "-gcflags="+pattern+"="+strings.TrimSpace(p[pattern].UserFlags+" "+toolexec.Marker(p[pattern].Depth, id)))
 	}
 	// A command's cache key holds the last -gcflags, whichever package that is for.
-	return append(flags, "-gcflags=gcgate.invalid/none="), err
+	return append(flags, "-gcflags=./gcgate.invalid="), err
 }
 
-func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
+func (s *Session) decode(listing []byte, p plan) ([]*Package, error) {
 	var packages []*Package
 	byID := map[string]*Package{}
-	for dec := json.NewDecoder(stdout); dec.More(); {
+	for dec := json.NewDecoder(bytes.NewReader(listing)); dec.More(); {
 		pkg := new(Package)
 		if err := dec.Decode(&pkg.listed); err != nil {
 			return nil, fmt.Errorf("reading the output of go list: %w", err)
@@ -91,8 +93,9 @@ func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
 		if pkg.LinkPath = pkg.Path; l.Name == "main" && l.ForTest == "" && s.flags.last("buildmode") != "plugin" {
 			pkg.LinkPath = "main"
 		}
+		pkg.pattern = pkg.gcflagsPattern(s.Workspace.Cwd)
 		// A package that has only tests is not compiled.
-		if entry, ok := p[pkg.planPath()]; ok && l.Export != "" {
+		if entry, ok := p[pkg.pattern]; ok && l.Export != "" {
 			pkg.Depth = entry.Depth
 			pkg.Load = sync.OnceValues(func() (*facts.Package, error) { return toolexec.ReadFacts(l.Export) })
 		}
@@ -100,7 +103,7 @@ func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
 	}
 	for _, pkg := range packages {
 		// A variant can be listed before the package that it is a variant of.
-		base := byID[pkg.planPath()]
+		base := byID[pkg.basePath()]
 		pkg.Named = !pkg.listed.DepOnly || base != nil && !base.listed.DepOnly
 		for _, id := range pkg.listed.Imports {
 			if byID[id] != nil {
@@ -111,8 +114,18 @@ func (s *Session) decode(stdout *bytes.Buffer, p plan) ([]*Package, error) {
 	return packages, nil
 }
 
-// planPath is the package whose -gcflags apply: an external test gets those of the package that it tests.
-func (p *Package) planPath() string {
+// gcflagsPattern prefers the folder. The go command tries every pattern on every
+// package, a folder by comparing strings and an import path by a regexp.
+func (p *Package) gcflagsPattern(cwd string) string {
+	rel, err := filepath.Rel(cwd, p.Dir)
+	if err != nil || strings.Contains(rel, "=") || strings.Contains(rel, "...") || strings.TrimSpace(rel) != rel || p.basePath() == "command-line-arguments" {
+		return p.basePath()
+	}
+	return "./" + filepath.ToSlash(rel)
+}
+
+// basePath is p's import path or, for an external test, that of the package that it tests.
+func (p *Package) basePath() string {
 	if p.Path == p.listed.ForTest+"_test" {
 		return p.listed.ForTest
 	}
