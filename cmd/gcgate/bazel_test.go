@@ -132,6 +132,10 @@ func TestBazelVerdicts(t *testing.T) {
 
 	// Only the test can see that a rule's package is not built.
 	w.want(w.bazel(testFailed, "test", "//:narrow_test"), `"./gen" matches no package`)
+
+	// Rules reach into the standard library, and the binary can be built by Bazel.
+	w.write("gcgate.toml", "[[rule]]\npackages = [\"unicode/utf8\"]\nfuncs = [\"ValidString\"]\nmax_size = 1\n")
+	w.want(w.bazel(buildFailed, "build", "--@gcgate//:binary=//:built", "//text"), "\nunicode/utf8/utf8.go:", "ValidString", "(max_size)")
 }
 
 func TestBazelNeverPassesInSilence(t *testing.T) {

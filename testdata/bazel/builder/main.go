@@ -38,7 +38,6 @@ func main() {
 		flag.Func(name, "", func(value string) error { *list = append(*list, value); return nil })
 	}
 	flag.String("importpath", "", "")
-	flag.Func("tags", "", func(tags string) error { build.Default.BuildTags = strings.Split(tags, ","); return nil })
 	args, err := expand(os.Args[2:])
 	if err == nil {
 		err = flag.CommandLine.Parse(args)
