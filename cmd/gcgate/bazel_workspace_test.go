@@ -34,6 +34,10 @@ func newBazelWorkspace(t *testing.T) *bazelWorkspace {
 	w := &bazelWorkspace{t: t, root: t.TempDir(), command: []string{bazel}, env: os.Environ()}
 	w.dir = filepath.Join(w.root, "gcgate", "example")
 	w.must(os.CopyFS(filepath.Join(w.root, "gcgate"), os.DirFS(filepath.Join("..", "..", "bazel"))))
+	leftovers, _ := filepath.Glob(w.path("bazel-*")) // Links from a run of the example.
+	for _, name := range leftovers {
+		w.must(os.Remove(name))
+	}
 	w.copy(filepath.Join(binDir, "gcgate"), filepath.Join(w.dir, "bin", "gcgate"))
 	w.unwrapCondaBazel()
 	w.command = append(w.command, "--nosystem_rc", "--nohome_rc", "--bazelrc="+filepath.Join(w.root, "bazelrc"),
