@@ -3,7 +3,6 @@ package capture
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gcout"
@@ -110,7 +109,7 @@ func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 	}
 	r.fn.Calls = append(r.fn.Calls, facts.Call{Callee: op.Callee, Kind: kind, Site: site, Step: step})
 	if role == facts.Boxes || role == facts.Builds || role == facts.Grows {
-		r.holder.allocators = append(r.holder.allocators, allocator{r.fn, site, role, strings.HasPrefix(op.Callee, "runtime.mallocgc"), r.lineKey(op.Pos)})
+		r.holder.allocators = append(r.holder.allocators, allocator{r.fn, site, role, op.Callee, r.lineKey(op.Pos)})
 	}
 }
 

@@ -11,14 +11,16 @@ import (
 
 // An allocator is a call that may allocate a value that escaped.
 type allocator struct {
-	code *facts.Func
-	site facts.Site
-	role facts.Role
-	// raw marks a call of mallocgc itself, which several variables can share.
-	raw bool
+	code   *facts.Func
+	site   facts.Site
+	role   facts.Role
+	callee string
 	// at is the outermost line, which is where messages stand.
 	at lineKey
 }
+
+// isRaw recognises a call of mallocgc itself, which several variables can share.
+func (a allocator) isRaw() bool { return strings.HasPrefix(a.callee, "runtime.mallocgc") }
 
 // An escape is a message waiting for its allocator.
 type escape struct {
@@ -37,7 +39,7 @@ func (e *escape) fits(a allocator) bool {
 	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
 		return isAppend && a.role == facts.Grows
 	}
-	return !e.isConstant() && (a.role == facts.Boxes || a.raw || !e.Moved)
+	return !e.isConstant() && (!e.Moved || a.isRaw() || a.callee == "runtime.newobject")
 }
 
 // escapes pairs what escape analysis said with the allocator calls that remain.
@@ -46,8 +48,13 @@ func (e *escape) fits(a allocator) bool {
 func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gcout.Pos]bool) {
 	pending, staying := b.escapeMessages(messages, explained)
 	byLine := map[lineKey][]*escape{}
-	for _, e := range pending {
-		byLine[e.at] = append(byLine[e.at], e)
+	// Variables come first: unlike expressions, they are nearly always allocated.
+	for _, moved := range []bool{true, false} {
+		for _, e := range pending {
+			if e.Moved == moved {
+				byLine[e.at] = append(byLine[e.at], e)
+			}
+		}
 	}
 	var leftover []allocator
 	for _, a := range h.allocators {
@@ -130,7 +137,7 @@ func share(e *escape, allocators []allocator) bool {
 	var best *allocator
 	for i, a := range allocators {
 		servesVariable := func(other facts.Escape) bool { return other.Moved && other.Allocated && other.PC == a.site.PC }
-		if a.raw && a.at.line <= e.at.line && (best == nil || a.at.line > best.at.line) && slices.ContainsFunc(a.code.Escapes, servesVariable) {
+		if a.isRaw() && a.at.line <= e.at.line && (best == nil || a.at.line > best.at.line) && slices.ContainsFunc(a.code.Escapes, servesVariable) {
 			best = &allocators[i]
 		}
 	}
