@@ -18,7 +18,7 @@ type layout struct {
 	// covered lists the packages with rules or directives, as patterns.
 	covered []string
 	// Each of these is the largest package of its kind, or nil.
-	ruled, caller, unconcerned *driver.Package
+	ruled, caller, below, unconcerned *driver.Package
 	// function is one of ruled's.
 	function string
 }
@@ -51,16 +51,28 @@ func (b *bench) survey() error {
 		return err
 	}
 	l := &b.layout
+	isCovered := func(p *driver.Package) bool { return p.Main && (p.Directives || session.Policy.Covers(p.Unit)) }
+	for _, p := range build.Packages {
+		if isCovered(p) {
+			l.covered = append(l.covered, b.pattern(p))
+		}
+	}
+	dependencies, err := b.command(job{argv: append([]string{"go", "list", "-deps"}, l.covered...)}).Output()
+	if err != nil {
+		return err
+	}
 	for _, p := range build.Packages {
 		if !p.Main || sourceSize(p) == 0 {
 			continue
 		}
 		kind := &l.unconcerned
 		switch {
-		case p.Directives || session.Policy.Covers(p.Unit):
-			kind, l.covered = &l.ruled, append(l.covered, b.pattern(p))
+		case isCovered(p):
+			kind = &l.ruled
 		case p.Depth != facts.DepthNone:
 			continue
+		case slices.Contains(strings.Fields(string(dependencies)), p.Path):
+			kind = &l.below
 		case b.imports(p, demands.Packages):
 			kind = &l.caller
 		}
@@ -85,7 +97,7 @@ func (b *bench) imports(p *driver.Package, paths []string) bool {
 
 func (b *bench) pattern(p *driver.Package) string {
 	rel, _ := filepath.Rel(b.module, p.Dir)
-	return "./" + filepath.ToSlash(rel)
+	return strings.TrimSuffix("./"+filepath.ToSlash(rel), "/.")
 }
 
 func sourceSize(p *driver.Package) (size int64) {

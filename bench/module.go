@@ -65,7 +65,7 @@ func (b *bench) edits() error {
 	for _, e := range []struct {
 		what string
 		pkg  *driver.Package
-	}{{"with rules", l.ruled}, {"that only calls", l.caller}, {"that nothing concerns", l.unconcerned}} {
+	}{{"with rules", l.ruled}, {"that only calls", l.caller}, {"that ruled ones import", l.below}, {"that nothing concerns", l.unconcerned}} {
 		if e.pkg == nil {
 			continue
 		}

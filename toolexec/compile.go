@@ -187,22 +187,6 @@ func (b batchReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// imports returns the archives of the package's direct imports.
-func (c *Compile) imports() (archives []string, err error) {
-	name := c.value("importcfg")
-	if name == "" {
-		return nil, nil
-	}
-	data, err := os.ReadFile(name)
-	for line := range strings.Lines(string(data)) {
-		if entry, ok := strings.CutPrefix(line, "packagefile "); ok {
-			_, file, _ := strings.Cut(strings.TrimSpace(entry), "=")
-			archives = append(archives, file)
-		}
-	}
-	return archives, err
-}
-
 // workDir returns the go command's temporary folder, or "" under another driver.
 func (c *Compile) workDir() string {
 	if dir := filepath.Dir(filepath.Dir(c.Archive())); strings.HasPrefix(filepath.Base(dir), "go-build") {

@@ -44,7 +44,7 @@ func planGate(opts Options, c *Compile, stderr io.Writer) (func(context.Context)
 		}
 	}
 	g.covered = g.unit.Directives || g.policy.Covers(g.unit) || opts.FactsDir != "" && g.unit.Main && len(g.policy.Rules) == 0
-	imports, err := c.imports()
+	_, imports, err := c.Imports()
 	if err != nil {
 		return nil, err
 	}

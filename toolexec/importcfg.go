@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// ImportPaths returns the link paths of the package's direct imports.
-func (c *Compile) ImportPaths() (paths []string, err error) {
+// Imports returns the link paths and the archives of the package's direct imports.
+func (c *Compile) Imports() (paths, archives []string, err error) {
 	name := c.value("importcfg")
 	if name == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
 	data, err := os.ReadFile(name)
 	for line := range strings.Lines(string(data)) {
 		if entry, ok := strings.CutPrefix(line, "packagefile "); ok {
-			path, _, _ := strings.Cut(entry, "=")
-			paths = append(paths, path)
+			path, file, _ := strings.Cut(strings.TrimSpace(entry), "=")
+			paths, archives = append(paths, path), append(archives, file)
 		}
 	}
-	return paths, err
+	return paths, archives, err
 }

@@ -31,6 +31,18 @@ type Options struct {
 	CaptureOnly bool
 }
 
+const goOnlyGOGC = "GCGATE_GOGC_IS_FOR_GO"
+
+// LazyGC returns the environment that has a go command collect garbage less
+// often, which is a fifth of its time when nothing changed. The wrapper keeps
+// that from the tools, whose memory is what limits a build.
+func LazyGC() []string {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	return []string{"GOGC=400", goOnlyGOGC + "=1"}
+}
+
 // errBroken ends a compile whose findings have been printed.
 var errBroken = errors.New("the policy is broken")
 
@@ -53,6 +65,11 @@ func Run(opts Options, argv []string, stdout, stderr io.Writer) int {
 }
 
 func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
+	if os.Getenv(goOnlyGOGC) != "" {
+		if err := errors.Join(os.Unsetenv("GOGC"), os.Unsetenv(goOnlyGOGC)); err != nil {
+			return err
+		}
+	}
 	passThrough := func() error { return replace(context.Background(), argv, stdout, stderr) }
 	command, args, isCompile := splitCommand(argv)
 	isProbe := slices.Equal(args, []string{"-V=full"})

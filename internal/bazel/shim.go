@@ -105,7 +105,7 @@ func Compile(ctx context.Context, dir string, argv []string, stdout io.Writer) e
 		return err
 	}
 	r := &record{Path: c.LinkPath(), LinkPath: c.LinkPath(), Unjudged: pkg.Unjudged, load: func() (*facts.Package, error) { return pkg, nil }}
-	if r.Imports, err = c.ImportPaths(); err != nil {
+	if r.Imports, _, err = c.Imports(); err != nil {
 		return err
 	}
 	r.Imports = slices.DeleteFunc(r.Imports, func(path string) bool { return path == "unsafe" })

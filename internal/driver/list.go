@@ -56,7 +56,11 @@ func (s *Session) list(ctx context.Context, p plan) ([]byte, error) {
 	}
 	var stdout bytes.Buffer
 	s.goOutput.Reset()
-	err := s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), &stdout)
+	var env []string
+	if len(p) > 0 { // Only then do the tools run through the wrapper.
+		env = toolexec.LazyGC()
+	}
+	err := s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), env, &stdout)
 	return stdout.Bytes(), err
 }
 

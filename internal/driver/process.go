@@ -16,10 +16,10 @@ var ErrBuild = errors.New("the build failed, so nothing was judged")
 
 // runGo runs the go command. On a signal that neither stops its compilers nor
 // removes its temporary folder, so both are done here.
-func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
+func (s *Session) runGo(ctx context.Context, args, env []string, stdout io.Writer) error {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, stdout, &s.goOutput
-	cmd.WaitDelay = time.Minute
+	cmd.Env, cmd.WaitDelay = append(cmd.Environ(), env...), time.Minute
 	cancelWithChildren(cmd)
 	if !s.flags.isOn("work") {
 		temp, err := os.MkdirTemp(goEnv("GOTMPDIR"), "gcgate-")
@@ -30,7 +30,7 @@ func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) er
 			return fmt.Errorf("making a temporary folder: %w", err)
 		}
 		defer removeTemp(temp)
-		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+temp)
+		cmd.Env = append(cmd.Env, "GOTMPDIR="+temp)
 	}
 	err := cmd.Run()
 	switch failure, failed := errors.AsType[*exec.ExitError](err); {
