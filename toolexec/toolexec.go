@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -96,6 +97,8 @@ func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
 	if work == nil {
 		return passThrough()
 	}
+	// Memory matters more than time here, since the compiler is what is waited for.
+	debug.SetGCPercent(50)
 	// A signal stops the compiler too, where it would be left running.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
