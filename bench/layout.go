@@ -69,7 +69,7 @@ func (b *bench) survey() error {
 		switch {
 		case isCovered(p):
 			kind = &l.ruled
-		case p.Depth != facts.DepthNone:
+		case p.Depth != facts.DepthNone || p.LinkPath == "main": // go build would link a command.
 			continue
 		case slices.Contains(strings.Fields(string(dependencies)), p.Path):
 			kind = &l.below

@@ -19,7 +19,6 @@ func (b *bench) check(patterns ...string) job {
 	return job{argv: append([]string{b.gcgate, "check"}, patterns...), mayFail: true}
 }
 
-// plain compiles without linking, as check and gcassert do for a list of packages.
 func plain(flagsAndPatterns ...string) job {
 	return job{name: "go build", argv: append([]string{"go", "build"}, flagsAndPatterns...)}
 }
@@ -105,7 +104,7 @@ func (b *bench) commands() error {
 	starter := gcgate("init", "init", "-policy", filepath.Join(b.module, "bench-init.toml"))
 	starter.before = func() error { return os.RemoveAll(filepath.Join(b.module, "bench-init.toml")) }
 	jobs := []job{
-		plain("./..."),
+		{argv: []string{"go", "list", "-export", "./..."}}, // Unlike go build, it links nothing.
 		gcgate("check ./...", "check"),
 		gcgate("facts", "facts", "-o", out("facts")),
 		gcgate("explain", "explain", b.pattern(b.layout.ruled), b.layout.function),
@@ -121,7 +120,7 @@ func (b *bench) commands() error {
 		return err
 	}
 	for _, s := range samples[1:] {
-		row(s.name+", nothing changed", seconds(s.elapsed), "go build ./...", seconds(samples[0].elapsed), float64(s.elapsed)/float64(samples[0].elapsed))
+		row(s.name+", nothing changed", seconds(s.elapsed), "go list -export ./...", seconds(samples[0].elapsed), float64(s.elapsed)/float64(samples[0].elapsed))
 	}
 	return nil
 }
