@@ -40,10 +40,10 @@ func CountDirectives(src []byte) (n int) {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(src)), src, nil, scanner.ScanComments)
 	for {
-		switch _, tok, text := s.Scan(); {
-		case tok == token.EOF:
+		switch _, tok, text := s.Scan(); tok {
+		case token.EOF:
 			return n
-		case tok == token.COMMENT:
+		case token.COMMENT:
 			_, _, ours := gcgateText(text)
 			if _, theirs := gcassertText(text); ours || theirs {
 				n++
