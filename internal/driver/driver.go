@@ -56,6 +56,8 @@ type Session struct {
 	overlay  map[string]string
 	goOutput bytes.Buffer
 	buildID  func() (string, error)
+	// decoded holds a *facts.Package for each archive that has been read.
+	decoded sync.Map
 }
 
 // Open finds the workspace and reads the policy.

@@ -101,7 +101,7 @@ func (s *Session) decode(listing []byte, p plan) ([]*Package, error) {
 		// A package that has only tests is not compiled.
 		if entry, ok := p[pkg.pattern]; ok && l.Export != "" {
 			pkg.Depth = entry.Depth
-			pkg.Load = sync.OnceValues(func() (*facts.Package, error) { return toolexec.ReadFacts(l.Export) })
+			pkg.Load = sync.OnceValues(func() (*facts.Package, error) { return s.readFacts(l.Export) })
 		}
 		byID[pkg.ID], packages = pkg, append(packages, pkg)
 	}
@@ -116,6 +116,19 @@ func (s *Session) decode(listing []byte, p plan) ([]*Package, error) {
 		}
 	}
 	return packages, nil
+}
+
+// readFacts decodes each archive once, however many rounds list it. Its name
+// comes from its contents. A failure is not kept: the go command may yet fetch the file.
+func (s *Session) readFacts(archive string) (*facts.Package, error) {
+	if pkg, ok := s.decoded.Load(archive); ok {
+		return pkg.(*facts.Package), nil
+	}
+	pkg, err := toolexec.ReadFacts(archive)
+	if err == nil {
+		s.decoded.Store(archive, pkg)
+	}
+	return pkg, err
 }
 
 // gcflagsPattern prefers the folder. The go command tries every pattern on every
