@@ -62,15 +62,17 @@ func write(t *testing.T, data []byte) string {
 	return name
 }
 
-func mix(x uint64) uint64 { return (x ^ x>>31) * 0x9e3779b97f4a7c15 }
-
-//go:noinline
-func spin(x uint64) uint64 {
-	for range 150_000_000 {
-		x = mix(x)
+// The whole loop is in the inlined function. Which of its instructions the
+// samples land on depends on the processor, and some put them all on the counter.
+func mix(x uint64) uint64 {
+	for range 300_000_000 {
+		x = (x ^ x>>31) * 0x9e3779b97f4a7c15
 	}
 	return x
 }
+
+//go:noinline
+func spin(x uint64) uint64 { return mix(x) }
 
 func TestReadProfileOfTheRuntime(t *testing.T) {
 	var data bytes.Buffer
