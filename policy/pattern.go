@@ -125,7 +125,13 @@ func (p Pattern) matches(at place) bool {
 	case p.Text == "work":
 		return at.main
 	}
-	return matchWild(p.Text, name, "...") || strings.HasSuffix(p.Text, "/...") && matchWild(p.Text[:len(p.Text)-len("/...")], name, "...")
+	return MatchPath(p.Text, name)
+}
+
+// MatchPath matches a path against a pattern in which "..." stands for any text,
+// and a final "/..." for none too.
+func MatchPath(pattern, name string) bool {
+	return matchWild(pattern, name, "...") || strings.HasSuffix(pattern, "/...") && matchWild(strings.TrimSuffix(pattern, "/..."), name, "...")
 }
 
 // matchWild matches name against a pattern in which wild stands for any run of bytes.

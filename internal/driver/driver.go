@@ -53,6 +53,7 @@ type Session struct {
 
 	opts     Options
 	flags    goFlags
+	gcflags  []gcflag
 	overlay  map[string]string
 	goOutput bytes.Buffer
 	buildID  func() (string, error)
@@ -105,6 +106,9 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 }
 
 func (s *Session) load(ctx context.Context) (*Build, error) {
+	if err := s.readGcflags(ctx); err != nil {
+		return nil, err
+	}
 	file := s.memoryFile()
 	last := recall(file)
 	// Archives are named by their contents, so if the go command prints what it
@@ -271,6 +275,10 @@ func (b *Build) IsMain() func(path string) bool {
 	return func(path string) bool { return main[path] }
 }
 
+func (s *Session) catalog(ctx context.Context) *workspace.Catalog {
+	return s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating())
+}
+
 // ErrNothingToCheck reports a run in which nothing was asserted.
 var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no directive; gcgate init writes a policy")
 
@@ -279,7 +287,7 @@ func (b *Build) Judge(ctx context.Context) (*policy.Result, error) {
 	s := b.session
 	build := b.ForPolicy()
 	build.Partial = b.isPartial()
-	result, err := s.Policy.Judge(build, s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating()))
+	result, err := s.Policy.Judge(build, s.catalog(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/workspace"
-	"github.com/gcgate/gcgate/policy"
 )
 
 // goFlags are the user's build flags, from GOFLAGS and then the command line.
@@ -97,32 +96,6 @@ func (g goFlags) locating() []string {
 	return slices.DeleteFunc(slices.Clone(g.passed), func(f string) bool {
 		return !slices.Contains([]string{"mod", "modfile", "overlay", "tags"}, flagName(f))
 	})
-}
-
-// gcflagsFor returns the user's -gcflags for a package. The last value whose
-// pattern matches wins, so ours has to repeat it.
-func (g goFlags) gcflagsFor(p *Package, cwd string) string {
-	flags := ""
-	for _, value := range g.values("gcflags") {
-		value = strings.TrimSpace(value)
-		matches := p.Named
-		if text, rest, ok := strings.Cut(value, "="); ok && !strings.HasPrefix(value, "-") {
-			pattern, err := policy.NewPattern(text, 0)
-			// Unlike a rule's wildcard, the go command's reaches into vendor here.
-			unit := *p.Unit
-			unit.Main = unit.Main || pattern.Relative && filepath.IsLocal(relative(cwd, unit.Dir))
-			matches, value = err == nil && pattern.Matches(&unit, cwd), rest
-		}
-		if matches {
-			flags = value
-		}
-	}
-	return flags
-}
-
-func relative(base, name string) string {
-	rel, _ := filepath.Rel(base, name)
-	return rel
 }
 
 // otherWrapper returns the user's -toolexec without gcgate, which is there already.

@@ -49,7 +49,7 @@ func (s *Session) needs(packages []*Package) plan {
 
 func (s *Session) require(need plan, p *Package, depth facts.Depth) {
 	if p.compiled() && need[p.pattern].Depth < depth {
-		need[p.pattern] = planned{Depth: depth, UserFlags: s.flags.gcflagsFor(p, s.Workspace.Cwd)}
+		need[p.pattern] = planned{Depth: depth, UserFlags: s.gcflagsFor(p)}
 	}
 }
 
@@ -88,7 +88,7 @@ func (s *Session) extend(p, need plan, packages []*Package) (changed bool) {
 	for _, pkg := range packages {
 		old, next := p[pkg.pattern], need[pkg.pattern]
 		if next.Depth < old.Depth {
-			next = planned{old.Depth, s.flags.gcflagsFor(pkg, s.Workspace.Cwd), pkg.Dir}
+			next = planned{old.Depth, s.gcflagsFor(pkg), pkg.Dir}
 		}
 		if next.Depth != facts.DepthNone {
 			p[pkg.pattern] = next
