@@ -112,6 +112,8 @@ type Func struct {
 	Decl int `json:"-"`
 	// Messages are the compiler's lines about the function and its closures.
 	Messages []Message `json:"-"`
+	// Upkeep are the calls for write barriers and stack growth.
+	Upkeep []Call `json:"-"`
 	// Refs are the functions whose address the code takes.
 	Refs []Ref `json:"-"`
 	// Recovers marks code that calls recover.

@@ -36,6 +36,7 @@ func (c *codec) code(f *Func) {
 	c.flags(&f.Inlinable, &f.Big, &f.NoReturn, &f.Recovers)
 	list(c, &f.Inlined, (*codec).inline)
 	list(c, &f.Calls, (*codec).call)
+	list(c, &f.Upkeep, (*codec).call)
 	list(c, &f.Bounds, (*codec).site)
 	list(c, &f.Escapes, (*codec).escape)
 	list(c, &f.Leaks, (*codec).leak)

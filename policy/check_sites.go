@@ -220,6 +220,28 @@ func judgeForbidCalls(s *subject) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(c.Callee) + ", which is forbidden"})
 		}
 	}
+	bounds := namesRole(s.Globs, "runtime.panicBounds") || namesRole(s.Globs, "runtime.panicIndex")
+	for code := range s.fn.Code() {
+		for _, c := range code.Upkeep {
+			if namesRole(s.Globs, c.Callee) {
+				s.atSite(c.Site, problem{message: s.fn.Name + " calls " + c.Callee + ", which is forbidden"})
+			}
+		}
+		for _, site := range code.Bounds {
+			if bounds {
+				s.atSite(site, problem{message: s.fn.Name + " has a bounds check, whose call into the runtime is forbidden", hint: CheckNamed(nobounds).Hint})
+			}
+		}
+	}
+}
+
+// namesRole reports whether a glob singles out symbol, or another function with
+// its role. Such names vary by release and target, and "runtime.*" would
+// otherwise fail nearly every function for its stack check.
+func namesRole(globs []Glob, symbol string) bool {
+	return slices.ContainsFunc(globs, func(g Glob) bool {
+		return g.matches(symbol) && !g.matches("runtime._") || facts.RoleOf(strings.TrimRight(g.plain, "*")) == facts.RoleOf(symbol)
+	})
 }
 
 func judgeForbidDiagnostics(s *subject) {

@@ -152,7 +152,8 @@ func newChecks() []*Check {
 		Name: "forbid_calls", Argument: GlobsArgument, OnStatements: true, doubts: code, judge: judgeForbidCalls,
 		Summary: "no remaining call matches one of the globs",
 		Help: "A callee is written with its import path or the last element of that: \"runtime.mapaccess*\", \"fmt.*\", \"sync.Mutex.Lock\".\n" +
-			"A call that was inlined does not remain; the calls inside it do.",
+			"A call that was inlined does not remain; the calls inside it do.\n" +
+			"Bounds checks, write barriers and stack growth count only for a glob that singles them out, such as \"runtime.gcWriteBarrier*\".",
 		Hint: "move the call out of the hot code",
 	}, {
 		Name: "forbid_diagnostics", Argument: RegexpsArgument, OnStatements: true, doubts: messages, judge: judgeForbidDiagnostics,

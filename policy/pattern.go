@@ -210,11 +210,19 @@ func matchCallee(globs []Glob, symbol, from string) bool {
 	}
 	pkg, name := facts.SplitSymbol(symbol)
 	name = facts.PlainName(name)
-	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, packageName(pkg)+"."+name) || pkg == from && anyGlob(globs, name)
+	last := lastElement(pkg)
+	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, last+"."+name) || anyGlob(globs, usualName(last)+"."+name) ||
+		pkg == from && anyGlob(globs, name)
 }
 
-// packageName guesses a package's name from its path, passing over a major version.
-func packageName(importPath string) string {
+// usualName guesses the name of a package in a folder such as "yaml.v3", "go-isatty" or "roaring-go".
+func usualName(folder string) string {
+	name, _, _ := strings.Cut(folder, ".")
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, "go-"), "-go"), "-", "")
+}
+
+// lastElement passes over a major version.
+func lastElement(importPath string) string {
 	dir, last := path.Split(importPath)
 	if dir != "" && len(last) > 1 && strings.TrimRight(last, "0123456789") == "v" {
 		return path.Base(dir)

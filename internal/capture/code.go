@@ -91,11 +91,16 @@ func (r *codeReader) inlineTree() {
 
 func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 	role := facts.RoleOf(op.Callee)
-	if role == facts.StackGrowth || role == facts.WriteBarrier {
+	upkeep := role == facts.StackGrowth || role == facts.WriteBarrier
+	if upkeep && r.pkg.Depth < facts.DepthFull {
 		return
 	}
 	site := r.site(op)
 	site.Loop = loop
+	if upkeep {
+		r.fn.Upkeep = append(r.fn.Upkeep, facts.Call{Callee: op.Callee, Site: site, Step: step})
+		return
+	}
 	if role == facts.BoundsPanic {
 		r.fn.Bounds = append(r.fn.Bounds, site)
 		return
