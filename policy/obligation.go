@@ -220,7 +220,7 @@ func (j *judge) applyDirective(u *unit, d facts.Directive) {
 }
 
 // functionOf returns the declaration in which the code of symbol at pos is
-// written, or nil if from cannot see one.
+// written, or nil if from cannot see one. pos may be unknown.
 func (j *judge) functionOf(from *unit, symbol string, pos facts.Pos) *function {
 	pkg, name := facts.SplitSymbol(symbol)
 	u := j.lookup(from, pkg)
@@ -229,7 +229,7 @@ func (j *judge) functionOf(from *unit, symbol string, pos facts.Pos) *function {
 	}
 	o := j.obligationsOf(u)
 	for _, f := range o.byName[facts.PlainName(facts.TrimClosure(name))] {
-		if !f.Literal && f.Span.Contains(pos) {
+		if !f.Literal && (f.Span.Contains(pos) || pos.Line == 0) {
 			return f
 		}
 	}

@@ -46,6 +46,7 @@ func (b *builder) readMessages(messages []gcout.Message) {
 		b.verdicts(h, held[h])
 		b.diagnostics(h, held[h])
 		b.escapes(h, held[h], explained)
+		b.creditParams(h, held[h])
 		b.leaks(h, held[h])
 	}
 }
