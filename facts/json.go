@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 )
@@ -72,8 +73,12 @@ func Prune(dir string, gone func(path string) bool) error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		path, err := url.PathUnescape(name[:len(name)-len(filepath.Ext(name))])
-		if err != nil || filepath.Ext(name) != ".json" || !gone(path) {
+		id, err := url.PathUnescape(strings.TrimSuffix(name, ".json"))
+		path, owner, isVariant := strings.Cut(strings.TrimSuffix(id, "]"), " [")
+		// A variant goes with the test or command that it was built for. An external test has no folder of its own.
+		owner = strings.TrimSuffix(owner, ".test")
+		stale := isVariant && gone(owner) || path != owner+"_test" && gone(path)
+		if err != nil || filepath.Ext(name) != ".json" || !stale {
 			continue
 		}
 		if p, err := ReadFile(filepath.Join(dir, name)); err == nil && p.Path == path {
