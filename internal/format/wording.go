@@ -14,6 +14,15 @@ func Summary(r *policy.Result) string {
 	if s.Baselined > 0 {
 		text += fmt.Sprintf(", %d baselined", s.Baselined)
 	}
+	warnings := 0
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Level == policy.Warning && f.Check != policy.AllowCheck {
+			warnings++
+		}
+	}
+	if warnings > 0 {
+		text += fmt.Sprintf(" (%d at warning level)", warnings)
+	}
 	return text
 }
 
