@@ -113,8 +113,10 @@ type Directive struct {
 	Text     string
 	Gcassert bool
 	// Loose marks a space before "gcgate", which prose can have too.
-	Loose  bool
-	Target Target
+	Loose bool
+	// Misspelt is what stands in place of "gcgate:", if not that.
+	Misspelt string
+	Target   Target
 	// Decl indexes Package.Decls, unless Target is TargetNone.
 	Decl int
 	Span Span

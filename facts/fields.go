@@ -131,6 +131,7 @@ func (c *codec) decl(d *Decl) {
 
 func (c *codec) directive(d *Directive) {
 	c.textAt(&d.Text, &d.Pos)
+	c.string(&d.Misspelt)
 	c.flags(&d.Gcassert, &d.Loose)
 	c.int((*int)(&d.Target))
 	c.int(&d.Decl)

@@ -21,6 +21,13 @@ func parseDirective(d facts.Directive) (directive, error) {
 	if d.Gcassert {
 		return parseGcassert(d)
 	}
+	if d.Misspelt != "" {
+		// Only the names of checks after it show that it was meant for gcgate.
+		if _, err := parseDirective(facts.Directive{Text: d.Text, Target: facts.TargetFunc}); err == nil {
+			return directive{}, fmt.Errorf("//%s%s is not a directive: did you mean //gcgate:%[2]s?", d.Misspelt, d.Text)
+		}
+		return directive{}, nil
+	}
 	text := strings.NewReplacer(" = ", "=", " , ", ",", " =", "=", "= ", "=", ", ", ",", " ,", ",").Replace(strings.Join(strings.Fields(d.Text), " "))
 	first, rest, _ := strings.Cut(text, " ")
 	if d.Loose && isProse(first, rest) {

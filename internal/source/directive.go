@@ -15,9 +15,8 @@ func (r *reader) directives(tree *ast.File) {
 	var owners map[*ast.CommentGroup]ast.Node
 	for _, group := range tree.Comments {
 		for _, c := range group.List {
-			d := facts.Directive{Pos: r.pos(c.Pos())}
-			var ok bool
-			if d.Text, d.Loose, ok = gcgateText(c.Text); ok {
+			d, ok := gcgateDirective(c.Text)
+			if d.Pos = r.pos(c.Pos()); ok {
 				r.attach(&d, tree, group, c)
 			} else if d.Text, ok = gcassertText(c.Text); ok {
 				if owners == nil {
@@ -44,25 +43,29 @@ func CountDirectives(src []byte) (n int) {
 		case token.EOF:
 			return n
 		case token.COMMENT:
-			_, _, ours := gcgateText(text)
-			if _, theirs := gcassertText(text); ours || theirs {
+			d, ours := gcgateDirective(text)
+			if _, theirs := gcassertText(text); ours && d.Misspelt == "" || theirs {
 				n++
 			}
 		}
 	}
 }
 
-func gcgateText(comment string) (text string, loose, ok bool) {
-	const marker = "gcgate:"
+func gcgateDirective(comment string) (d facts.Directive, ok bool) {
 	body := comment[len("//"):]
 	if comment[1] == '*' {
-		body = strings.TrimSuffix(body, "*/")
+		body, _, _ = strings.Cut(body, "*/")
 	}
-	text = strings.TrimLeft(body, " \t")
-	if len(text) < len(marker) || !strings.EqualFold(text[:len(marker)], marker) {
-		return "", false, false
+	trimmed := strings.TrimLeft(body, " \t")
+	marker, text := cutMarker(trimmed)
+	if marker == "" {
+		return d, false
 	}
-	return strings.TrimSpace(text[len(marker):]), text != body, true
+	d = facts.Directive{Text: text, Loose: trimmed != body}
+	if !strings.EqualFold(marker, "gcgate:") {
+		d.Misspelt = marker
+	}
+	return d, true
 }
 
 // gcassertText finds a directive where gcassert does: anywhere in a comment,

@@ -3,6 +3,10 @@ package source
 import (
 	"bytes"
 	"iter"
+	"strings"
+	"unicode"
+
+	"github.com/gcgate/gcgate/internal/spell"
 )
 
 // These tests run on every file of the main module in every build, so they
@@ -19,8 +23,7 @@ func MentionsDirective(src []byte) bool {
 // MentionsNoalloc reports whether src may hold a noalloc directive.
 func MentionsNoalloc(src []byte) bool {
 	for text := range directiveLines(src) {
-		text = bytes.ToLower(bytes.TrimSpace(text))
-		if bytes.Contains(text, []byte("noalloc")) && !bytes.HasPrefix(text, []byte("allow")) {
+		if text = strings.ToLower(text); strings.Contains(text, "noalloc") && !strings.HasPrefix(text, "allow") {
 			return true
 		}
 	}
@@ -28,32 +31,52 @@ func MentionsNoalloc(src []byte) bool {
 }
 
 // directiveLines yields the rest of each line on which a comment starts with
-// the name of either tool and a colon.
-func directiveLines(src []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for start := 0; ; {
-			colon := bytes.IndexByte(src[start:], ':')
-			if colon < 0 {
+// the marker of either tool.
+func directiveLines(src []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := src; ; {
+			slash := bytes.IndexByte(rest, '/')
+			if slash < 0 || slash+1 == len(rest) {
 				return
 			}
-			before := src[:start+colon]
-			start += colon + 1
-			if endsInMarker(before, "gcgate") || endsInMarker(before, "gcassert") {
-				if text, _, _ := bytes.Cut(src[start:], []byte("\n")); !yield(text) {
-					return
-				}
+			if rest = rest[slash+1:]; rest[0] != '/' && rest[0] != '*' {
+				continue
+			}
+			body := rest[1:]
+			for len(body) > 0 && (body[0] == ' ' || body[0] == '\t') {
+				body = body[1:]
+			}
+			if len(body) == 0 || body[0]|0x20 != 'g' {
+				continue
+			}
+			line, _, _ := bytes.Cut(body, []byte("\n"))
+			if marker, text := cutMarker(string(line)); (marker != "" || bytes.HasPrefix(line, []byte("gcassert:"))) && !yield(text) {
+				return
 			}
 		}
 	}
 }
 
-func endsInMarker(b []byte, tool string) bool {
-	start := len(b) - len(tool)
-	if start < 0 || b[start]|0x20 != 'g' || !bytes.EqualFold(b[start:], []byte(tool)) {
-		return false
+// cutMarker splits a comment's text after "gcgate:", or after what may be a slip
+// for that: a wrong letter or two, or no colon before a list of words.
+func cutMarker(body string) (marker, text string) {
+	rest := strings.TrimLeftFunc(body, unicode.IsLetter)
+	word := strings.ToLower(body[:len(body)-len(rest)])
+	if after, ok := strings.CutPrefix(rest, ":"); ok && len(word) > len("gate") && word[0] == 'g' {
+		if _, edits := spell.Nearest(word, []string{"gcgate"}); edits <= 2 {
+			return body[:len(body)-len(after)], strings.TrimSpace(after)
+		}
 	}
-	b = bytes.TrimRight(b[:start], " \t")
-	return bytes.HasSuffix(b, []byte("//")) || bytes.HasSuffix(b, []byte("/*"))
+	if word != "gcgate" {
+		return "", ""
+	}
+	text = strings.TrimLeft(rest, " \t:;.=_-")
+	list, _, _ := strings.Cut(text, "\n")
+	list, _, _ = strings.Cut(list, "*/")
+	if list = strings.TrimSpace(list); list == "" || strings.Contains(strings.ReplaceAll(list, ", ", ","), " ") {
+		return "", ""
+	}
+	return body[:len(body)-len(text)], strings.TrimSpace(text)
 }
 
 func hasLineComment(src []byte) bool {

@@ -116,6 +116,8 @@ func FuzzParse(f *testing.F) {
 	f.Add(compiletest.Sample)
 	f.Add("package p\n//gcassert:inline\nfunc (T) M[K any](s []int) {\n/*line x.y:9:1*/ if s[0] > 0 { // gcassert:bce\n} else { //gcgate:noalloc\n}\n}")
 	f.Add("package p\nvar a, b = func() {\nswitch {\n/* gcgate:nocall */ case true:\n//gcgate:nobounds\n}\n}, 1 //gcgate:inline")
+	f.Add("package p\n/*gcgate\ninline*/\n// gcgat:inline\nfunc F() {} /* gcgate nocall */")
+	f.Add("package p\n/*gcgate\ninline*/\nfunc F() {}")
 	for seed := range uint64(2) {
 		src, _ := randomSource(seed)
 		f.Add(src)
