@@ -19,8 +19,10 @@ type layout struct {
 	covered []string
 	// Each of these is the largest package of its kind, or nil.
 	ruled, caller, below, unconcerned *driver.Package
-	// function is one of ruled's.
-	function string
+	// function is one of ruled's, and file holds it.
+	function, file string
+	// policy is the text of the module's own.
+	policy []byte
 }
 
 func (b *bench) load(opts driver.Options) (*driver.Session, *driver.Build, error) {
@@ -34,9 +36,11 @@ func (b *bench) load(opts driver.Options) (*driver.Session, *driver.Build, error
 }
 
 // survey sorts the module's packages, and excuses its findings so that gated builds run to the end.
-func (b *bench) survey() error {
-	policyFile := filepath.Join(b.module, "gcgate.toml")
-	if err := appendTo(policyFile, ""); err != nil {
+func (b *bench) survey() (err error) {
+	if err := appendTo(b.policyFile(), ""); err != nil {
+		return err
+	}
+	if b.layout.policy, err = os.ReadFile(b.policyFile()); err != nil {
 		return err
 	}
 	if _, err := b.once(job{argv: []string{b.gcgate, "baseline"}}); err != nil {
@@ -85,7 +89,7 @@ func (b *bench) survey() error {
 	}
 	pkg, err := l.ruled.Load()
 	if err == nil && len(pkg.Funcs) > 0 {
-		l.function = pkg.Funcs[0].Name
+		l.function, l.file = pkg.Funcs[0].Name, pkg.Funcs[0].File
 	}
 	return err
 }

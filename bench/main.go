@@ -27,6 +27,9 @@ type scenario struct {
 	run         func(*bench) error
 }
 
+// bazelScenario runs only on request, since few modules are Bazel workspaces.
+const bazelScenario = "bazel"
+
 func scenarios() []scenario {
 	return []scenario{
 		{"warm", true, (*bench).warm},
@@ -34,6 +37,7 @@ func scenarios() []scenario {
 		{"edit", true, (*bench).edits},
 		{"commands", true, (*bench).commands},
 		{"cold", true, (*bench).cold},
+		{bazelScenario, true, (*bench).bazel},
 		{"passthrough", false, (*bench).passThrough},
 		{"capture", false, (*bench).capture},
 		{"scale", false, (*bench).scale},
@@ -93,7 +97,7 @@ func run() (err error) {
 func choose(only string, haveModule bool) ([]scenario, error) {
 	all := scenarios()
 	if only == "" {
-		return slices.DeleteFunc(all, func(s scenario) bool { return s.needsModule != haveModule }), nil
+		return slices.DeleteFunc(all, func(s scenario) bool { return s.needsModule != haveModule || s.name == bazelScenario }), nil
 	}
 	var selected []scenario
 	for name := range strings.SplitSeq(only, ",") {

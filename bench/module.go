@@ -43,20 +43,20 @@ func (b *bench) warm() error {
 	return b.compare("check, nothing changed", 1, shortRunFactor*b.runs, append([]job{b.check(covered...)}, b.peers(covered...)...)...)
 }
 
+// addRule changes the policy's meaning, in a way that holds and needs no new capture.
+func (b *bench) addRule() error {
+	b.edited++
+	rule := fmt.Sprintf("\n[[rule]]\npackages = %q\nfuncs = %q\nmax_frame = %d\n", b.pattern(b.layout.ruled), b.layout.function, 1<<20+b.edited)
+	return os.WriteFile(b.policyFile(), append(slices.Clip(b.layout.policy), rule...), 0o666)
+}
+
+func (b *bench) policyFile() string { return filepath.Join(b.module, "gcgate.toml") }
+
 func (b *bench) policyEdit() error {
-	name := filepath.Join(b.module, "gcgate.toml")
-	original, err := os.ReadFile(name)
-	if err != nil {
-		return err
-	}
 	check := b.check(b.layout.covered...)
-	check.before = func() error {
-		b.edited++
-		rule := fmt.Sprintf("\n[[rule]]\npackages = %q\nfuncs = %q\nmax_frame = %d\n", b.pattern(b.layout.ruled), b.layout.function, 1<<20+b.edited)
-		return os.WriteFile(name, append(slices.Clip(original), rule...), 0o666)
-	}
-	err = b.compare("check, policy edited", 1, shortRunFactor*b.runs, append([]job{check}, b.peers(b.layout.covered...)...)...)
-	return errors.Join(err, os.WriteFile(name, original, 0o666))
+	check.before = b.addRule
+	err := b.compare("check, policy edited", 1, shortRunFactor*b.runs, append([]job{check}, b.peers(b.layout.covered...)...)...)
+	return errors.Join(err, os.WriteFile(b.policyFile(), b.layout.policy, 0o666))
 }
 
 func (b *bench) edits() error {
