@@ -18,15 +18,47 @@ type Target struct{ Release, Platform string }
 // TargetOf returns what pkg was compiled for.
 func TargetOf(pkg *facts.Package) Target { return Target{Release(pkg.Go), pkg.GOOS + "/" + pkg.GOARCH} }
 
-// A DebtKey says what a baseline counts. Package is the package whose compile
-// shows the finding; Func has its own package's path in front if that differs.
+// A DebtKey says what a baseline counts.
 type DebtKey struct {
 	Target
 	Package, Func, Check string
+	// Unproven marks the count of unproven findings, as against violations.
+	Unproven bool
+	// Test marks a generic function's count in the shapes that tests compile.
+	Test bool
+}
+
+// The marks that can follow the name of a check.
+const (
+	unprovenMark = "/unproven"
+	testMark     = "/test"
+)
+
+func (k DebtKey) String() string {
+	text := strings.Join([]string{k.Release, k.Platform, k.Package, k.Func, k.Check}, " ")
+	if k.Unproven {
+		text += unprovenMark
+	}
+	if k.Test {
+		text += testMark
+	}
+	return text
+}
+
+func (k DebtKey) ordinary() DebtKey {
+	k.Test = false
+	return k
 }
 
 // Debt counts findings, without their lines. For a budget it counts the excess.
 type Debt map[DebtKey]int
+
+// allowance returns how many findings d excuses.
+func (d Debt) allowance(key DebtKey) int { return max(d[key], d[key.ordinary()]) }
+
+func (d Debt) sorted() []DebtKey {
+	return slices.SortedFunc(maps.Keys(d), func(a, b DebtKey) int { return strings.Compare(a.String(), b.String()) })
+}
 
 const (
 	baselineSchema = 1
@@ -48,7 +80,7 @@ func (p *Policy) BaselineFile() string {
 func (d Debt) Format() []byte {
 	lines := make([]string, 0, len(d))
 	for k, count := range d {
-		lines = append(lines, fmt.Sprintf("%s %s %s %s %s %d\n", k.Release, k.Platform, k.Package, k.Func, k.Check, count))
+		lines = append(lines, fmt.Sprintf("%s %d\n", k, count))
 	}
 	slices.Sort(lines)
 	return fmt.Appendf(nil, "%sschema %d\n%s", baselineHeader, baselineSchema, strings.Join(lines, ""))
@@ -84,10 +116,12 @@ func (d Debt) parseLine(words []string) error {
 		return nil
 	case len(words) != 6 || err != nil || count < 0:
 		return fmt.Errorf("want a Go release, a target, a package, a function, a check and a count, not %q", strings.Join(words, " "))
-	case CheckNamed(words[4]) == nil:
+	}
+	key := DebtKey{Target: Target{strings.ToLower(words[0]), strings.ToLower(words[1])}, Package: words[2], Func: words[3]}
+	key.Check, key.Test = strings.CutSuffix(strings.ToLower(words[4]), testMark)
+	if key.Check, key.Unproven = strings.CutSuffix(key.Check, unprovenMark); CheckNamed(key.Check) == nil {
 		return fmt.Errorf("unknown check %q", words[4])
 	}
-	key := DebtKey{Target{strings.ToLower(words[0]), strings.ToLower(words[1])}, words[2], words[3], CheckNamed(words[4]).Name}
 	if old, seen := d[key]; seen && old != count {
 		return fmt.Errorf("%s of %s is counted twice, as %d and %d: keep one line", key.Check, key.Func, old, count)
 	}
@@ -104,7 +138,7 @@ func (d Debt) Record(now Debt, covered func(DebtKey) bool, prune bool) Debt {
 	maps.DeleteFunc(next, func(k DebtKey, _ int) bool { return covered(k) })
 	for k, count := range now {
 		if prune {
-			count = min(count, d[k])
+			count = min(count, d.allowance(k))
 		}
 		if count > 0 && (covered(k) || count > next[k]) {
 			next[k] = count

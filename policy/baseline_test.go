@@ -19,8 +19,9 @@ func parseDebt(t *testing.T, text string) policy.Debt {
 
 func TestBaselineIsWrittenSortedAndReadAsSaved(t *testing.T) {
 	debt := parseDebt(t, "\uFEFFSchema 1\r\n\r\n  Go1.27\tLinux/AMD64 x/p F  NoBounds 2 # why\r\n"+
-		"go1.26 linux/amd64 x/p (*T).M inline 1\ngo1.26 linux/amd64 x/p (*T).M inline 1")
-	const want = "schema 1\ngo1.26 linux/amd64 x/p (*T).M inline 1\ngo1.27 linux/amd64 x/p F nobounds 2\n"
+		"go1.26 linux/amd64 x/p (*T).M inline 1\rgo1.27 linux/amd64 x/p G noalloc/Unproven/test 3\ngo1.26 linux/amd64 x/p (*T).M inline 1")
+	const want = "schema 1\ngo1.26 linux/amd64 x/p (*T).M inline 1\ngo1.27 linux/amd64 x/p F nobounds 2\n" +
+		"go1.27 linux/amd64 x/p G noalloc/unproven/test 3\n"
 	if got := string(debt.Format()); !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%swant it to end in:\n%s", got, want)
 	}

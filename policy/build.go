@@ -18,6 +18,8 @@ type Unit struct {
 	Dir string
 	// Main marks a package of the main module, and Std one of the standard library.
 	Main, Std bool
+	// Test marks a variant that is compiled for a test.
+	Test bool
 	// Directives marks a package that may have directives, and whose directives count.
 	Directives bool
 	// Depth is how much was captured.

@@ -31,6 +31,8 @@ type label struct {
 	risk  risk
 	// worst is the first call on the way to the risk.
 	worst *edge
+	// weight is that of a call to it, once it is needed.
+	weight weight
 }
 
 // A search finds allocation under one trust list.
@@ -144,6 +146,33 @@ func (s *search) explore(n *node, found *[]*node) {
 	*found = append(*found, n)
 }
 
+// weigh counts the risks that a call leads to, so that a baseline does not excuse
+// a new one beside an old one. A call into other people's code counts as one.
+func (s *search) weigh(first *edge) (w weight) {
+	if first.to != nil && s.labels[first.to].weight != w {
+		return s.labels[first.to].weight
+	}
+	seen := map[*node]bool{}
+	for work := []*edge{first}; len(work) > 0; work = work[1:] {
+		switch e := work[0]; {
+		case e.to != nil && s.j.countsCallsOf(e.to.unit):
+			if !seen[e.to] {
+				seen[e.to], work = true, append(work, s.labels[e.to].edges...)
+			}
+		case s.riskOf(e) == allocates:
+			w.violated++
+		default:
+			w.unproven++
+		}
+	}
+	if first.to != nil {
+		s.labels[first.to].weight = w
+	}
+	return w
+}
+
+func (j *judge) countsCallsOf(u *unit) bool { return u.Main || j.isConcerned(u) }
+
 func judgeNoAlloc(s *subject) {
 	search := s.j.searchFor(s.rule, s.linkPath)
 	for code := range s.fn.Code() {
@@ -170,7 +199,7 @@ func judgeAssembly(s *subject) {
 
 // allocation follows a risky call down to its cause.
 func (s *subject) allocation(search *search, first *edge) problem {
-	var p problem
+	p := problem{weight: search.weigh(first)}
 	chain, last := "", first
 	for e := first; e != nil; e = search.labels[e.to].worst {
 		last = e

@@ -79,7 +79,9 @@ func judgeMaxCost(s *subject) {
 	switch fn := s.whole(); {
 	case fn == nil:
 	case !fn.Inlinable && fn.Budget == 0:
-		s.atDecl(problem{message: fn.Name + " has no inline cost, because it can never be inlined: " + fn.Reason})
+		// That is worse than any excess that a baseline has accepted.
+		const endless = 999_999
+		s.atDecl(problem{message: fn.Name + " has no inline cost, because it can never be inlined: " + fn.Reason, weight: weight{violated: endless}})
 	case fn.Cost > s.Limit:
 		_, notes := s.costAdvice(fn)
 		s.limit(fn.Cost, fmt.Sprintf("%s has an inline cost of %d", fn.Name, fn.Cost), notes)

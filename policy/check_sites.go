@@ -102,7 +102,7 @@ func judgeMaxBounds(s *subject) {
 
 func (s *subject) limit(value int, what string, notes []Note) {
 	if value > s.Limit {
-		s.atDecl(problem{message: fmt.Sprintf("%s, over the limit of %d", what, s.Limit), weight: value - s.Limit, notes: notes})
+		s.atDecl(problem{message: fmt.Sprintf("%s, over the limit of %d", what, s.Limit), weight: weight{violated: value - s.Limit}, notes: notes})
 	}
 }
 

@@ -120,8 +120,8 @@ func (j *judge) slimFuncs(u *unit, funcs []*facts.Func, calls bool) (slim []*fac
 	return slim
 }
 
-// riskyCalls returns one call for each way in which n may allocate, so that any
-// trust list can still be applied.
+// riskyCalls returns at least one call for each way in which n may allocate, so
+// that any trust list can still be applied.
 func (j *judge) riskyCalls(n *node) (calls []facts.Call) {
 	seen := map[string]bool{}
 	for _, e := range j.searchFor(j.directiveRule, "").label(n).edges {
@@ -129,7 +129,7 @@ func (j *judge) riskyCalls(n *node) (calls []facts.Call) {
 		for _, frame := range e.Callees() {
 			way = fmt.Sprint(way, " ", frame.Func)
 		}
-		if !seen[way] {
+		if !seen[way] || j.countsCallsOf(n.unit) {
 			seen[way] = true
 			calls = append(calls, facts.Call{Callee: e.Callee, Site: e.Site, Step: -1})
 		}

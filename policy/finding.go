@@ -76,6 +76,8 @@ type Result struct {
 	Skips []string
 	// Debt is what a baseline must hold for this build to pass.
 	Debt Debt
+
+	uncounted map[DebtKey]bool
 }
 
 // Failed reports whether a finding fails the build.

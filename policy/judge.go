@@ -26,14 +26,6 @@ type judge struct {
 	reports []report
 }
 
-// A report is a finding that the baseline has yet to see.
-type report struct {
-	Finding
-	// debtor is the function as the baseline names it; empty if it cannot be excused.
-	debtor string
-	weight int
-}
-
 // A findingKey is equal for findings that would read the same.
 type findingKey struct {
 	Location
@@ -45,7 +37,7 @@ func (f *Finding) key() findingKey { return findingKey{f.Location, f.Check, f.Fu
 func newJudge(p *Policy, b *Build) *judge {
 	return &judge{
 		world:         newWorld(p, b),
-		result:        Result{Root: p.Dir, Debt: Debt{}},
+		result:        Result{Root: p.Dir, Debt: Debt{}, uncounted: map[DebtKey]bool{}},
 		outcomes:      map[outcomeKey]*outcome{},
 		allows:        map[outcomeKey]*outcome{},
 		matched:       map[selector]bool{},
@@ -66,12 +58,14 @@ func (p *Policy) Judge(b *Build, catalog Catalog) (*Result, error) {
 		reports[i] = j.reports
 	}
 	excused := map[findingKey]bool{}
+	withTests := slices.ContainsFunc(b.Units, func(u *Unit) bool { return u.Test })
 	for i, u := range judged {
 		if j.reports = reports[i]; u.facts != nil && j.isConcerned(u) {
-			j.judgeUnseen(u)
+			j.judgeUnseen(u, withTests)
 		}
 		j.settle(u, excused)
 	}
+	j.dropTestDebt()
 	if catalog != nil {
 		j.audit(catalog)
 	}
@@ -127,12 +121,15 @@ func (j *judge) judgeUnit(u *unit) {
 }
 
 // judgeUnseen settles the assertions of u for which no code turned up.
-func (j *judge) judgeUnseen(u *unit) {
+func (j *judge) judgeUnseen(u *unit, withTests bool) {
 	for _, f := range j.obligationsOf(u).funcs {
 		for _, a := range f.assertions {
 			if !a.outcome.judged && !a.outcome.skipped {
 				j.newSubject(u, f, nil, a).judgeWithoutCode()
 			}
+		}
+		if f.Generic {
+			j.uncountGeneric(u, f.Decl, withTests)
 		}
 		if len(f.mustInline()) > 0 && j.build.Partial {
 			j.result.Summary.Skipped++
@@ -152,55 +149,6 @@ func (j *judge) judgeUnseen(u *unit) {
 			}})
 		}
 	}
-}
-
-// settle holds the reports of one compile against the baseline. Doing so per
-// compile gives the same verdict whether or not the whole build is in view.
-func (j *judge) settle(u *unit, excused map[findingKey]bool) {
-	if len(j.reports) == 0 {
-		return
-	}
-	target := TargetOf(u.facts)
-	keyOf := func(r report) DebtKey { return DebtKey{target, u.Path, r.debtor, r.Check} }
-	counts, weights := Debt{}, map[findingKey]int{}
-	for _, r := range j.reports {
-		// Several rules and shapes can report one site.
-		if old := weights[r.key()]; r.Level == Error && r.debtor != "" && r.weight > old {
-			counts[keyOf(r)] += r.weight - old
-			weights[r.key()] = r.weight
-		}
-	}
-	for key, count := range counts {
-		j.result.Debt[key] = max(j.result.Debt[key], count)
-	}
-	for _, r := range j.reports {
-		count, allowed := counts[keyOf(r)], j.policy.Baseline[keyOf(r)]
-		switch {
-		case r.Level != Error || r.debtor == "":
-		case allowed == 0:
-			if j.isDebtElsewhere(keyOf(r)) {
-				r.Related = append(r.Related, Note{Message: fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", target.Release, target.Platform)})
-			}
-		case count <= allowed:
-			excused[r.key()] = true
-			continue
-		default:
-			r.Related = append(r.Related, Note{Message: fmt.Sprintf("the baseline allows %d in this function, and there are now %d", allowed, count)})
-		}
-		j.result.Findings = append(j.result.Findings, r.Finding)
-	}
-}
-
-func (j *judge) isDebtElsewhere(key DebtKey) bool {
-	if j.anyTarget == nil {
-		j.anyTarget = Debt{}
-		for k, count := range j.policy.Baseline {
-			k.Target = Target{}
-			j.anyTarget[k] += count
-		}
-	}
-	key.Target = Target{}
-	return j.anyTarget[key] > 0
 }
 
 func (j *judge) noteSkip(why string) {

@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
@@ -139,6 +140,7 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 	eachProgram(t, "require = ['noalloc', 'inline', 'nobounds']\ntrust = 'p0.F1'", func(_ *rand.Rand, p *program, pol *policy.Policy) {
 		var got []policy.Finding
 		var imported []*policy.Unit
+		debt := policy.Debt{}
 		for _, pkg := range p.packages {
 			build := &policy.Build{Units: []*policy.Unit{p.unit(pkg)}, Imported: imported}
 			result, err := pol.Judge(build, nil)
@@ -152,10 +154,15 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			maps.Copy(debt, result.Debt)
 			got, imported = append(got, result.Findings...), append(imported, p.unit(slim))
 		}
-		if got, want := places(got), places(p.judge(t, pol).Findings); !slices.Equal(got, want) {
+		whole := p.judge(t, pol)
+		if got, want := places(got), places(whole.Findings); !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
+		}
+		if !maps.Equal(debt, whole.Debt) {
+			t.Errorf("got the baseline\n%swant\n%s", debt.Format(), whole.Debt.Format())
 		}
 	})
 }

@@ -139,6 +139,8 @@ func (j *judge) applyRule(u *unit, r *Rule) {
 			o := j.outcomeOf(outcomeKey{path: u.Path, decl: f.Pos, check: t.Check, rule: r})
 			if o.skipped = !active; active {
 				f.assertions = append(f.assertions, &assertion{Term: t, rule: r, named: named, outcome: o})
+			} else if r.dependsOnFlags() {
+				j.uncounted(u.Path, f.Name, t.Check, Violated, Unproven)
 			}
 		}
 	}

@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 )
@@ -39,8 +41,10 @@ type problem struct {
 	// hint replaces the check's own.
 	hint  string
 	notes []Note
-	// weight is what the baseline counts, if not 1.
-	weight int
+	// weight is what the baseline counts, if not one of its status.
+	weight weight
+	// final marks a problem that no baseline excuses.
+	final bool
 }
 
 func (s *subject) judge() {
@@ -70,8 +74,10 @@ func firstGap(u *unit, fn *facts.Func, kinds ...facts.GapKind) (facts.Gap, bool)
 
 // reportGap is beyond the reach of allows and baselines.
 func (s *subject) reportGap(gap facts.Gap) {
-	s.add(s.fn.Pos, "", problem{
+	s.j.uncounted(s.homePath(), s.fn.Name, s.Check, Violated, Unproven)
+	s.add(s.fn.Pos, problem{
 		status:  Unproven,
+		final:   true,
 		message: fmt.Sprintf("cannot judge %s: the output of %s was not understood: %s", s.fn.Name, s.unit.facts.Go, gap.Text),
 		hint:    "upgrade gcgate, or build with a Go release that it supports",
 	})
@@ -122,7 +128,7 @@ func (s *subject) atDecl(p problem) {
 		s.outcome.judged = true
 		return
 	}
-	s.add(pos, s.debtor(), p)
+	s.add(pos, p)
 }
 
 // counts reports whether a site is in the assertion's scope and not excused.
@@ -139,7 +145,7 @@ func (s *subject) atSite(site facts.Site, p problem) {
 		return
 	}
 	p.notes = append(s.j.inlineNotes(s.unit, site), p.notes...)
-	s.add(pos, s.debtor(), p)
+	s.add(pos, p)
 }
 
 func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
@@ -193,33 +199,35 @@ func (j *judge) inlineNotes(u *unit, site facts.Site) (notes []Note) {
 	return notes
 }
 
-func (s *subject) debtor() string {
-	if s.linkPath != s.unit.LinkPath {
-		return s.linkPath + "." + s.fn.Name
+// homePath returns the import path of the package that declares the function.
+func (s *subject) homePath() string {
+	if home := s.j.lookup(s.unit, s.linkPath); home != nil {
+		return home.Path
 	}
-	return s.fn.Name
+	return s.linkPath
 }
 
 // add records a finding. Equal ones of one subject add up their weight.
-func (s *subject) add(pos facts.Pos, debtor string, p problem) {
+func (s *subject) add(pos facts.Pos, p problem) {
 	s.outcome.failed = true
-	r := report{debtor: debtor, weight: max(p.weight, 1), Finding: Finding{
-		Status: Violated, Level: s.rule.Level, Check: s.Check.Name, Rule: s.rule.Name,
-		Package: s.linkPath, Func: s.fn.Name, Location: s.j.locate(s.unit, s.linkPath, pos),
-		Message: p.message, Hint: s.Check.Hint, Related: p.notes,
+	r := report{weight: p.weight, Finding: Finding{
+		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check.Name, Rule: s.rule.Name,
+		Package: s.homePath(), Func: s.fn.Name, Location: s.j.locate(s.unit, s.linkPath, pos),
+		Message: p.message, Hint: cmp.Or(p.hint, s.Check.Hint), Related: p.notes,
 	}}
-	if home := s.j.lookup(s.unit, s.linkPath); home != nil {
-		r.Package = home.Path
+	if strings.Contains(s.fn.Symbol, "[") {
+		r.instance = s.fn.Symbol
 	}
-	if p.status != "" {
-		r.Status = p.status
-	}
-	if p.hint != "" {
-		r.Hint = p.hint
+	switch {
+	case p.final || r.weight != weight{}:
+	case r.Status == Unproven:
+		r.weight.unproven = 1
+	default:
+		r.weight.violated = 1
 	}
 	for i := s.first; i < len(s.j.reports); i++ {
-		if s.j.reports[i].key() == r.key() {
-			s.j.reports[i].weight += r.weight
+		if same := &s.j.reports[i]; same.key() == r.key() {
+			same.weight = weight{same.weight.violated + r.weight.violated, same.weight.unproven + r.weight.unproven}
 			return
 		}
 	}

@@ -36,6 +36,7 @@ func cleanText(name string, data []byte) ([]byte, error) {
 		return nil, &FileError{name, 0, fmt.Sprintf("larger than the limit of %d MiB", MaxFileSize>>20)}
 	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++

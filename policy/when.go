@@ -46,17 +46,24 @@ func parseWhen(text string) (constraint.Expr, error) {
 	return expr, nil
 }
 
-func customTags(expr constraint.Expr) (tags []string) {
+func tagsOf(expr constraint.Expr) (tags []string) {
 	if expr != nil {
 		// Eval visits every tag.
 		expr.Eval(func(tag string) bool {
-			if !isTargetTag(tag) {
-				tags = append(tags, tag)
-			}
+			tags = append(tags, tag)
 			return false
 		})
 	}
 	return tags
+}
+
+func customTags(expr constraint.Expr) []string { return slices.DeleteFunc(tagsOf(expr), isTargetTag) }
+
+// dependsOnFlags reports whether r can apply to some builds for a release and target, and not to others.
+func (r *Rule) dependsOnFlags() bool {
+	return slices.ContainsFunc(tagsOf(r.When), func(tag string) bool {
+		return !isTargetTag(tag) || strings.HasPrefix(tag, "amd64.") || strings.HasPrefix(tag, "goexperiment.")
+	})
 }
 
 // NeedsNoTags fails if a rule depends on -tags, for callers that cannot see them.

@@ -34,19 +34,19 @@ func baselineCommand() command {
 				if err != nil {
 					return err
 				}
-				return recordBaseline(ctx, s, session, built, *prune)
+				return recordBaseline(ctx, s, session, built, *prune, build.opts.Test)
 			}
 		},
 	}
 }
 
-func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune bool) error {
+func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
 	p, cwd := session.Policy, session.Workspace.Cwd
 	result, err := built.Judge(ctx)
 	if err != nil {
 		return err
 	}
-	scope := baseline.NewScope(ctx, session, built, result)
+	scope := baseline.NewScope(ctx, session, built, result, test)
 	if prune {
 		scope.SpareCallers(result.Findings)
 	}

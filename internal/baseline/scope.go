@@ -20,17 +20,18 @@ type Scope struct {
 	catalog   policy.Catalog
 	// packages are those of the run by import path, each with its test variants.
 	packages map[string][]*driver.Package
-	// unjudged are the entries whose check ended without a count.
-	unjudged map[policy.DebtKey]bool
+	result   *policy.Result
+	// test says that the run has -test.
+	test bool
 	// notInlined are the functions, as "path.Name", whose callers' counts are low for a bad reason.
 	notInlined map[string]bool
 }
 
 // NewScope returns the scope of a build whose verdict is result.
-func NewScope(ctx context.Context, session *driver.Session, built *driver.Build, result *policy.Result) *Scope {
+func NewScope(ctx context.Context, session *driver.Session, built *driver.Build, result *policy.Result, test bool) *Scope {
 	s := &Scope{
 		workspace: session.Workspace, catalog: session.Workspace.Catalog(ctx, session.Policy, "go", nil),
-		packages: map[string][]*driver.Package{}, unjudged: map[policy.DebtKey]bool{}, notInlined: map[string]bool{},
+		packages: map[string][]*driver.Package{}, result: result, test: test, notInlined: map[string]bool{},
 	}
 	for _, p := range built.Packages {
 		// A dependency is seldom named, so its entries are kept up by whoever imports it.
@@ -39,12 +40,6 @@ func NewScope(ctx context.Context, session *driver.Session, built *driver.Build,
 		}
 		if p.Depth == facts.DepthFull {
 			s.Target = policy.TargetOf(fullFacts(p))
-		}
-	}
-	for _, f := range result.Findings {
-		key := policy.DebtKey{Target: s.Target, Package: f.Package, Func: f.Func, Check: f.Check}
-		if f.Status == policy.Unproven && f.Level == policy.Error && result.Debt[key] == 0 {
-			s.unjudged[key] = true
 		}
 	}
 	return s
@@ -95,11 +90,11 @@ func fullFacts(p *driver.Package) *facts.Package {
 
 // Covers reports whether the run's count replaces the entry.
 func (s *Scope) Covers(key policy.DebtKey) bool {
-	if key.Target != s.Target || s.unjudged[key] {
+	if key.Target != s.Target || !s.result.Counted(key) {
 		return false
 	}
 	if variants := s.packages[key.Package]; len(variants) > 0 {
-		return !s.leftOut(variants, key.Func) && !s.callsNotInlined(variants, key.Func)
+		return (s.test || !key.Test) && !s.leftOut(variants, key.Func) && !s.callsNotInlined(variants, key.Func)
 	}
 	return s.workspace.Gone(strings.TrimSuffix(key.Package, "_test")) && s.workspace.Locate(key.Package) == nil
 }

@@ -58,7 +58,7 @@ func (g *graph) readList(name string) (nodes []*node, err error) {
 }
 
 func (g *graph) newNode(r *record) *node {
-	u := &policy.Unit{ID: r.Path, Path: r.Path, LinkPath: r.LinkPath, Main: r.Main, Std: r.Std, Directives: r.Directives}
+	u := &policy.Unit{ID: r.Path, Path: r.Path, LinkPath: r.LinkPath, Main: r.Main, Std: r.Std, Test: r.Test, Directives: r.Directives}
 	if r.Test {
 		u.ID += " [" + r.Label + "]"
 	}

@@ -106,12 +106,12 @@ func (j *Judge) Whole() (*policy.Result, policy.Debt, error) {
 	if result.Summary == (policy.Summary{}) {
 		return nil, nil, driver.ErrNothingToCheck
 	}
-	covered, err := coveredBy(b)
+	covered, err := coveredBy(b, result)
 	return result, p.Baseline.Record(result.Debt, covered, false), err
 }
 
 // coveredBy returns the test of whether b has judged what a line of the baseline counts.
-func coveredBy(b *policy.Build) (func(policy.DebtKey) bool, error) {
+func coveredBy(b *policy.Build, result *policy.Result) (func(policy.DebtKey) bool, error) {
 	judged := map[policy.DebtKey]bool{}
 	for _, u := range b.Units {
 		if u.Load == nil {
@@ -121,9 +121,12 @@ func coveredBy(b *policy.Build) (func(policy.DebtKey) bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		judged[policy.DebtKey{Target: policy.Target{Release: policy.Release(pkg.Go), Platform: pkg.GOOS + "/" + pkg.GOARCH}, Package: u.Path}] = true
+		judged[policy.DebtKey{Target: policy.TargetOf(pkg), Package: u.Path}] = true
+		judged[policy.DebtKey{Target: policy.TargetOf(pkg), Package: u.Path, Test: u.Test}] = true
 	}
-	return func(k policy.DebtKey) bool { return judged[policy.DebtKey{Target: k.Target, Package: k.Package}] }, nil
+	return func(k policy.DebtKey) bool {
+		return judged[policy.DebtKey{Target: k.Target, Package: k.Package, Test: k.Test}] && result.Counted(k)
+	}, nil
 }
 
 // WriteFacts writes a line of JSON for each judged package.

@@ -71,6 +71,9 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 			a.allocates(e)
 		} else if here < 0 && a.role == facts.Boxes {
 			a.allocates(&escape{Escape: facts.Escape{What: "a value"}})
+		} else if here >= 0 && len(a.site.Stack) > 0 && (a.role == facts.Boxes || !staying[a.at]) {
+			// Alike values in one inlined call have one message between them.
+			a.allocates(new(*byLine[a.at][here]))
 		}
 	}
 	for _, e := range pending {

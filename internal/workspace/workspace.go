@@ -123,7 +123,7 @@ func (w *Workspace) IsMain(importPath, dir string) bool {
 // Unit describes a package, for judging. id may have the suffix of a variant.
 func (w *Workspace) Unit(id, linkPath, dir string, std bool) *policy.Unit {
 	importPath, _, _ := strings.Cut(id, " [")
-	return &policy.Unit{ID: id, Path: importPath, LinkPath: linkPath, Dir: dir, Std: std, Main: w.IsMain(importPath, dir)}
+	return &policy.Unit{ID: id, Path: importPath, LinkPath: linkPath, Dir: dir, Std: std, Main: w.IsMain(importPath, dir), Test: strings.HasSuffix(id, ".test]")}
 }
 
 // Locate returns the package importPath of a main module, or nil if there is none.
