@@ -11,6 +11,8 @@ type Decl struct {
 	// Name is "F", "T.M" or "(*T).M". A function literal at package level
 	// takes the name of its variable.
 	Name string
+	// Alias is the name as it is written, where the receiver is an alias.
+	Alias string
 	Pos
 	Span    Span
 	Generic bool

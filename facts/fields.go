@@ -118,6 +118,7 @@ func (c *codec) span(s *Span) {
 
 func (c *codec) decl(d *Decl) {
 	c.textAt(&d.Name, &d.Pos)
+	c.string(&d.Alias)
 	c.span(&d.Span)
 	c.span(&d.Loops)
 	c.flags(&d.Generic, &d.Bodyless, &d.Literal, &d.Test, &d.Endless)

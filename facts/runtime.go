@@ -96,6 +96,10 @@ func runtimeRole(name string) Role {
 		"int64div", "uint64div", "int64mod", "uint64mod", "complex128div", "udiv", "wasmDiv", "wasmTruncS", "wasmTruncU",
 		"float64toint64", "float64touint64", "float64touint32", "int64tofloat64", "int64tofloat32",
 		"uint64tofloat64", "uint64tofloat32", "uint32tofloat64",
+		"strmin", "strmax", "fmin32", "fmin64", "fmax32", "fmax64",
+		"fadd32", "fadd64", "fmul32", "fmul64", "fdiv32", "fdiv64", "feq32", "feq64", "fge32", "fge64", "fgt32", "fgt64",
+		"f32to64", "f32toint32", "f32toint64", "f32touint64", "f64to32", "f64toint32", "f64toint64", "f64touint64",
+		"fint32to32", "fint32to64", "fint64to32", "fint64to64", "fuint64to32", "fuint64to64",
 		"rand", "rand32", "cheaprand", "fastrand", "nanotime", "nanotime1", "walltime", "procPin", "procUnpin", "procyield",
 		"entersyscall", "exitsyscall", "getStaticuint64s",
 		"cgoCheckPointer", "cgoCheckResult", "cgoKeepAlive", "cgoUse", "goschedguarded", "mcall", "Gosched", "KeepAlive":

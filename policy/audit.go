@@ -92,7 +92,9 @@ func (a *auditor) find(needle string, accept func(*Unit, *facts.Decl) bool) bool
 func (a *auditor) unmatched(g Glob, outside bool) {
 	r := a.rule
 	// The catalog does not say which packages are commands.
-	if a.find(g.needle(), func(u *Unit, d *facts.Decl) bool { return r.selects(g, d, u.Path, "main") }) {
+	selects := func(u *Unit, d *facts.Decl) bool { return r.selects(g, d, u.Path, "main") }
+	// A method that is declared through an alias need not spell its type.
+	if a.find(g.needle(), selects) || a.find("", selects) {
 		a.result.Summary.Skipped += len(r.Terms)
 		if !outside {
 			a.noteSkip(fmt.Sprintf("%s:%d selects only functions that are not part of this build", filepath.Base(a.policy.File), g.Line))

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/gcgate/gcgate/facts"
 )
 
@@ -99,6 +101,9 @@ func (j *judge) obligationsOf(u *unit) *obligations {
 		f := &function{Decl: d, home: u}
 		name := facts.PlainName(d.Name)
 		o.funcs, o.byName[name] = append(o.funcs, f), append(o.byName[name], f)
+		if alias := facts.PlainName(d.Alias); alias != "" {
+			o.byName[alias] = append(o.byName[alias], f)
+		}
 	}
 	for _, fn := range pkg.Funcs {
 		if 0 <= fn.Decl && fn.Decl < len(o.funcs) {
@@ -157,7 +162,7 @@ func (j *judge) selected(u *unit, r *Rule) map[*function]bool {
 		for _, f := range candidates {
 			if r.selects(g, f.Decl, u.Path, u.LinkPath) {
 				j.matched[selector{r, i}] = true
-				if !anyGlob(r.Exclude, facts.PlainName(f.Name)) {
+				if !r.excludes(f.Decl) {
 					selected[f] = selected[f] || g.exact()
 				}
 			}
@@ -183,11 +188,14 @@ func (r *Rule) selectors() []Glob {
 // selects reports whether d keeps the selector g from being stale. Where funcs
 // is given, an excluded function still does.
 func (r *Rule) selects(g Glob, d *facts.Decl, paths ...string) bool {
-	name := facts.PlainName(d.Name)
-	if r.Hot != nil && !r.Hot.has(name, paths...) {
+	if r.Hot != nil && !r.Hot.has(facts.PlainName(d.Name), paths...) {
 		return false
 	}
-	return g.matches(name) && (len(r.Funcs) > 0 || !d.Test && !anyGlob(r.Exclude, name))
+	return g.Selects(d) && (len(r.Funcs) > 0 || !d.Test && !r.excludes(d))
+}
+
+func (r *Rule) excludes(d *facts.Decl) bool {
+	return slices.ContainsFunc(r.Exclude, func(g Glob) bool { return g.Selects(d) })
 }
 
 func (j *judge) applyDirective(u *unit, d facts.Directive) {

@@ -177,8 +177,10 @@ func NewGlob(text string, line int) (Glob, error) {
 
 func (g Glob) exact() bool { return !strings.Contains(g.plain, "*") }
 
-// Matches reports whether g selects the function name, spelt with either receiver.
-func (g Glob) Matches(name string) bool { return g.matches(facts.PlainName(name)) }
+// Selects reports whether g names the function d.
+func (g Glob) Selects(d *facts.Decl) bool {
+	return g.matches(facts.PlainName(d.Name)) || d.Alias != "" && g.matches(facts.PlainName(d.Alias))
+}
 
 // matches takes a name in its plain form.
 func (g Glob) matches(name string) bool { return matchWild(g.plain, name, "*") }

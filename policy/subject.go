@@ -95,6 +95,8 @@ func (s *subject) judgeWithoutCode() {
 		s.j.noteSkip("functions without a Go body cannot be judged")
 	case f.Bodyless:
 		s.atDecl(problem{status: Unproven, message: f.Name + " has no Go body to judge", hint: "exclude it, or limit the rule with when"})
+	case f.Name == "_": // A literal that nothing keeps is not compiled.
+		s.outcome.skipped = true
 	case !f.Generic:
 		s.reportGap(facts.Gap{Text: "there is no listing of it"})
 	case s.j.build.Whole:

@@ -123,6 +123,7 @@ func ReadSources(files Files) (*Sources, error) {
 		return nil, err
 	}
 	s := &Sources{files: files, dir: dir, own: map[string]string{}}
+	var parsed []*source.File
 	for _, name := range files.Paths {
 		full := files.compilerName(name)
 		s.own[full] = s.relative(full)
@@ -141,8 +142,9 @@ func ReadSources(files Files) (*Sources, error) {
 			d.Decl += len(s.decls)
 			s.directives = append(s.directives, d)
 		}
-		s.decls = append(s.decls, file.Decls...)
+		s.decls, parsed = append(s.decls, file.Decls...), append(parsed, file)
 	}
+	source.ResolveAliases(parsed)
 	return s, nil
 }
 

@@ -123,7 +123,7 @@ func (e *explainer) find(ctx context.Context) (_ []annotate.Subject, err error) 
 }
 
 func (e *explainer) selected() []annotate.Subject {
-	return slices.DeleteFunc(e.index.Subjects(e.paths), func(s annotate.Subject) bool { return !e.Func.Matches(s.Decl.Name) })
+	return slices.DeleteFunc(e.index.Subjects(e.paths), func(s annotate.Subject) bool { return !e.Func.Selects(s.Decl) })
 }
 
 func (e *explainer) unknown() error {

@@ -164,13 +164,15 @@ func (r *reader) endedBy(fn ast.Node, comment token.Pos) ast.Node {
 		if n == nil || starting != nil || n.Pos() > comment || r.line(n.End()) < line {
 			return false
 		}
+		if body := bodyOf(n); body != nil && r.line(n.Pos()) < line && r.line(body.Pos()) == line && body.Pos() < comment {
+			starting = n // The comment follows a signature of several lines, not its last field.
+			return false
+		}
 		switch n.(type) {
 		case *ast.BlockStmt:
 			// A brace that opens after a long header belongs to the header.
 			if r.line(n.Pos()) == line && r.startsLine(n.Pos()) {
 				starting = n
-			} else if r.line(n.Pos()) == line && enclosing == nil {
-				enclosing = fn
 			} else if _, isIf := enclosing.(*ast.IfStmt); isIf && r.line(n.Pos()) == line && r.afterElse(n) {
 				starting = n
 			}
@@ -187,6 +189,16 @@ func (r *reader) endedBy(fn ast.Node, comment token.Pos) ast.Node {
 		return starting
 	}
 	return enclosing
+}
+
+func bodyOf(n ast.Node) *ast.BlockStmt {
+	switch fn := n.(type) {
+	case *ast.FuncDecl:
+		return fn.Body
+	case *ast.FuncLit:
+		return fn.Body
+	}
+	return nil
 }
 
 func (r *reader) startsLine(at token.Pos) bool {

@@ -21,6 +21,8 @@ type File struct {
 	Decls []*facts.Decl
 	// Directives index Decls.
 	Directives []facts.Directive
+
+	aliases map[string]receiver
 }
 
 // Parse reads src, the contents of a file named name. Positions follow //line
@@ -49,7 +51,7 @@ func Parse(name string, src []byte, rename func(string) string) (*File, error) {
 	for _, decl := range tree.Decls {
 		r.topLevel(decl)
 	}
-	if mentions {
+	if r.out.aliases = aliasesIn(tree); mentions {
 		r.directives(tree)
 	}
 	return &r.out, nil
@@ -59,7 +61,7 @@ func Parse(name string, src []byte, rename func(string) string) (*File, error) {
 // The compiler has the better message for a syntax error, and must get to give it.
 func Outline(name string, src []byte) *File {
 	tree, err := parser.ParseFile(token.NewFileSet(), name, src, parser.SkipObjectResolution)
-	f := new(File)
+	f := &File{aliases: aliasesIn(tree)}
 	add := func(function string) {
 		f.Decls = append(f.Decls, &facts.Decl{Name: function, Test: strings.HasSuffix(name, "_test.go")})
 	}
@@ -87,7 +89,7 @@ type reader struct {
 }
 
 // eachFunc visits the function that decl is, or the literals that it holds.
-// What is named "_" is never compiled.
+// A function that is named "_" is never compiled.
 func eachFunc(decl ast.Decl, visit func(name string, node ast.Node)) {
 	switch decl := decl.(type) {
 	case *ast.FuncDecl:
@@ -104,7 +106,7 @@ func eachFunc(decl ast.Decl, visit func(name string, node ast.Node)) {
 				name := spec.Names[min(i, len(spec.Names)-1)].Name
 				ast.Inspect(value, func(n ast.Node) bool {
 					_, ok := n.(*ast.FuncLit)
-					if ok && name != "_" {
+					if ok {
 						visit(name, n)
 					}
 					return !ok
@@ -178,24 +180,8 @@ func funcName(decl *ast.FuncDecl) (name string, generic bool) {
 	if decl.Recv == nil || len(decl.Recv.List) == 0 {
 		return name, generic
 	}
-	pointer := false
-	for typ := decl.Recv.List[0].Type; ; {
-		switch t := ast.Unparen(typ).(type) {
-		case *ast.StarExpr:
-			typ, pointer = t.X, true
-		case *ast.IndexExpr:
-			typ, generic = t.X, true
-		case *ast.IndexListExpr:
-			typ, generic = t.X, true
-		case *ast.Ident:
-			if pointer {
-				return "(*" + t.Name + ")." + name, generic
-			}
-			return t.Name + "." + name, generic
-		default:
-			return name, generic
-		}
-	}
+	recv, hasParams := receiverOf(decl.Recv.List[0].Type)
+	return recv.method(name), generic || hasParams
 }
 
 func (r *reader) pos(at token.Pos) facts.Pos {

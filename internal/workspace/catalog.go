@@ -152,6 +152,7 @@ func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err
 		}
 		c.sources[u.Dir] = files
 	}
+	var parsed []*source.File
 	for _, f := range files {
 		if !bytes.Contains(f.src, []byte(needle)) {
 			continue
@@ -159,7 +160,8 @@ func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err
 		if f.parsed == nil {
 			f.parsed = source.Outline(f.name, f.src)
 		}
-		decls = append(decls, f.parsed.Decls...)
+		decls, parsed = append(decls, f.parsed.Decls...), append(parsed, f.parsed)
 	}
+	source.ResolveAliases(parsed)
 	return decls, nil
 }
