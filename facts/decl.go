@@ -22,13 +22,15 @@ type Decl struct {
 	Literal bool
 	// Test marks a function in a _test.go file.
 	Test bool
-	// Endless marks a body with a goto, or a loop without a condition.
-	Endless bool
 	// Params are the receiver and the parameters.
 	Params []Param
 	// Loops covers the lines inside loop bodies.
-	Loops  Span
-	Defers []Defer
+	Loops Span
+	// Endless covers the loops without a condition, or the whole of a body with a goto.
+	Endless Span
+	// Repeated are the function literals that a loop calls by the name of their variable.
+	Repeated []Pos
+	Defers   []Defer
 }
 
 // A Param is a named receiver or parameter.

@@ -6,6 +6,7 @@ package facts
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 )
 
@@ -176,16 +177,34 @@ type Site struct {
 	Loop bool `json:"loop,omitempty"`
 	// Stack is the inline stack, outermost first; empty if nothing was inlined.
 	Stack []Frame `json:"stack,omitempty"`
+	// ParamOf is the inlined function whose parameter or result is allocated
+	// here, by an instruction that the compiler gives to the caller.
+	ParamOf string `json:"-"`
 }
 
-// Callees returns the frames of the other functions that were inlined at s.
+// Callees returns the frames of the other functions that were inlined at s. One
+// that only calls back into a closure is left out: the code is its writer's.
 func (s Site) Callees() []Frame {
-	for i := len(s.Stack) - 1; i >= 0; i-- {
-		if s.Stack[i].Own {
-			return s.Stack[i+1:]
+	if s.ParamOf != "" {
+		return []Frame{{Func: s.ParamOf}}
+	}
+	own := len(s.Stack) - 1
+	for own >= 0 && !s.Stack[own].Own {
+		own--
+	}
+	if own < 0 {
+		return nil
+	}
+	callees := s.Stack[own+1:]
+	for i := len(callees) - 1; i > 1; i-- {
+		for writer := i - 1; writer >= 0; writer-- {
+			if IsWrittenIn(callees[i].Func, callees[writer].Func) {
+				callees, i = slices.Concat(callees[:writer+1], callees[i:]), writer+1
+				break
+			}
 		}
 	}
-	return nil
+	return callees
 }
 
 // A Frame is a position inside one function of an inline stack.
@@ -305,10 +324,8 @@ const (
 type Step struct {
 	Kind   StepKind
 	Target int
-	// Cyclic marks a step that can be reached again from itself.
-	Cyclic bool
-	// Inlined marks a step that came from another function.
-	Inlined bool
+	// Endless marks a step in a loop that may go on for ever.
+	Endless bool
 }
 
 // Successors appends the steps that can follow steps[i].

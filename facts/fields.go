@@ -46,7 +46,7 @@ func (c *codec) code(f *Func) {
 	list(c, &f.Steps, func(c *codec, s *Step) {
 		c.int((*int)(&s.Kind))
 		c.int(&s.Target)
-		c.flags(&s.Cyclic, &s.Inlined)
+		c.flags(&s.Endless)
 	})
 }
 
@@ -80,6 +80,7 @@ func (c *codec) site(s *Site) {
 	c.pos(&s.Pos)
 	c.int(&s.PC)
 	c.flags(&s.Loop)
+	c.string(&s.ParamOf)
 	list(c, &s.Stack, func(c *codec, f *Frame) {
 		c.textAt(&f.Func, &f.Pos)
 		c.flags(&f.Own)
@@ -121,7 +122,9 @@ func (c *codec) decl(d *Decl) {
 	c.string(&d.Alias)
 	c.span(&d.Span)
 	c.span(&d.Loops)
-	c.flags(&d.Generic, &d.Bodyless, &d.Literal, &d.Test, &d.Endless)
+	c.span(&d.Endless)
+	list(c, &d.Repeated, (*codec).pos)
+	c.flags(&d.Generic, &d.Bodyless, &d.Literal, &d.Test)
 	list(c, &d.Params, func(c *codec, p *Param) { c.textAt(&p.Name, &p.Pos) })
 	list(c, &d.Defers, func(c *codec, s *Defer) {
 		c.pos(&s.Pos)

@@ -109,7 +109,7 @@ func runtimeRole(name string) Role {
 }
 
 // linkedRole knows the functions that the runtime supplies to other packages by
-// linkname, and the comparisons that the compiler generates.
+// linkname, the comparisons that the compiler generates, and one whose calls mislead.
 func linkedRole(symbol string) Role {
 	switch symbol {
 	case "sync.throw", "sync.fatal", "internal/sync.throw", "internal/sync.fatal", "internal/runtime/maps.fatal":
@@ -123,6 +123,8 @@ func linkedRole(symbol string) Role {
 		"sync/atomic.StorePointer", "sync/atomic.SwapPointer", "sync/atomic.CompareAndSwapPointer",
 		"internal/runtime/atomic.storePointer", "internal/runtime/atomic.casPointer",
 		"time.now", "time.runtimeNow", "time.runtimeNano", "time.runtimeIsBubbled":
+		return Harmless
+	case "strings.IndexRune": // Its string(r) does not escape, and a rune always fits the buffer on the stack.
 		return Harmless
 	}
 	if hasAnyPrefix(symbol, "type:.eq", "type:.hash", "__x86.get_pc_thunk.",

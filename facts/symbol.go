@@ -143,6 +143,21 @@ func IsClosureOf(name, holder string) bool {
 	}
 }
 
+// IsClosure reports whether symbol is a closure, a range-over-func body, or the
+// wrapper of a defer or go statement.
+func IsClosure(symbol string) bool {
+	symbol = TrimInlineHash(symbol)
+	return TrimClosure(symbol) != symbol
+}
+
+// IsWrittenIn reports whether symbol is a closure of the same function as other
+// is, or belongs to. Go 1.26 names the copy of one after the function that it
+// was inlined into, package included, so only the end of the name tells.
+func IsWrittenIn(symbol, other string) bool {
+	stem := func(symbol string) string { return "." + TrimClosure(StripTypeArgs(LocalName(symbol))) }
+	return IsClosure(symbol) && strings.HasSuffix(stem(symbol), stem(other))
+}
+
 // IsRangeBody reports whether a symbol is the body of a range-over-func loop.
 func IsRangeBody(symbol string) bool { return hasNumberedSuffix(symbol, "-range") }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 )
@@ -125,7 +126,15 @@ func (s *search) label(n *node) *label {
 }
 
 func (s *search) excused(e *edge) bool {
-	return s.j.excused(e.from.unit, s.j.declOf(e.from), CheckNamed(noalloc), e.Site)
+	allowed := func(site facts.Site) bool {
+		return s.j.excused(e.from.unit, s.j.declOf(e.from), CheckNamed(noalloc), site)
+	}
+	if !strings.HasPrefix(e.Callee, "runtime.moveSlice") {
+		return allowed(e.Site)
+	}
+	// It moves what was appended in a buffer on the stack, and stands wherever the slice is handed on.
+	appends := slices.DeleteFunc(slices.Clone(e.code.Calls), func(c facts.Call) bool { return !strings.HasPrefix(c.Callee, "runtime.growslice") })
+	return allowed(e.Site) || len(appends) > 0 && !slices.ContainsFunc(appends, func(c facts.Call) bool { return !s.trusts(call{Call: c}) && !allowed(c.Site) })
 }
 
 // explore appends the nodes that are new to the search, callees first.
@@ -183,11 +192,15 @@ func judgeNoAlloc(s *subject) {
 		for _, e := range search.label(n).edges {
 			// Where the whole function is judged, a risk in its own closure is
 			// reported there, and one in itself need not be reported twice.
-			if e.to == nil || e.to.holder != s.fn || s.span != nil || s.rule.InLoops {
+			if e.to == nil || e.to.holder != s.fn || s.span != nil || s.rule.InLoops && !isRepeated(e.to.code) {
 				s.atSite(e.Site, s.allocation(search, e))
 			}
 		}
 	}
+}
+
+func isRepeated(code *facts.Func) bool {
+	return !slices.ContainsFunc(code.Calls, func(c facts.Call) bool { return !c.Loop })
 }
 
 func judgeAssembly(s *subject) {

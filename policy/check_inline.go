@@ -92,21 +92,36 @@ func judgeMaxCost(s *subject) {
 func judgeInline(s *subject) {
 	switch {
 	case s.closure.Line > 0:
-		judgeInlinable(s)
-		if fn := s.whole(); fn != nil && fn.Inlinable && fn.Size > 0 {
-			s.atDecl(problem{
-				message: "the closure " + fn.Name + " is inlinable, but is still used as a value",
-				hint:    "assign it once and only call it, or pass it to a function that is itself inlined",
-			})
+		if fn := s.whole(); fn != nil {
+			judgeInlinedClosure(s, fn)
+			judgeWrittenCalls(s, fn)
 		}
 	case s.span == nil:
 		judgeInlinable(s)
-	case s.firstLine && s.inlinedSomething():
-	default:
-		for _, c := range callsOf(s.fn, s.decl) {
-			if len(c.Callees()) == 0 && IsWritten(c.Callee) {
-				s.atSite(c.Site, s.callRemains(c))
-			}
+	case !s.firstLine || !s.inlinedSomething():
+		judgeWrittenCalls(s, nil)
+	}
+}
+
+func judgeInlinedClosure(s *subject, fn *facts.Func) {
+	if judgeInlinable(s); fn.Inlinable && fn.Size > 0 {
+		s.atDecl(problem{
+			message: "the closure " + fn.Name + " is inlinable, but is still used as a value",
+			hint:    "assign it once and only call it, or pass it to a function that is itself inlined",
+		})
+	}
+}
+
+// judgeWrittenCalls leaves out the calls of a closure that the statement defines, and those in it.
+func judgeWrittenCalls(s *subject, defined *facts.Func) {
+	isDefined := func(symbol string) bool {
+		symbol = facts.TrimInlineHash(symbol)
+		return defined != nil && (symbol == defined.Symbol || facts.IsClosureOf(symbol, defined.Symbol))
+	}
+	for _, c := range callsOf(s.fn, s.decl) {
+		if len(c.Callees()) == 0 && IsWritten(c.Callee) && !isDefined(c.Callee) && !isDefined(c.code.Symbol) &&
+			!slices.ContainsFunc(c.Stack, func(f facts.Frame) bool { return isDefined(f.Func) }) {
+			s.atSite(c.Site, s.callRemains(c))
 		}
 	}
 }

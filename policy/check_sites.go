@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -209,59 +208,4 @@ func judgeNoDynamic(s *subject) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " " + s.describe(c)})
 		}
 	}
-}
-
-func judgeForbidCalls(s *subject) {
-	if slices.ContainsFunc(s.Globs, func(g Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
-		s.doubtUnknownRuntime(func(c call) bool { return isImplicit(c.Call) && !matchCallee(s.Globs, c.Callee, s.linkPath) })
-	}
-	for _, c := range callsOf(s.fn, s.decl) {
-		if matchCallee(s.Globs, c.Callee, s.linkPath) {
-			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(c.Callee) + ", which is forbidden"})
-		}
-	}
-	bounds := namesRole(s.Globs, "runtime.panicBounds") || namesRole(s.Globs, "runtime.panicIndex")
-	for code := range s.fn.Code() {
-		for _, c := range code.Upkeep {
-			if namesRole(s.Globs, c.Callee) {
-				s.atSite(c.Site, problem{message: s.fn.Name + " calls " + c.Callee + ", which is forbidden"})
-			}
-		}
-		for _, site := range code.Bounds {
-			if bounds {
-				s.atSite(site, problem{message: s.fn.Name + " has a bounds check, whose call into the runtime is forbidden", hint: CheckNamed(nobounds).Hint})
-			}
-		}
-	}
-}
-
-// namesRole reports whether a glob singles out symbol, or another function with
-// its role. Such names vary by release and target, and "runtime.*" would
-// otherwise fail nearly every function for its stack check.
-func namesRole(globs []Glob, symbol string) bool {
-	return slices.ContainsFunc(globs, func(g Glob) bool {
-		return g.matches(symbol) && !g.matches("runtime._") || facts.RoleOf(strings.TrimRight(g.plain, "*")) == facts.RoleOf(symbol)
-	})
-}
-
-func judgeForbidDiagnostics(s *subject) {
-	for _, m := range s.fn.Messages {
-		if slices.ContainsFunc(s.Regexps, func(re *regexp.Regexp) bool { return re.MatchString(m.Text) }) {
-			s.atSite(s.siteOf(m), problem{message: fmt.Sprintf("the compiler says %q in %s", clip(m.Text), s.fn.Name)})
-		}
-	}
-}
-
-// siteOf lends a message about a bounds check that check's place in a loop,
-// which its line does not tell for a loop's header.
-func (s *subject) siteOf(m facts.Message) facts.Site {
-	site := facts.Site{Pos: m.Pos}
-	if s.rule.InLoops && strings.HasPrefix(m.Text, "Found ") {
-		for code := range s.fn.Code() {
-			site.Loop = site.Loop || slices.ContainsFunc(code.Bounds, func(b facts.Site) bool {
-				return b.Loop && (b.SameLine(m.Pos) || len(b.Stack) > 0 && b.Stack[0].SameLine(m.Pos))
-			})
-		}
-	}
-	return site
 }

@@ -154,16 +154,11 @@ func (j *judge) doomedSteps(n *node) []bool {
 			before[next] = append(before[next], i)
 		}
 	}
-	decl := j.declOf(n)
-	if j.recovers(n, decl) {
+	if j.recovers(n, j.declOf(n)) {
 		return nil
 	}
 	// A loop that never ends is no way to a panic, though it has no other exit.
-	escapes := reaching(before, func(i int) bool {
-		s := steps[i]
-		jumpsBack := (s.Kind == facts.StepJump || s.Kind == facts.StepBranch) && s.Target <= i
-		return s.Kind == facts.StepExit || s.Cyclic && jumpsBack && (s.Inlined || decl == nil || decl.Endless)
-	})
+	escapes := reaching(before, func(i int) bool { return steps[i].Kind == facts.StepExit || steps[i].Endless })
 	doomed := reaching(before, func(i int) bool { return steps[i].Kind == facts.StepPanic })
 	for i := range doomed {
 		doomed[i] = doomed[i] && !escapes[i]

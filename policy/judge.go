@@ -20,6 +20,7 @@ type judge struct {
 	instances     map[string]*node
 	concerned     map[*unit]bool
 	demanded      *Demands
+	withAllows    []*function
 	// anyTarget is the baseline with its targets merged.
 	anyTarget Debt
 	// reports are the findings of the unit being judged.

@@ -211,6 +211,11 @@ func matchCallee(globs []Glob, symbol, from string) bool {
 		return false
 	}
 	pkg, name := facts.SplitSymbol(symbol)
+	for _, stub := range []string{"_Cfunc_", "_C2func_"} {
+		if cName, ok := strings.CutPrefix(name, stub); ok && anyGlob(globs, "C."+cName) {
+			return true
+		}
+	}
 	name = facts.PlainName(name)
 	last := lastElement(pkg)
 	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, last+"."+name) || anyGlob(globs, usualName(last)+"."+name) ||

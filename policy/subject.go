@@ -157,9 +157,10 @@ func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
 	if s.span == nil || s.span.Contains(site.Pos) {
 		return site.Pos, true
 	}
-	// The statement may call a closure that was inlined.
-	for _, frame := range site.Stack {
-		if frame.Own && !s.firstLine && s.span.Contains(frame.Pos) {
+	// The statement may call a closure that was inlined. A loop's body is no part of its first line.
+	for i, frame := range site.Stack {
+		inBody := slices.ContainsFunc(site.Stack[i+1:], func(f facts.Frame) bool { return f.Own && facts.IsRangeBody(f.Func) })
+		if frame.Own && s.span.Contains(frame.Pos) && (!s.firstLine || !inBody) {
 			return frame.Pos, true
 		}
 	}
@@ -181,16 +182,44 @@ func (s *subject) inLoop(site facts.Site) bool {
 func (j *judge) excused(u *unit, f *function, check *Check, site facts.Site) bool {
 	excused := f.excuses(check, site.Pos)
 	for _, frame := range site.Stack {
-		holder := f
-		if !frame.Own {
-			if pkg, _ := facts.SplitSymbol(frame.Func); !j.isConcerned(j.lookup(u, pkg)) {
-				continue
-			}
-			holder = j.functionOf(u, frame.Func, frame.Pos)
-		}
-		excused = holder.excuses(check, frame.Pos) || excused
+		excused = frame.Own && f.excuses(check, frame.Pos) || excused
+	}
+	for _, frame := range site.Callees() {
+		excused = j.writerOf(u, frame).excuses(check, frame.Pos) || excused
 	}
 	return excused
+}
+
+// writerOf returns the function in which inlined code is written, if it can have an allow.
+func (j *judge) writerOf(from *unit, frame facts.Frame) *function {
+	if pkg, _ := facts.SplitSymbol(frame.Func); j.isConcerned(j.lookup(from, pkg)) {
+		if f := j.functionOf(from, frame.Func, frame.Pos); f != nil {
+			return f
+		}
+	}
+	if !facts.IsClosure(frame.Func) {
+		return nil
+	}
+	// The copy of a closure may not name the package that it came from.
+	for _, f := range j.allowing() {
+		if f.Span.Contains(frame.Pos) && facts.IsWrittenIn(frame.Func, "p."+f.Name) {
+			return f
+		}
+	}
+	return nil
+}
+
+// allowing returns the functions that have an allow.
+func (j *judge) allowing() []*function {
+	if j.withAllows == nil {
+		j.withAllows = []*function{}
+		for _, u := range j.units {
+			if u.Directives {
+				j.withAllows = append(j.withAllows, slices.DeleteFunc(slices.Clone(j.obligationsOf(u).funcs), func(f *function) bool { return f.allows == nil })...)
+			}
+		}
+	}
+	return j.withAllows
 }
 
 func (j *judge) inlineNotes(u *unit, site facts.Site) (notes []Note) {

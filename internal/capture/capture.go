@@ -43,8 +43,11 @@ func Facts(c Compile) (*facts.Package, error) {
 	pkg.Dir, pkg.Depth = c.Sources.dir, c.Depth
 	pkg.Decls, pkg.Directives, pkg.Assembly = c.Sources.decls, c.Sources.directives, assembly(c.Symabis)
 	b := &builder{pkg: pkg, sources: c.Sources, files: map[string]fileName{}}
+	for _, d := range pkg.Decls {
+		b.endless = append(b.endless, d.Endless...)
+	}
 	b.readObject(c.Object, c.Output.Listings)
-	b.sortCode(c.Output.Listings)
+	b.sortCode(c.Output.Listings, c.Output.Messages)
 	b.readMessages(c.Output.Messages)
 	for _, h := range b.holders {
 		slices.SortFunc(h.fn.Closures, inSourceOrder)
@@ -67,6 +70,8 @@ type builder struct {
 	// objects is nil where the object file could not be read.
 	objects map[objectKey]objfile.Func
 	holders []*holder
+	// endless covers the package's loops that may never end.
+	endless facts.Span
 	// boundsLines are the lines to which some listing ascribes a bounds check.
 	boundsLines map[lineKey]bool
 }

@@ -29,7 +29,7 @@ func (b *builder) code(h *holder, l *gcout.Listing) *facts.Func {
 	r.inlineTree()
 
 	var repeated []bool
-	fn.Steps, repeated = controlFlow(l)
+	fn.Steps, repeated = r.controlFlow()
 	for i, op := range l.Ops {
 		r.extend(op.Pos)
 		if op.Kind == gcout.Call || op.Kind == gcout.TailCall {
@@ -114,7 +114,7 @@ func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 	}
 	r.fn.Calls = append(r.fn.Calls, facts.Call{Callee: op.Callee, Kind: kind, Site: site, Step: step})
 	if role == facts.Boxes || role == facts.Builds || role == facts.Grows {
-		r.holder.allocators = append(r.holder.allocators, allocator{r.fn, site, role, op.Callee, r.lineKey(op.Pos)})
+		r.holder.allocators = append(r.holder.allocators, allocator{code: r.fn, site: site, role: role, callee: op.Callee, at: r.lineKey(op.Pos)})
 	}
 }
 

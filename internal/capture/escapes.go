@@ -17,6 +17,8 @@ type allocator struct {
 	callee string
 	// at is the outermost line, which is where messages stand.
 	at lineKey
+	// contested marks a call that may be for a value on its line that does not escape.
+	contested bool
 }
 
 // isRaw recognises a call of mallocgc itself, which several variables can share.
@@ -39,7 +41,21 @@ func (e *escape) fits(a allocator) bool {
 	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
 		return isAppend && a.role == facts.Grows
 	}
-	return !e.isConstant() && (!e.Moved || a.isRaw() || a.callee == "runtime.newobject")
+	return !e.isConstant() && (!e.Moved || a.isRaw() || a.callee == "runtime.newobject") && (!a.contested || a.builds(e.What))
+}
+
+// builds reports whether a is the kind of call that makes the value of an expression.
+func (a allocator) builds(expr string) bool {
+	switch name := strings.TrimPrefix(a.callee, "runtime."); {
+	case a.role != facts.Builds || a.isRaw():
+		return false
+	case strings.HasPrefix(name, "make"):
+		return strings.HasPrefix(expr, "make(") || strings.HasPrefix(name, "makemap") && strings.HasSuffix(expr, "}")
+	case strings.HasPrefix(name, "concat"):
+		return strings.Contains(expr, " + ") && !strings.HasPrefix(expr, "make(")
+	default: // A conversion.
+		return strings.HasSuffix(expr, ")") && !strings.HasPrefix(expr, "make(") && !strings.HasPrefix(expr, "new(")
+	}
 }
 
 // escapes pairs what escape analysis said with the allocator calls that remain.
@@ -58,6 +74,7 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 	}
 	var leftover []allocator
 	for _, a := range h.allocators {
+		a.contested = slices.ContainsFunc(staying[a.at], a.builds)
 		if i := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return !e.Allocated && e.fits(a) }); i >= 0 {
 			a.allocates(byLine[a.at][i])
 		} else {
@@ -67,12 +84,13 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 	// In a signature or expression of several lines, call and message can differ in line.
 	for _, a := range leftover {
 		here := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return e.fits(a) })
-		if e := nearest(pending, a, here >= 0 || a.role != facts.Boxes && staying[a.at]); e != nil {
+		if e := nearest(pending, a, here >= 0 || a.role != facts.Boxes && staying[a.at] != nil); e != nil {
 			a.allocates(e)
 		} else if here < 0 && a.role == facts.Boxes {
 			a.allocates(&escape{Escape: facts.Escape{What: "a value"}})
-		} else if here >= 0 && len(a.site.Stack) > 0 && (a.role == facts.Boxes || !staying[a.at]) {
-			// Alike values in one inlined call have one message between them.
+		} else if here >= 0 && len(a.site.Stack) > 0 {
+			// Inlined code has one position, so alike values in it have one message
+			// between them, and nothing says which of two calls is for which.
 			a.allocates(new(*byLine[a.at][here]))
 		}
 	}
@@ -86,19 +104,19 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 	}
 }
 
-// escapeMessages returns the escapes, and the lines on which something stays on the stack.
-func (b *builder) escapeMessages(messages []*gcout.Message, explained map[gcout.Pos]bool) ([]*escape, map[lineKey]bool) {
+// escapeMessages returns the escapes, and by line the expressions that do not escape.
+func (b *builder) escapeMessages(messages []*gcout.Message, explained map[gcout.Pos]bool) ([]*escape, map[lineKey][]string) {
 	type value struct {
 		pos  gcout.Pos
 		what string
 	}
-	moved, staying := map[value]bool{}, map[lineKey]bool{}
+	moved, staying := map[value]bool{}, map[lineKey][]string{}
 	for _, m := range messages {
 		switch m.Kind {
 		case gcout.Moved:
 			moved[value{m.Pos, m.Subject}] = true
 		case gcout.DoesNotEscape:
-			staying[b.lineKey(m.Pos)] = true
+			staying[b.lineKey(m.Pos)] = append(staying[b.lineKey(m.Pos)], m.Subject)
 		}
 	}
 	var escapes []*escape

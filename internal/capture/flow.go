@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"slices"
 	"sort"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gcout"
@@ -9,23 +11,24 @@ import (
 
 // controlFlow returns one step per operation, and which of them belong to a
 // loop: those on a cycle, and the failed checks that branch off one.
-func controlFlow(l *gcout.Listing) (steps []facts.Step, repeated []bool) {
+func (r *codeReader) controlFlow() (steps []facts.Step, repeated []bool) {
+	l := r.listing
 	steps = make([]facts.Step, len(l.Ops))
 	for i, op := range l.Ops {
-		steps[i] = facts.Step{Kind: stepKind(op), Inlined: l.InlineAt(op.PC) >= 0}
+		steps[i] = facts.Step{Kind: stepKind(op)}
 		if op.Kind == gcout.Branch || op.Kind == gcout.Jump {
 			steps[i].Target = sort.Search(len(l.Ops), func(j int) bool { return l.Ops[j].PC >= op.Target })
 		}
 	}
 	next := successors(l, steps)
-	repeated = onCycle(next)
-	for i := range steps {
-		steps[i].Cyclic = repeated[i]
-	}
-	for i := range steps {
-		if !steps[i].Cyclic {
+	cyclic := onCycle(next)
+	repeated = slices.Clone(cyclic)
+	for i, op := range l.Ops {
+		if !cyclic[i] {
 			continue
 		}
+		jumpsBack := (op.Kind == gcout.Branch || op.Kind == gcout.Jump) && steps[i].Target <= i
+		steps[i].Endless = jumpsBack && !r.isInLoopThatEnds(op) || strings.HasPrefix(op.Callee, "runtime.chanrecv")
 		for _, j := range next[i] {
 			// The bound stops at a jump to itself.
 			for hops := 0; hops < 4 && steps[j].Kind == facts.StepJump && len(next[j]) > 0; hops++ {
@@ -35,6 +38,28 @@ func controlFlow(l *gcout.Listing) (steps []facts.Step, repeated []bool) {
 		}
 	}
 	return steps, repeated
+}
+
+// isInLoopThatEnds can vouch only for the package's own source.
+func (r *codeReader) isInLoopThatEnds(op gcout.Op) bool {
+	ends := func(at gcout.Pos) bool {
+		return r.file(at.File).own && !r.endless.Contains(r.pos(at))
+	}
+	node := r.listing.InlineAt(op.PC)
+	if node >= 0 {
+		if r.lines == nil {
+			return false
+		}
+		if file, line, ok := r.lines.At(int(op.PC)); !ok || !ends(gcout.Pos{File: file, Line: int32(line)}) {
+			return false
+		}
+	}
+	for ; node >= 0; node = r.listing.Tree[node].Parent {
+		if !ends(r.listing.Tree[node].Pos) {
+			return false
+		}
+	}
+	return ends(op.Pos)
 }
 
 func stepKind(op gcout.Op) facts.StepKind {

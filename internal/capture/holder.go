@@ -47,11 +47,11 @@ func (b *builder) holdsCode(h *holder, symbol string, pos gcout.Pos) bool {
 	if h.decl == nil || !at.own {
 		return at.file == h.start.file && h.holds(facts.LocalName(symbol))
 	}
-	return h.decl.Span.Contains(b.pos(pos)) && (isClosure(symbol) || h.holds(facts.LocalName(symbol)))
+	return h.decl.Span.Contains(b.pos(pos)) && (facts.IsClosure(symbol) || h.holds(facts.LocalName(symbol)))
 }
 
 // sortCode decides whose each symbol is.
-func (b *builder) sortCode(listings []*gcout.Listing) {
+func (b *builder) sortCode(listings []*gcout.Listing, messages []gcout.Message) {
 	b.boundsLines = map[lineKey]bool{}
 	decls := b.indexDecls()
 	byName := map[string][]*holder{}
@@ -71,7 +71,7 @@ func (b *builder) sortCode(listings []*gcout.Listing) {
 			rest = append(rest, l)
 		}
 	}
-	uses := indexUses(listings)
+	uses := indexUses(listings, messages)
 	for _, l := range rest {
 		h := b.holderOf(l, byName, uses)
 		switch {
@@ -84,6 +84,9 @@ func (b *builder) sortCode(listings []*gcout.Listing) {
 			stem := facts.TrimClosure(facts.StripTypeArgs(facts.LocalName(l.Symbol)))
 			b.pkg.Generated = append(b.pkg.Generated, b.code(&holder{start: b.lineKey(l.Pos), names: []string{stem}}, l))
 		}
+	}
+	for _, h := range b.holders {
+		h.spreadLoops()
 	}
 }
 
@@ -184,50 +187,4 @@ func (b *builder) holderOf(l *gcout.Listing, byName map[string][]*holder, uses u
 		}
 	}
 	return nil
-}
-
-// A useIndex says how the package's closures are used.
-type useIndex struct {
-	users   map[string][]string
-	inlined map[string]bool
-}
-
-func indexUses(listings []*gcout.Listing) useIndex {
-	uses := useIndex{map[string][]string{}, map[string]bool{}}
-	for _, l := range listings {
-		for _, ref := range l.Refs {
-			uses.users[ref.Symbol] = append(uses.users[ref.Symbol], l.Symbol)
-		}
-		for _, op := range l.Ops {
-			if isClosure(op.Callee) {
-				uses.users[op.Callee] = append(uses.users[op.Callee], l.Symbol)
-			}
-		}
-		for _, node := range l.Tree {
-			uses.inlined[node.Func] = true
-		}
-	}
-	return uses
-}
-
-func isCopy(symbol string) bool { return facts.TrimInlineHash(symbol) != symbol }
-
-// madeFor reports whether symbol, which is named after h, is no copy or is one
-// that h's own code uses.
-func (uses useIndex) madeFor(h *holder, symbol string, depth int) bool {
-	const deepestNesting = 20
-	return !isCopy(symbol) || depth < deepestNesting && slices.ContainsFunc(uses.users[symbol], func(user string) bool {
-		return user != symbol && h.holds(facts.LocalName(user)) && uses.madeFor(h, user, depth+1)
-	})
-}
-
-// dead reports whether symbol is a closure that was compiled although every use
-// of it was inlined. One that is merely unused by code may be used by data.
-func (uses useIndex) dead(symbol string) bool {
-	return uses.inlined[symbol] && len(uses.users[symbol]) == 0 && isClosure(symbol)
-}
-
-func isClosure(symbol string) bool {
-	symbol = facts.TrimInlineHash(symbol)
-	return facts.TrimClosure(symbol) != symbol
 }

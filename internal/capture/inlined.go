@@ -2,16 +2,14 @@ package capture
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
-// creditParams adds the callee to the stack of each allocation of an inlined
-// function's parameter or result. The compiler gives those instructions to the
-// caller, and their messages the position of the call, where no variable of the
-// caller's can stand.
+// creditParams marks the allocations of an inlined function's parameters and
+// results. Their messages have the position of the call, where no variable of
+// the caller's can stand.
 func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 	for code := range h.fn.Code() {
 		for i := range code.Escapes {
@@ -20,12 +18,12 @@ func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 				continue
 			}
 			callee := b.inlinedAt(code, e.Pos, messages)
-			if callee == "" || isClosure(callee) {
+			if callee == "" || facts.IsClosure(callee) {
 				continue
 			}
-			e.Stack = []facts.Frame{{Func: code.Symbol, Pos: e.Pos, Own: true}, {Func: callee}}
+			e.ParamOf = callee
 			if c := slices.IndexFunc(code.Calls, func(c facts.Call) bool { return c.PC == e.PC }); c >= 0 && !e.Shared {
-				code.Calls[c].Site = e.Site
+				code.Calls[c].ParamOf = callee
 			}
 		}
 	}
@@ -38,7 +36,7 @@ func (b *builder) inlinedAt(code *facts.Func, pos facts.Pos, messages []*gcout.M
 		return code.Inlined[i].Func
 	}
 	for _, m := range messages {
-		name, ok := strings.CutPrefix(m.Text, "inlining call to ")
+		name, ok := m.Inlined()
 		if !ok || b.pos(m.Pos) != pos {
 			continue
 		}

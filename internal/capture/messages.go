@@ -147,6 +147,10 @@ func (b *builder) diagnostics(h *holder, messages []*gcout.Message) {
 	fn := h.fn
 	for _, m := range messages {
 		pos := b.pos(m.Pos)
+		isVerdict := m.Kind == gcout.CanInline || m.Kind == gcout.CannotInline || m.Kind == gcout.BigFunction
+		if pos == fn.Pos && pos.Column > 0 && !isVerdict && m.Kind != gcout.Unknown && strings.Contains(fn.Symbol, "[") {
+			continue // It is about the wrapper of an instance.
+		}
 		fn.Messages = append(fn.Messages, facts.Message{Pos: pos, Text: m.Text})
 		switch {
 		case m.Kind == gcout.Unknown:

@@ -148,20 +148,12 @@ func (r *reader) add(d *facts.Decl, node ast.Node, params ...*ast.FieldList) {
 			}
 		}
 	}
-	ast.Inspect(node, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.ForStmt:
-			d.Endless = d.Endless || n.Cond == nil
-			d.Loops = append(d.Loops, r.inside(n.Body)...)
-		case *ast.RangeStmt:
-			d.Loops = append(d.Loops, r.inside(n.Body)...)
-		case *ast.BranchStmt:
-			d.Endless = d.Endless || n.Tok == token.GOTO
-		case *ast.DeferStmt:
+	r.loops(d, node)
+	for n := range ast.Preorder(node) {
+		if n, ok := n.(*ast.DeferStmt); ok {
 			d.Defers = append(d.Defers, facts.Defer{Pos: r.pos(n.Pos()), Span: r.span(n), Computed: isComputed(n.Call.Fun)})
 		}
-		return true
-	})
+	}
 	r.out.Decls, r.nodes = append(r.out.Decls, d), append(r.nodes, node)
 }
 
@@ -193,14 +185,6 @@ func (r *reader) pos(at token.Pos) facts.Pos {
 func (r *reader) line(at token.Pos) int { return r.file.PositionFor(at, false).Line }
 
 func (r *reader) span(n ast.Node) facts.Span { return r.between(n.Pos(), n.End()-1) }
-
-// inside returns the lines of a block after its first, which the loop's header shares.
-func (r *reader) inside(b *ast.BlockStmt) facts.Span {
-	if r.line(b.Lbrace) == r.line(b.Rbrace) {
-		return nil
-	}
-	return r.between(r.file.LineStart(r.line(b.Lbrace)+1), b.Rbrace)
-}
 
 // between returns the lines from one position to another, in one run unless a
 // //line comment stands between them.
