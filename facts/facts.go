@@ -100,6 +100,8 @@ type Func struct {
 	Size    int      `json:"size"`
 	Frame   int      `json:"frame"`
 	Inlined []Inline `json:"inlined"`
+	// Elided are the inlined calls of functions that left no instruction in it or its closures.
+	Elided  []Elided `json:"elided,omitempty"`
 	Calls   []Call   `json:"calls"`
 	Bounds  []Site   `json:"bounds"`
 	Escapes []Escape `json:"escapes"`
@@ -166,6 +168,13 @@ type Inline struct {
 	Ranges [][2]int `json:"pcs"`
 	// Own marks a call that is written in the function itself or its closures.
 	Own bool `json:"-"`
+}
+
+// An Elided is an inlined call that only a message tells of.
+type Elided struct {
+	// Func has no type arguments, and its package's name in front if that is another.
+	Func string `json:"func"`
+	Pos
 }
 
 // A Site is one instruction of interest.

@@ -35,6 +35,7 @@ func (c *codec) code(f *Func) {
 	c.pos(&f.Pos)
 	c.flags(&f.Inlinable, &f.Big, &f.NoReturn, &f.Recovers)
 	list(c, &f.Inlined, (*codec).inline)
+	list(c, &f.Elided, func(c *codec, e *Elided) { c.textAt(&e.Func, &e.Pos) })
 	list(c, &f.Calls, (*codec).call)
 	list(c, &f.Upkeep, (*codec).call)
 	list(c, &f.Bounds, (*codec).site)

@@ -71,7 +71,7 @@ func diffCommand() command {
 
 // compare takes two arguments for folders if the first holds facts, since a branch can share a folder's name.
 func compare(ctx context.Context, opts driver.Options, args []string) (*diff.Report, error) {
-	if len(args) == 0 {
+	if len(args) == 0 || args[0] == "" {
 		return nil, errors.New("diff needs a git revision, such as HEAD or main, or two folders of facts")
 	}
 	w, err := workspace.Find(opts.Dir)
@@ -99,6 +99,11 @@ func compare(ctx context.Context, opts driver.Options, args []string) (*diff.Rep
 		return nil, fmt.Errorf("%s is not a folder of facts, and %w", args[0], err)
 	} else if err != nil {
 		return nil, err
+	}
+	if len(args) > 1 && !strings.HasPrefix(args[1], ".") && !slices.Contains([]string{"all", "std", "tool", "work"}, args[1]) {
+		if _, err := revision.Resolve(ctx, opts.Dir, args[1]); err == nil && w.Locate(args[1]) == nil {
+			return nil, fmt.Errorf("diff compares one revision with the working tree: check out %s first", args[1])
+		}
 	}
 	opts.Patterns = args[1:]
 	return compareRevision(ctx, opts, rev)

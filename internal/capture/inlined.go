@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gcout"
@@ -46,4 +48,29 @@ func (b *builder) inlinedAt(code *facts.Func, pos facts.Pos, messages []*gcout.M
 		return name
 	}
 	return ""
+}
+
+// elided records the inlined calls of the functions that are in no inline tree.
+func (b *builder) elided(h *holder, messages []*gcout.Message) {
+	inTree := map[string]bool{}
+	for code := range h.fn.Code() {
+		for _, node := range code.Inlined {
+			_, name := facts.SplitSymbol(node.Func)
+			inTree[name] = true
+		}
+	}
+	for _, m := range messages {
+		name, ok := m.Inlined()
+		if !ok {
+			continue
+		}
+		e := facts.Elided{Func: facts.StripTypeArgs(name), Pos: b.pos(m.Pos)}
+		_, unqualified, _ := strings.Cut(e.Func, ".")
+		// At the function's own position it is the wrapper of an instance that inlines it.
+		if !inTree[e.Func] && !inTree[unqualified] && !facts.IsClosure(e.Func) && e.Pos != h.fn.Pos {
+			h.fn.Elided = append(h.fn.Elided, e)
+		}
+	}
+	slices.SortFunc(h.fn.Elided, func(a, b facts.Elided) int { return cmp.Or(comparePos(a.Pos, b.Pos), cmp.Compare(a.Func, b.Func)) })
+	h.fn.Elided = slices.Compact(h.fn.Elided)
 }

@@ -47,6 +47,7 @@ func (b *builder) readMessages(messages []gcout.Message) {
 		b.diagnostics(h, held[h])
 		b.escapes(h, held[h], explained)
 		b.creditParams(h, held[h])
+		b.elided(h, held[h])
 		b.leaks(h, held[h])
 	}
 }

@@ -43,6 +43,25 @@ func usesOf(f function) (byCallee map[funcKey]uses, dynamic []facts.Pos) {
 	return byCallee, dynamic
 }
 
+// addElided adds to f's uses the inlined calls that left no instruction. They
+// have no symbol, so they are matched to the calls that remain on the other side.
+func addElided(f function, own, other map[funcKey]uses) {
+	for key, theirs := range other {
+		for _, e := range f.Elided {
+			name := e.Func
+			// A message leaves out the package that is being compiled, and gives another by its name.
+			if key.path != f.compiledIn {
+				_, name, _ = strings.Cut(name, ".")
+			}
+			if len(theirs.remaining) > 0 && facts.PlainName(name) == key.name {
+				u := own[key]
+				u.symbol, u.inlined = theirs.symbol, append(u.inlined, e.Pos)
+				own[key] = u
+			}
+		}
+	}
+}
+
 // callLine returns the line of f through which tree[i] came to be inlined. A
 // parent comes before its children, and a file that says otherwise is not followed.
 func (f function) callLine(tree []facts.Inline, i int) facts.Pos {
@@ -58,6 +77,8 @@ func (c *comparison) calls(old, now function) (flipped map[funcKey]bool) {
 	flipped = map[funcKey]bool{}
 	before, dynamicBefore := usesOf(old)
 	after, dynamicAfter := usesOf(now)
+	addElided(old, before, after)
+	addElided(now, after, before)
 	for _, key := range slices.SortedFunc(maps.Keys(before), func(a, b funcKey) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.name, b.name)) }) {
 		b, a := before[key], after[key]
 		switch inlined, remaining := len(a.inlined)-len(b.inlined), len(a.remaining)-len(b.remaining); {

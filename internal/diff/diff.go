@@ -88,6 +88,8 @@ type Summary struct {
 	Changed   int `json:"changed"`
 	// Compared counts the functions that are on both sides.
 	Compared int `json:"compared"`
+	// Skipped counts the generic functions of the working tree that have no instance.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // A Report is the result of a comparison, regressions first.
@@ -156,7 +158,7 @@ func Compare(old, now *Snapshot) (*Report, error) {
 		c.sites(p[0], p[1], flipped)
 		c.unknownCalls(p[0], p[1])
 	}
-	return c.report(old, now, len(pairs)), nil
+	return c.report(old, now, Summary{Compared: len(pairs), Skipped: now.uninstantiated(after)}), nil
 }
 
 func (s *Snapshot) paths() map[string]bool {
@@ -240,11 +242,11 @@ func (c *comparison) declaration(old, now function) {
 
 func reason(f function) string { return strings.TrimPrefix(f.Reason, "function too complex: ") }
 
-func (c *comparison) report(old, now *Snapshot, compared int) *Report {
+func (c *comparison) report(old, now *Snapshot, summary Summary) *Report {
 	side := func(s *Snapshot) Side {
 		return Side{s.Label, s.Packages[0].Go, s.Packages[0].GOOS, s.Packages[0].GOARCH}
 	}
-	r := &Report{Schema: facts.Schema, Old: side(old), New: side(now), Changes: []Change{}, Summary: Summary{Compared: compared}}
+	r := &Report{Schema: facts.Schema, Old: side(old), New: side(now), Changes: []Change{}, Summary: summary}
 	slices.SortStableFunc(c.changes, func(a, b *Change) int {
 		return cmp.Or(
 			slices.Index(statuses(), a.Status)-slices.Index(statuses(), b.Status), slices.Index(kinds(), a.Kind)-slices.Index(kinds(), b.Kind),

@@ -41,6 +41,24 @@ func (p Package) variant() string {
 	return ""
 }
 
+func (p Package) target() string { return p.Go + " " + p.GOOS + "/" + p.GOARCH }
+
+// uninstantiated counts the generic functions that have no code. Facts files do not list them.
+func (s *Snapshot) uninstantiated(compiled map[funcKey][]function) int {
+	generic := map[funcKey]bool{}
+	for _, p := range s.Packages {
+		for _, d := range p.Decls {
+			if d.Generic {
+				generic[funcKey{path: p.Path, name: facts.PlainName(d.Name)}] = true
+			}
+		}
+	}
+	for key := range compiled {
+		delete(generic, funcKey{path: key.path, name: key.name})
+	}
+	return len(generic)
+}
+
 // ErrNoFacts reports a folder without facts files.
 var ErrNoFacts = errors.New("no facts files: gcgate facts -o DIR writes them")
 
@@ -69,6 +87,11 @@ func readDir(dir string) ([]Package, error) {
 	if len(packages) == 0 {
 		return nil, fmt.Errorf("%s has %w", dir, ErrNoFacts)
 	}
+	for _, p := range packages {
+		if first := packages[0]; p.target() != first.target() {
+			return nil, fmt.Errorf("%s mixes builds: %s is from %s, and %s from %s: write the facts into an empty folder", dir, first.ID, first.target(), p.ID, p.target())
+		}
+	}
 	slices.SortStableFunc(packages, func(a, b Package) int { return strings.Compare(a.ID, b.ID) })
 	return packages, nil
 }
@@ -81,6 +104,8 @@ type function struct {
 	*facts.Func
 	key      funcKey
 	snapshot *Snapshot
+	// compiledIn is an import path, which for a generic function need not be its own.
+	compiledIn string
 }
 
 // index groups the functions of s. A group has several for the shapes of a
@@ -100,7 +125,7 @@ func (s *Snapshot) index() map[funcKey][]function {
 			}
 			// Each package that uses a shape compiles it, and a test compiles its package again.
 			if id := (compiled{key, facts.LocalName(fn.Symbol)}); !seen[id] {
-				seen[id], groups[key] = true, append(groups[key], function{fn, key, s})
+				seen[id], groups[key] = true, append(groups[key], function{fn, key, s, p.Path})
 			}
 		}
 	}

@@ -104,7 +104,11 @@ func (r *Report) scope() string {
 	if target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }; target(r.Old) != target(r.New) {
 		old, now = old+target(r.Old), now+target(r.New)
 	}
-	return fmt.Sprintf("%s compared, from %s to %s", quantity(r.Summary.Compared, "function", "functions"), old, now)
+	text := fmt.Sprintf("%s compared, from %s to %s", quantity(r.Summary.Compared, "function", "functions"), old, now)
+	if r.Summary.Skipped > 0 {
+		text += "; skipped " + quantity(r.Summary.Skipped, "generic function", "generic functions") + " with no instance, which -test may supply"
+	}
+	return text
 }
 
 func writeText(w io.Writer, r *Report, all bool) error {
