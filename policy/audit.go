@@ -45,6 +45,9 @@ func (j *judge) audit(catalog Catalog) {
 				a.unmatched(g, outside > 0)
 			}
 		}
+		if r.Hot != nil {
+			a.staleHot()
+		}
 		if j.result.Summary.Skipped == before {
 			j.result.Summary.Skipped += outside * len(r.Terms)
 		}
@@ -89,6 +92,36 @@ func (a *auditor) find(needle string, accept func(*Unit, *facts.Decl) bool) bool
 	return false
 }
 
+func (a *auditor) finding(line int) Finding {
+	return Finding{Status: Unproven, Level: a.rule.Level, Rule: a.rule.Name, Location: Location{filepath.Base(a.policy.File), line, 0}}
+}
+
+// staleHot warns of the hot functions that are gone from the packages that were
+// judged. It is no error, since a profile always lags behind the code.
+func (a *auditor) staleHot() {
+	r := a.rule
+	declared := map[string][]*unit{}
+	for _, u := range a.units {
+		if u.obligations != nil && u.facts != nil && a.policy.covering(u.Unit)(r) {
+			declared[u.Path], declared[u.LinkPath] = append(declared[u.Path], u), append(declared[u.LinkPath], u)
+		}
+	}
+	for path, units := range declared {
+		for _, name := range r.Hot.Funcs[path] {
+			d := &facts.Decl{Name: name}
+			if name == "init" || r.excludes(d) || !slices.ContainsFunc(r.selectors(), func(g Glob) bool { return g.Selects(d) }) ||
+				slices.ContainsFunc(units, func(u *unit) bool { return u.obligations.byName[name] != nil }) ||
+				a.find(Glob{plain: name}.needle(), func(_ *Unit, d *facts.Decl) bool { return facts.PlainName(d.Name) == name }) {
+				continue
+			}
+			f := a.finding(r.Hot.Line)
+			f.Level, f.Check, f.Hint = Warning, r.Terms[0].Check.Name, "if it was renamed, record a new profile"
+			f.Message = fmt.Sprintf("%s.%s is hot in %s, and is not in the code", path, name, r.Hot.Profile)
+			a.result.Findings = append(a.result.Findings, f)
+		}
+	}
+}
+
 func (a *auditor) unmatched(g Glob, outside bool) {
 	r := a.rule
 	// The catalog does not say which packages are commands.
@@ -101,7 +134,7 @@ func (a *auditor) unmatched(g Glob, outside bool) {
 		}
 		return
 	}
-	f := Finding{Status: Unproven, Level: r.Level, Rule: r.Name, Location: Location{a.policy.relative(filepath.Join(a.policy.Dir, filepath.Base(a.policy.File))), g.Line, 0}}
+	f := a.finding(g.Line)
 	switch {
 	case r.Hot != nil:
 		f.Line, f.Hint = r.Hot.Line, "record a new profile, or widen packages or percent"
