@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/starter"
 	"github.com/gcgate/gcgate/internal/workspace"
@@ -79,8 +81,11 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 		fmt.Fprintf(s.stdout, "left out the %d coolest of the hot functions: a rule with hot covers them all\n", draft.Omitted)
 	}
 	next := "next: read it, commit it, and run gcgate check"
+	if flags := opts.BuildFlags; len(flags) > 0 {
+		next += " " + format.EscapeText(strings.Join(flags, " "))
+	}
 	if draft.Result.Failed() {
-		next = "its rules hold, but directives in the source do not: gcgate check shows them, and gcgate baseline accepts them for now"
+		next = "its rules hold, but directives in the source do not: gcgate check shows those that no baseline accepts yet"
 	}
 	_, err = fmt.Fprintln(s.stdout, next)
 	return err
@@ -110,7 +115,7 @@ func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir stri
 			request.Units = append(request.Units, p.Unit)
 		}
 	}
-	request.Partial = built.ForPolicy().Partial
+	request.Partial = built.IsPartial()
 	request.Judge = func(p *policy.Policy) (*policy.Result, error) {
 		session.Policy = p
 		return built.Judge(ctx)

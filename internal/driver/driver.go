@@ -63,9 +63,6 @@ type Session struct {
 
 // Open finds the workspace and reads the policy.
 func Open(opts Options) (*Session, error) {
-	if len(opts.Patterns) == 0 {
-		opts.Patterns = []string{"./..."}
-	}
 	if opts.Progress == nil {
 		opts.Progress = func(string) {}
 	}
@@ -80,6 +77,9 @@ func Open(opts Options) (*Session, error) {
 	}
 	if s.Workspace, err = workspace.Find(opts.Dir); err != nil {
 		return nil, err
+	}
+	if len(opts.Patterns) == 0 {
+		s.opts.Patterns = s.Workspace.DefaultPatterns()
 	}
 	s.Policy = &policy.Policy{Dir: s.Workspace.Root}
 	if !opts.NoPolicy {
@@ -228,8 +228,8 @@ func (b *Build) ForPolicy() *policy.Build {
 	return out
 }
 
-// isPartial reports whether the main module has a package that is not in the build.
-func (b *Build) isPartial() bool {
+// IsPartial reports whether the main module has a package that is not in the build.
+func (b *Build) IsPartial() bool {
 	w := b.session.Workspace
 	// A wildcard also leaves out the packages that are for other targets.
 	if slices.ContainsFunc(b.session.opts.Patterns, func(pattern string) bool {
@@ -286,7 +286,7 @@ var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no di
 func (b *Build) Judge(ctx context.Context) (*policy.Result, error) {
 	s := b.session
 	build := b.ForPolicy()
-	build.Partial = b.isPartial()
+	build.Partial = b.IsPartial()
 	result, err := s.Policy.Judge(build, s.catalog(ctx))
 	if err != nil {
 		return nil, err

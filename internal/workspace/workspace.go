@@ -103,6 +103,23 @@ func (m Module) importPath(dir string) (string, bool) {
 	return path.Join(m.Path, filepath.ToSlash(rel)), true
 }
 
+// DefaultPatterns returns "./..." or, in a folder of a workspace that is in no
+// module and where the go command refuses that, the modules below it.
+func (w *Workspace) DefaultPatterns() (patterns []string) {
+	for _, m := range w.Modules {
+		if _, inside := m.importPath(w.Cwd); inside {
+			return []string{"./..."}
+		}
+		if rel, err := filepath.Rel(w.Cwd, m.Dir); err == nil && filepath.IsLocal(rel) {
+			patterns = append(patterns, "./"+filepath.ToSlash(rel)+"/...")
+		}
+	}
+	if patterns == nil {
+		return []string{"./..."}
+	}
+	return patterns
+}
+
 // IsMain reports whether the package importPath, in dir, is part of a main module.
 func (w *Workspace) IsMain(importPath, dir string) bool {
 	if strings.TrimSuffix(importPath, "_test") == "command-line-arguments" {
