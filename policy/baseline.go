@@ -56,10 +56,6 @@ type Debt map[DebtKey]int
 // allowance returns how many findings d excuses.
 func (d Debt) allowance(key DebtKey) int { return max(d[key], d[key.ordinary()]) }
 
-func (d Debt) sorted() []DebtKey {
-	return slices.SortedFunc(maps.Keys(d), func(a, b DebtKey) int { return strings.Compare(a.String(), b.String()) })
-}
-
 const (
 	baselineSchema = 1
 	baselineHeader = "# Findings that gcgate lets pass. Anything beyond these counts fails.\n" +

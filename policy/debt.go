@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 
 	"github.com/gcgate/gcgate/facts"
@@ -22,40 +23,51 @@ type report struct {
 	instance string
 }
 
-// debts returns the counts that r is part of, with its share in each.
-func (r *report) debts(u *unit) Debt {
-	debts := Debt{}
-	key := DebtKey{Target: TargetOf(u.facts), Package: r.Package, Func: r.Func, Check: r.Check, Test: u.Test && r.instance != ""}
-	if r.Level == Error && r.weight.violated > 0 {
-		debts[key] = r.weight.violated
+// debts yields the counts that r is part of, with its share in each.
+func (r *report) debts(target Target, test bool) iter.Seq2[DebtKey, int] {
+	return func(yield func(DebtKey, int) bool) {
+		key := DebtKey{Target: target, Package: r.Package, Func: r.Func, Check: r.Check, Test: test && r.instance != ""}
+		for _, share := range [...]int{r.weight.violated, r.weight.unproven} {
+			if r.Level == Error && share > 0 && !yield(key, share) {
+				return
+			}
+			key.Unproven = true
+		}
 	}
-	if key.Unproven = true; r.Level == Error && r.weight.unproven > 0 {
-		debts[key] = r.weight.unproven
-	}
-	return debts
 }
 
 // count adds up the reports of one compile. A generic function counts as its
 // worst shape, so that a new use of it is no new debt.
-func (j *judge) count(u *unit) Debt {
+func (j *judge) count(target Target, test bool) Debt {
 	type shape struct {
 		DebtKey
 		instance string
 	}
+	// Several rules can report one site.
 	type site struct {
-		shape
-		findingKey
+		Location
+		message string
 	}
-	counts, byShape, bySite := Debt{}, map[shape]int{}, map[site]int{}
+	tallies := map[shape]map[site]int{}
 	for i := range j.reports {
 		r := &j.reports[i]
-		for key, share := range r.debts(u) {
-			// Several rules can report one site.
-			if at := (site{shape{key, r.instance}, r.key()}); share > bySite[at] {
-				byShape[at.shape] += share - bySite[at]
-				bySite[at], counts[key] = share, max(counts[key], byShape[at.shape])
+		for key, share := range r.debts(target, test) {
+			tally := tallies[shape{key, r.instance}]
+			if tally == nil {
+				tally = map[site]int{}
+				tallies[shape{key, r.instance}] = tally
 			}
+			at := site{r.Location, r.Message}
+			tally[at] = max(tally[at], share)
 		}
+	}
+	counts := Debt{}
+	for shape, tally := range tallies {
+		sum := 0
+		for _, share := range tally {
+			sum += share
+		}
+		counts[shape.DebtKey] = max(counts[shape.DebtKey], sum)
 	}
 	return counts
 }
@@ -63,36 +75,43 @@ func (j *judge) count(u *unit) Debt {
 // settle holds the reports of one compile against the baseline. Doing so per
 // compile gives the same verdict whether or not the whole build is in view.
 func (j *judge) settle(u *unit, excused map[findingKey]bool) {
-	counts := j.count(u)
+	if len(j.reports) == 0 {
+		return
+	}
+	target := TargetOf(u.facts)
+	counts := j.count(target, u.Test)
 	for key, count := range counts {
 		j.result.Debt[key] = max(j.result.Debt[key], count)
 	}
-	for _, r := range j.reports {
-		debts := r.debts(u)
-		maps.DeleteFunc(debts, func(key DebtKey, _ int) bool { return counts[key] <= j.policy.Baseline.allowance(key) })
-		if len(debts) == 0 && r.Level == Error && r.weight != (weight{}) {
-			excused[r.key()] = true
-			continue
-		}
-		for _, key := range debts.sorted() {
-			if note := j.baselineNote(key, counts[key]); note != "" {
-				r.Related = append(r.Related, Note{Message: note})
+	for i := range j.reports {
+		r := &j.reports[i]
+		accepted := r.Level == Error && r.weight != weight{}
+		for key := range r.debts(target, u.Test) {
+			if count := counts[key]; count > j.policy.Baseline.allowance(key) {
+				accepted, r.Related = false, append(r.Related, j.baselineNotes(key, count)...)
 			}
 		}
-		j.result.Findings = append(j.result.Findings, r.Finding)
+		if accepted {
+			excused[r.key()] = true
+		} else {
+			j.result.Findings = append(j.result.Findings, r.Finding)
+		}
 	}
 }
 
-func (j *judge) baselineNote(key DebtKey, count int) string {
+func (j *judge) baselineNotes(key DebtKey, count int) []Note {
+	var note string
 	switch allowed := j.policy.Baseline.allowance(key); {
 	case allowed > 0 && key.Unproven:
-		return fmt.Sprintf("the baseline allows %d unproven in this function, and there are now %d", allowed, count)
+		note = fmt.Sprintf("the baseline allows %d unproven in this function, and there are now %d", allowed, count)
 	case allowed > 0:
-		return fmt.Sprintf("the baseline allows %d in this function, and there are now %d", allowed, count)
+		note = fmt.Sprintf("the baseline allows %d in this function, and there are now %d", allowed, count)
 	case j.isDebtElsewhere(key):
-		return fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", key.Release, key.Platform)
+		note = fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", key.Release, key.Platform)
+	default:
+		return nil
 	}
-	return ""
+	return []Note{{Message: note}}
 }
 
 func (j *judge) isDebtElsewhere(key DebtKey) bool {

@@ -29,6 +29,9 @@ func defuseLogCommands(s, bracket string) string {
 
 // visible spells out line breaks, control and bidirectional characters, and bytes that are not UTF-8.
 func visible(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var out strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
