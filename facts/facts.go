@@ -45,6 +45,8 @@ type Package struct {
 	Depth Depth  `json:"-"`
 	// Features are further settings of the target, such as "GOAMD64=v3".
 	Features []string `json:"-"`
+	// Profiled says that the compiler was given a PGO profile.
+	Profiled bool `json:"-"`
 	// Unjudged names the flag that makes this not the code that ships, such
 	// as "-race". Such a package has no functions.
 	Unjudged string `json:"-"`
@@ -54,6 +56,25 @@ type Package struct {
 	Decls      []*Decl     `json:"-"`
 	Directives []Directive `json:"-"`
 	Assembly   []Assembly  `json:"-"`
+}
+
+// WithoutEscapes returns a copy of p whose calls are as the listing alone gives them.
+func (p *Package) WithoutEscapes() *Package {
+	var strip func([]*Func) []*Func
+	strip = func(funcs []*Func) (stripped []*Func) {
+		for _, f := range funcs {
+			bare := *f
+			bare.Escapes, bare.Calls, bare.Closures = nil, slices.Clone(f.Calls), strip(f.Closures)
+			for i := range bare.Calls {
+				bare.Calls[i].ParamOf = ""
+			}
+			stripped = append(stripped, &bare)
+		}
+		return stripped
+	}
+	bare := *p
+	bare.Funcs = strip(p.Funcs)
+	return &bare
 }
 
 // A Pos is a place in source. File is slash-separated and relative to the

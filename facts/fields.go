@@ -8,6 +8,7 @@ func (c *codec) pkg(p *Package) {
 		c.string(s)
 	}
 	c.int((*int)(&p.Depth))
+	c.flags(&p.Profiled)
 	list(c, &p.Features, (*codec).string)
 	list(c, &p.Gaps, (*codec).gap)
 	pointers(c, &p.Funcs, (*codec).holder)

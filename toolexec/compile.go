@@ -145,7 +145,7 @@ func (c *Compile) withObject(read func(object []byte) (*facts.Package, error)) (
 
 // diagnose runs the compiler with our flags, and parses its output as it comes.
 func (c *Compile) diagnose(ctx context.Context, depth facts.Depth) (capture.Compile, error) {
-	evidence := capture.Compile{ImportPath: c.importPath(), LinkPath: c.LinkPath(), Depth: depth}
+	evidence := capture.Compile{ImportPath: c.importPath(), LinkPath: c.LinkPath(), Depth: depth, Profiled: c.value("pgoprofile") != ""}
 	extra := []string{"-d=pctab=pctoinline"}
 	if depth >= facts.DepthFull {
 		extra = append(extra, "-m=2", "-d=ssa/check_bce/debug=1")

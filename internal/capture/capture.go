@@ -17,6 +17,7 @@ import (
 type Compile struct {
 	ImportPath, LinkPath string
 	Depth                facts.Depth
+	Profiled             bool
 	Sources              *Sources
 	Output               *gcout.Output
 	// Object is the archive member that holds the object file.
@@ -40,7 +41,7 @@ func Facts(c Compile) (*facts.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	pkg.Dir, pkg.Depth = c.Sources.dir, c.Depth
+	pkg.Dir, pkg.Depth, pkg.Profiled = c.Sources.dir, c.Depth, c.Profiled
 	pkg.Decls, pkg.Directives, pkg.Assembly = c.Sources.decls, c.Sources.directives, assembly(c.Symabis)
 	b := &builder{pkg: pkg, sources: c.Sources, files: map[string]fileName{}}
 	for _, d := range pkg.Decls {

@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/workspace"
 	"github.com/gcgate/gcgate/policy"
@@ -51,9 +49,11 @@ type Session struct {
 	// Policy may be replaced before Load.
 	Policy *policy.Policy
 
-	opts     Options
-	flags    goFlags
-	gcflags  []gcflag
+	opts    Options
+	flags   goFlags
+	gcflags []gcflag
+	// prepared are the PGO profiles that this run has put into the build cache.
+	prepared []string
 	overlay  map[string]string
 	goOutput bytes.Buffer
 	buildID  func() (string, error)
@@ -90,13 +90,6 @@ func Open(opts Options) (*Session, error) {
 	return s, errors.Join(workspace.ReadProfiles(s.Policy), s.readOverlay())
 }
 
-// A Build is the packages of a session, compiled.
-type Build struct {
-	// Packages has each package after its imports.
-	Packages []*Package
-	session  *Session
-}
-
 // Load compiles the packages.
 func (s *Session) Load(ctx context.Context) (*Build, error) {
 	b, err := s.load(ctx)
@@ -113,14 +106,17 @@ func (s *Session) load(ctx context.Context) (*Build, error) {
 	last := recall(file)
 	// Archives are named by their contents, so if the go command prints what it
 	// did last time, what was read while it ran is what there is to read.
-	guess := sync.OnceValues(func() (round, error) { return s.review(last.listing, last.plan) })
+	guess := sync.OnceValues(func() (round, error) { return s.review(last.listing, last.Plan) })
 	if last.listing != nil {
 		var reading sync.WaitGroup
 		reading.Go(func() { _, _ = guess() })
 		defer reading.Wait()
 	}
+	if _, err := s.prepare(ctx, last.Profiles); err != nil {
+		return nil, err
+	}
 	// With no plan the first round only lists. Each later one captures more, so they end.
-	for p, first := last.plan, true; ; first = false {
+	for p, first := last.Plan, true; ; first = false {
 		s.opts.Progress(stage(p))
 		listing, err := s.list(ctx, p)
 		if err != nil {
@@ -137,22 +133,27 @@ func (s *Session) load(ctx context.Context) (*Build, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.build == nil {
+		fresh, err := s.prepare(ctx, r.profiles)
+		if err != nil {
+			return nil, err
+		}
+		if r.build == nil || fresh {
 			p = r.plan
 			continue
 		}
-		if !unchanged || !maps.Equal(r.plan, last.plan) {
-			memory{r.plan, listing}.save(file)
+		if !unchanged || !maps.Equal(r.plan, last.Plan) || !slices.Equal(r.profiles, last.Profiles) {
+			memory{r.plan, r.profiles, listing}.save(file)
 		}
-		return r.build, nil
+		return r.build, r.build.checkProfiled()
 	}
 }
 
 // A round is what came of one run of the go command.
 type round struct {
 	// build is nil if the go command has to run again.
-	build *Build
-	plan  plan
+	build    *Build
+	plan     plan
+	profiles []string
 }
 
 // review reads what go list printed under the plan p, and works out whether p was enough.
@@ -170,19 +171,20 @@ func (s *Session) review(listing []byte, p plan) (round, error) {
 	if err := errors.Join(s.scanAll(packages), group.Wait()); err != nil {
 		return round{}, err
 	}
-	need, next := s.needs(packages), p.within(packages)
-	if s.extend(next, need, packages) || p == nil {
-		return round{plan: next}, nil
+	need, r := s.needs(packages), round{plan: p.within(packages), profiles: s.profilesOf(packages)}
+	if s.extend(r.plan, need, packages) || p == nil {
+		return r, nil
 	}
 	demands, err := s.Policy.Demands(b.ForPolicy())
 	if err == nil {
 		err = s.screen(need, packages, demands)
 	}
-	if err != nil || s.extend(next, need, packages) {
-		return round{plan: next}, err
+	if err != nil || s.extend(r.plan, need, packages) {
+		return r, err
 	}
 	b.ignoreSpare(need)
-	return round{b, next}, nil
+	r.build = b
+	return r, nil
 }
 
 func stage(p plan) string {
@@ -190,117 +192,4 @@ func stage(p plan) string {
 		return "listing packages"
 	}
 	return fmt.Sprintf("compiling, with diagnostics for %d of the packages", len(p))
-}
-
-// prefetch reads, in parallel, the facts that are sure to be needed.
-func (b *Build) prefetch() error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range b.Packages {
-		if p.Depth == facts.DepthFull {
-			group.Go(func() error {
-				_, err := p.Load()
-				return err
-			})
-		}
-	}
-	return group.Wait()
-}
-
-// ignoreSpare hides what only an earlier run had captured, so that it cannot sway this one.
-func (b *Build) ignoreSpare(need plan) {
-	for _, p := range b.Packages {
-		if p.Depth = min(p.Depth, need[p.pattern].Depth); p.Depth == facts.DepthNone {
-			p.Load = nil
-		}
-	}
-}
-
-// ForPolicy returns the build as the evaluator takes it.
-func (b *Build) ForPolicy() *policy.Build {
-	s := b.session
-	out := &policy.Build{Whole: true, Tags: s.flags.tags()}
-	for _, p := range b.Packages {
-		if p.compiled() {
-			out.Units = append(out.Units, p.Unit)
-		}
-	}
-	return out
-}
-
-// IsPartial reports whether the main module has a package that is not in the build.
-func (b *Build) IsPartial() bool {
-	w := b.session.Workspace
-	// A wildcard also leaves out the packages that are for other targets.
-	if slices.ContainsFunc(b.session.opts.Patterns, func(pattern string) bool {
-		dir, wild := strings.CutSuffix(pattern, "/...")
-		return pattern == "all" || pattern == "work" ||
-			wild && len(w.Modules) == 1 && (dir == w.Modules[0].Path || workspace.Abs(w.Cwd, dir) == w.Modules[0].Dir)
-	}) {
-		return false
-	}
-	built := map[string]bool{}
-	for _, p := range b.Packages {
-		built[p.Dir] = true
-	}
-	found, err := w.AnyPackage(func(dir string, _ []string) bool { return !built[dir] })
-	return found || err != nil
-}
-
-// Named returns the facts of the packages that the patterns match, by ID. It needs CaptureNamed.
-func (b *Build) Named() ([]*Package, error) {
-	var named []*Package
-	for _, p := range b.Packages {
-		if !p.Named || p.Load == nil {
-			continue
-		}
-		if pkg, err := p.Load(); err != nil {
-			return nil, err
-		} else if pkg.Unjudged != "" {
-			return nil, fmt.Errorf("%s is built with %s, which is not the code that ships", p.Path, pkg.Unjudged)
-		}
-		named = append(named, p)
-	}
-	slices.SortFunc(named, func(a, b *Package) int { return strings.Compare(a.ID, b.ID) })
-	return named, nil
-}
-
-// IsMain returns the test of whether an import path is in the main module,
-// which is how facts files choose the generic code that they show.
-func (b *Build) IsMain() func(path string) bool {
-	main := map[string]bool{}
-	for _, p := range b.Packages {
-		main[p.Path] = p.Main
-	}
-	return func(path string) bool { return main[path] }
-}
-
-func (s *Session) catalog(ctx context.Context) *workspace.Catalog {
-	return s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating())
-}
-
-// ErrNothingToCheck reports a run in which nothing was asserted.
-var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no directive; gcgate init writes a policy")
-
-// Judge returns the verdict of the session's policy.
-func (b *Build) Judge(ctx context.Context) (*policy.Result, error) {
-	s := b.session
-	build := b.ForPolicy()
-	build.Partial = b.IsPartial()
-	result, err := s.Policy.Judge(build, s.catalog(ctx))
-	if err != nil {
-		return nil, err
-	}
-	excluded := 0
-	for _, p := range b.Packages {
-		excluded += p.scan.excluded
-	}
-	if excluded > 0 {
-		result.Summary.Skipped += excluded
-		result.Skips = append(result.Skips, fmt.Sprintf("%d directives are in test files, or in files that build constraints leave out", excluded))
-	}
-	if result.Summary == (policy.Summary{}) {
-		return result, ErrNothingToCheck
-	}
-	return result, nil
 }

@@ -21,7 +21,8 @@ import (
 // once, and read the archives meanwhile. It is only a guess, which every run
 // tests against the go command's answer, so no verdict depends on it.
 type memory struct {
-	plan plan
+	Plan     plan
+	Profiles []string
 	// listing is what go list printed under that plan.
 	listing []byte
 }
@@ -47,11 +48,15 @@ func recall(file string) (m memory) {
 	sealed, _ := os.ReadFile(file)
 	sum, data, _ := bytes.Cut(sealed, []byte(" "))
 	planText, listing, _ := bytes.Cut(data, []byte("\n"))
-	if err != nil || !bytes.Equal(sum, checksum(file, data)) || json.Unmarshal(planText, &m.plan) != nil {
+	if err != nil || !bytes.Equal(sum, checksum(file, data)) || json.Unmarshal(planText, &m) != nil {
 		return memory{}
 	}
 	m.listing = listing
-	maps.DeleteFunc(m.plan, func(_ string, entry planned) bool {
+	m.Profiles = slices.DeleteFunc(m.Profiles, func(name string) bool {
+		_, err := os.Stat(name)
+		return err != nil
+	})
+	maps.DeleteFunc(m.Plan, func(_ string, entry planned) bool {
 		return entry.Depth <= facts.DepthNone || entry.Depth > facts.DepthFull || entry.SpareDir != "" && editedSince(entry.SpareDir, info.ModTime())
 	})
 	return m
@@ -67,7 +72,7 @@ func editedSince(dir string, since time.Time) bool {
 
 // save ignores errors: without a memory the next run is only slower.
 func (m memory) save(file string) {
-	data, err := json.Marshal(m.plan)
+	data, err := json.Marshal(m)
 	if file == "" || err != nil {
 		return
 	}
