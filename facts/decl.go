@@ -28,8 +28,8 @@ type Decl struct {
 	Loops Span
 	// Endless covers the loops without a condition, or the whole of a body with a goto.
 	Endless Span
-	// Repeated are the function literals that a loop calls by the name of their variable.
-	Repeated []Pos
+	// Repeated covers the function literals that a loop calls by the name of their variable.
+	Repeated Span
 	Defers   []Defer
 }
 

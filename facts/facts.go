@@ -215,17 +215,15 @@ type Site struct {
 // Callees returns the frames of the other functions that were inlined at s. One
 // that only calls back into a closure is left out: the code is its writer's.
 func (s Site) Callees() []Frame {
+	stack := s.Stack
 	if s.ParamOf != "" {
-		return []Frame{{Func: s.ParamOf}}
+		stack = append(slices.Clip(stack), Frame{Func: s.ParamOf, Own: len(stack) > 0 && IsWrittenIn(s.ParamOf, stack[0].Func)})
 	}
-	own := len(s.Stack) - 1
-	for own >= 0 && !s.Stack[own].Own {
+	own := len(stack) - 1
+	for own >= 0 && !stack[own].Own {
 		own--
 	}
-	if own < 0 {
-		return nil
-	}
-	callees := s.Stack[own+1:]
+	callees := stack[own+1:]
 	for i := len(callees) - 1; i > 1; i-- {
 		for writer := i - 1; writer >= 0; writer-- {
 			if IsWrittenIn(callees[i].Func, callees[writer].Func) {
@@ -356,6 +354,8 @@ type Step struct {
 	Target int
 	// Endless marks a step in a loop that may go on for ever.
 	Endless bool
+	// Foreign marks one that is endless only for want of its source, in another package's generic function.
+	Foreign bool
 }
 
 // Successors appends the steps that can follow steps[i].

@@ -48,7 +48,7 @@ func (c *codec) code(f *Func) {
 	list(c, &f.Steps, func(c *codec, s *Step) {
 		c.int((*int)(&s.Kind))
 		c.int(&s.Target)
-		c.flags(&s.Endless)
+		c.flags(&s.Endless, &s.Foreign)
 	})
 }
 
@@ -125,7 +125,7 @@ func (c *codec) decl(d *Decl) {
 	c.span(&d.Span)
 	c.span(&d.Loops)
 	c.span(&d.Endless)
-	list(c, &d.Repeated, (*codec).pos)
+	c.span(&d.Repeated)
 	c.flags(&d.Generic, &d.Bodyless, &d.Literal, &d.Test)
 	list(c, &d.Params, func(c *codec, p *Param) { c.textAt(&p.Name, &p.Pos) })
 	list(c, &d.Defers, func(c *codec, s *Defer) {

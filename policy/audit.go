@@ -114,12 +114,31 @@ func (a *auditor) staleHot() {
 				a.find(Glob{plain: name}.needle(), func(_ *Unit, d *facts.Decl) bool { return facts.PlainName(d.Name) == name }) {
 				continue
 			}
+			// Go 1.26 names the copy of a closure after the function that it was inlined into.
+			outer, isCopy := copiedInto(units, name)
+			if isCopy && r.Hot.has(outer, path) {
+				continue
+			}
 			f := a.finding(r.Hot.Line)
 			f.Level, f.Check, f.Hint = Warning, r.Terms[0].Check.Name, "if it was renamed, record a new profile"
 			f.Message = fmt.Sprintf("%s.%s is hot in %s, and is not in the code", path, name, r.Hot.Profile)
+			if isCopy {
+				f.Message = fmt.Sprintf("a closure that inlining copied into %s.%s is hot in %s, as %s", path, outer, r.Hot.Profile, name)
+				f.Hint = "name the function in which it is written in a rule of its own"
+			}
 			a.result.Findings = append(a.result.Findings, f)
 		}
 	}
+}
+
+// copiedInto returns the function whose name is the start of name.
+func copiedInto(units []*unit, name string) (outer string, ok bool) {
+	for end := range name {
+		if name[end] == '.' && slices.ContainsFunc(units, func(u *unit) bool { return u.obligations.byName[name[:end]] != nil }) {
+			return name[:end], true
+		}
+	}
+	return "", false
 }
 
 func (a *auditor) unmatched(g Glob, outside bool) {

@@ -16,7 +16,7 @@ type call struct {
 }
 
 // callsOf returns the calls of fn and its closures. Without a declaration,
-// deferred calls stay as the machine code has them.
+// the deferred calls that the function runs itself stay where it returns.
 func callsOf(fn *facts.Func, decl *function) []call {
 	var calls []call
 	for code := range fn.Code() {
@@ -27,8 +27,8 @@ func callsOf(fn *facts.Func, decl *function) []call {
 
 func appendCalls(calls []call, code *facts.Func, decl *function) []call {
 	var statements []call
-	if decl != nil && slices.ContainsFunc(code.Calls, isDeferring) {
-		for _, d := range decl.Defers {
+	if slices.ContainsFunc(code.Calls, isDeferring) {
+		for _, d := range defersOf(code, decl) {
 			statements = append(statements, deferredBy(d, code)...)
 		}
 	}
@@ -40,8 +40,22 @@ func appendCalls(calls []call, code *facts.Func, decl *function) []call {
 	return append(calls, statements...)
 }
 
+// defersOf falls back on the statements that the machine code shows.
+func defersOf(code *facts.Func, decl *function) (defers []facts.Defer) {
+	if decl != nil {
+		return decl.Defers
+	}
+	for _, c := range code.Calls {
+		if registersDefer(c) {
+			defers = append(defers, facts.Defer{Pos: c.Pos, Span: facts.Span{{File: c.File, From: c.Line, To: c.Line}}})
+		}
+	}
+	return defers
+}
+
+// isDeferring passes over exported calls, which have no kind and include the deferred ones already.
 func isDeferring(c facts.Call) bool {
-	return c.Kind == facts.Deferred || c.Callee == "runtime.deferreturn" || registersDefer(c)
+	return c.Kind == facts.Deferred || c.Kind == facts.Direct && (c.Callee == "runtime.deferreturn" || registersDefer(c))
 }
 
 func registersDefer(c facts.Call) bool {

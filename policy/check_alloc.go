@@ -192,15 +192,11 @@ func judgeNoAlloc(s *subject) {
 		for _, e := range search.label(n).edges {
 			// Where the whole function is judged, a risk in its own closure is
 			// reported there, and one in itself need not be reported twice.
-			if e.to == nil || e.to.holder != s.fn || s.span != nil || s.rule.InLoops && !isRepeated(e.to.code) {
+			if e.to == nil || e.to.holder != s.fn || s.span != nil || s.rule.InLoops && !s.isRepeated(e.to.code) {
 				s.atSite(e.Site, s.allocation(search, e))
 			}
 		}
 	}
-}
-
-func isRepeated(code *facts.Func) bool {
-	return !slices.ContainsFunc(code.Calls, func(c facts.Call) bool { return !c.Loop })
 }
 
 func judgeAssembly(s *subject) {

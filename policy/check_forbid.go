@@ -79,7 +79,7 @@ func (s *subject) sitesOf(m facts.Message) []facts.Site {
 		if len(site.Stack) > 0 && site.Stack[0].Pos == m.Pos {
 			inlined = append(inlined, site)
 		} else if site.SameLine(m.Pos) {
-			written.Loop = written.Loop || site.Loop
+			written.Loop = written.Loop || s.rule.InLoops && s.inLoop(site)
 		}
 	}
 	for code := range s.fn.Code() {

@@ -154,11 +154,15 @@ func (j *judge) doomedSteps(n *node) []bool {
 			before[next] = append(before[next], i)
 		}
 	}
-	if j.recovers(n, j.declOf(n)) {
+	decl := j.declOf(n)
+	if j.recovers(n, decl) {
 		return nil
 	}
 	// A loop that never ends is no way to a panic, though it has no other exit.
-	escapes := reaching(before, func(i int) bool { return steps[i].Kind == facts.StepExit || steps[i].Endless })
+	escapes := reaching(before, func(i int) bool {
+		s := steps[i]
+		return s.Kind == facts.StepExit || s.Endless && (!s.Foreign || decl == nil || len(decl.Endless) > 0)
+	})
 	doomed := reaching(before, func(i int) bool { return steps[i].Kind == facts.StepPanic })
 	for i := range doomed {
 		doomed[i] = doomed[i] && !escapes[i]

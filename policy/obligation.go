@@ -188,7 +188,8 @@ func (r *Rule) selectors() []Glob {
 // selects reports whether d keeps the selector g from being stale. Where funcs
 // is given, an excluded function still does.
 func (r *Rule) selects(g Glob, d *facts.Decl, paths ...string) bool {
-	if r.Hot != nil && !r.Hot.has(facts.PlainName(d.Name), paths...) {
+	// A profile knows the literals at package level only by number, as closures of init.
+	if r.Hot != nil && !r.Hot.has(facts.PlainName(d.Name), paths...) && (!d.Literal || !r.Hot.has("init", paths...)) {
 		return false
 	}
 	return g.Selects(d) && (len(r.Funcs) > 0 || !d.Test && !r.excludes(d))

@@ -167,17 +167,6 @@ func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
 	return site.Pos, false
 }
 
-// inLoop adds the source's view to the machine code's, which misses the code
-// on the way out of a loop, and closures.
-func (s *subject) inLoop(site facts.Site) bool {
-	if site.Loop || s.decl != nil && s.decl.Loops.Contains(site.Pos) {
-		return true
-	}
-	return slices.ContainsFunc(site.Stack, func(frame facts.Frame) bool {
-		return facts.IsRangeBody(frame.Func) || frame.Own && s.decl != nil && s.decl.Loops.Contains(frame.Pos)
-	})
-}
-
 // excused reports whether an allow covers the site in f, or in a function that was inlined there.
 func (j *judge) excused(u *unit, f *function, check *Check, site facts.Site) bool {
 	excused := f.excuses(check, site.Pos)

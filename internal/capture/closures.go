@@ -57,29 +57,3 @@ func (uses useIndex) dead(symbol string) bool {
 	name := facts.LocalName(symbol)
 	return (uses.inlined[symbol] || uses.inlined[name] || uses.inlined[path.Base(pkg)+"."+name]) && len(uses.users[symbol]) == 0 && facts.IsClosure(symbol)
 }
-
-// spreadLoops marks the sites of the closures that are called in a loop, as
-// they would be if the calls had been inlined.
-func (h *holder) spreadLoops() {
-	for _, closure := range h.fn.Closures {
-		if h.decl != nil && slices.ContainsFunc(h.decl.Repeated, closure.SameLine) {
-			h.markRepeated(closure)
-		}
-	}
-}
-
-func (h *holder) markRepeated(code *facts.Func) {
-	for _, calls := range [][]facts.Call{code.Calls, code.Upkeep} {
-		for i := range calls {
-			calls[i].Loop = true
-		}
-	}
-	for i := range code.Bounds {
-		code.Bounds[i].Loop = true
-	}
-	for i := range h.allocators {
-		if a := &h.allocators[i]; a.code == code {
-			a.site.Loop = true
-		}
-	}
-}

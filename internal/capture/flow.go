@@ -28,7 +28,8 @@ func (r *codeReader) controlFlow() (steps []facts.Step, repeated []bool) {
 			continue
 		}
 		jumpsBack := (op.Kind == gcout.Branch || op.Kind == gcout.Jump) && steps[i].Target <= i
-		steps[i].Endless = jumpsBack && !r.isInLoopThatEnds(op) || strings.HasPrefix(op.Callee, "runtime.chanrecv")
+		steps[i].Foreign = jumpsBack && l.InlineAt(op.PC) < 0 && !r.file(op.Pos.File).own
+		steps[i].Endless = jumpsBack && !r.isInLoopThatEnds(op) || strings.HasPrefix(op.Callee, "runtime.chan") || strings.HasPrefix(op.Callee, "runtime.select")
 		for _, j := range next[i] {
 			// The bound stops at a jump to itself.
 			for hops := 0; hops < 4 && steps[j].Kind == facts.StepJump && len(next[j]) > 0; hops++ {

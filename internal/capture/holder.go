@@ -85,9 +85,6 @@ func (b *builder) sortCode(listings []*gcout.Listing, messages []gcout.Message) 
 			b.pkg.Generated = append(b.pkg.Generated, b.code(&holder{start: b.lineKey(l.Pos), names: []string{stem}}, l))
 		}
 	}
-	for _, h := range b.holders {
-		h.spreadLoops()
-	}
 }
 
 type declIndex struct {

@@ -16,11 +16,20 @@ func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 	for code := range h.fn.Code() {
 		for i := range code.Escapes {
 			e := &code.Escapes[i]
-			if !e.Moved || !e.Allocated || len(e.Stack) > 0 || e.Column == 0 {
-				continue
+			callee := ""
+			switch {
+			case !e.Allocated:
+			case len(e.Stack) > 0:
+				// In inlined code, the variable may have been paired with another value's allocator.
+				if slices.ContainsFunc(code.Escapes, func(v facts.Escape) bool { return v.Moved && v.SameLine(e.Pos) }) {
+					callee = callbackAt(code, e.Stack[len(e.Stack)-1])
+				}
+			case e.Moved && e.Column > 0:
+				if callee = b.inlinedAt(code, e.Pos, messages); facts.IsClosure(callee) {
+					callee = ""
+				}
 			}
-			callee := b.inlinedAt(code, e.Pos, messages)
-			if callee == "" || facts.IsClosure(callee) {
+			if callee == "" {
 				continue
 			}
 			e.ParamOf = callee
@@ -29,6 +38,17 @@ func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 			}
 		}
 	}
+}
+
+// callbackAt returns a closure that was inlined on the line of a frame, or "". The
+// variable there may be the frame's own, but an allow must not hide a caller's.
+func callbackAt(code *facts.Func, at facts.Frame) string {
+	for _, n := range code.Inlined {
+		if n.Parent >= 0 && code.Inlined[n.Parent].Func == at.Func && n.SameLine(at.Pos) && facts.IsClosure(n.Func) && !at.Own {
+			return n.Func
+		}
+	}
+	return ""
 }
 
 // inlinedAt returns the function whose call at pos was inlined, or "". One that

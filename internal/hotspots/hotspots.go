@@ -4,6 +4,7 @@ package hotspots
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/google/pprof/profile"
 
@@ -38,6 +39,8 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 				continue
 			}
 			pkg, name := facts.SplitSymbol(line.Function.Name)
+			// Go 1.27 escapes the path twice in the copy of a closure.
+			pkg = strings.ReplaceAll(pkg, "%2e", ".")
 			key := Func{Package: pkg, Name: facts.PlainName(facts.TrimClosure(name))}
 			if funcs[key] == nil {
 				funcs[key] = new(key)

@@ -56,6 +56,10 @@ func gcgateDirective(comment string) (d facts.Directive, ok bool) {
 	if comment[1] == '*' {
 		body, _, _ = strings.Cut(body, "*/")
 	}
+	// It may follow a linter's directive, though not prose, which can quote one.
+	if other := strings.TrimSpace(body); strings.HasPrefix(other, "nolint") || strings.HasPrefix(other, "lint:") || strings.HasPrefix(other, "#nosec") {
+		_, body, _ = strings.Cut(body, "//")
+	}
 	trimmed := strings.TrimLeft(body, " \t")
 	marker, text := cutMarker(trimmed)
 	if marker == "" {

@@ -12,15 +12,15 @@ import (
 func (r *reader) loops(d *facts.Decl, fn ast.Node) {
 	// repeated is the code that runs at each turn.
 	var repeated []ast.Node
-	literals := map[string][]*ast.FuncLit{}
-	assign := func(name, value ast.Expr) {
+	var literals []*namedLiteral
+	assign := func(name, value ast.Expr, scope ast.Node) {
 		if lit, ok := value.(*ast.FuncLit); ok {
 			if name, ok := name.(*ast.Ident); ok {
-				literals[name.Name] = append(literals[name.Name], lit)
+				literals = append(literals, &namedLiteral{lit: lit, name: name.Name, scope: scope})
 			}
 		}
 	}
-	ast.Inspect(fn, func(n ast.Node) bool {
+	ast.PreorderStack(fn, nil, func(n ast.Node, around []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.ForStmt:
 			if cond, _ := ast.Unparen(n.Cond).(*ast.Ident); n.Cond == nil || cond != nil && cond.Name == "true" {
@@ -34,34 +34,48 @@ func (r *reader) loops(d *facts.Decl, fn ast.Node) {
 				d.Endless = slices.Clone(d.Span)
 			}
 		case *ast.AssignStmt:
+			scope := fn
+			if n.Tok == token.DEFINE {
+				scope = around[len(around)-1]
+			}
 			for i, value := range n.Rhs {
-				assign(n.Lhs[min(i, len(n.Lhs)-1)], value)
+				assign(n.Lhs[min(i, len(n.Lhs)-1)], value, scope)
 			}
 		case *ast.ValueSpec:
 			for i, value := range n.Values {
-				assign(n.Names[min(i, len(n.Names)-1)], value)
+				assign(n.Names[min(i, len(n.Names)-1)], value, around[len(around)-3]) // Above the declaration and its statement.
 			}
 		}
 		return true
 	})
 	for ; len(repeated) > 0 && len(literals) > 0; repeated = repeated[1:] {
 		for _, name := range calledNames(repeated[0]) {
-			for _, lit := range literals[name] {
-				d.Repeated, repeated = append(d.Repeated, r.pos(lit.Pos())), append(repeated, lit.Body)
-			}
-			delete(literals, name)
+			literals = slices.DeleteFunc(literals, func(l *namedLiteral) bool {
+				called := l.name == name.Name && l.scope.Pos() <= name.Pos() && name.Pos() < l.scope.End()
+				if called {
+					d.Repeated, repeated = append(d.Repeated, r.span(l.lit)...), append(repeated, l.lit.Body)
+				}
+				return called
+			})
 		}
 	}
 }
 
-func calledNames(code ast.Node) (names []string) {
+// A namedLiteral is a function literal that is assigned to a variable.
+type namedLiteral struct {
+	lit   *ast.FuncLit
+	name  string
+	scope ast.Node
+}
+
+func calledNames(code ast.Node) (names []*ast.Ident) {
 	if code == nil {
 		return nil
 	}
 	for n := range ast.Preorder(code) {
 		if call, ok := n.(*ast.CallExpr); ok {
 			if name, ok := ast.Unparen(call.Fun).(*ast.Ident); ok {
-				names = append(names, name.Name)
+				names = append(names, name)
 			}
 		}
 	}

@@ -66,7 +66,10 @@ func Outline(name string, src []byte) *File {
 		f.Decls = append(f.Decls, &facts.Decl{Name: function, Test: strings.HasSuffix(name, "_test.go")})
 	}
 	for _, decl := range tree.Decls {
-		eachFunc(decl, func(name string, _ ast.Node) { add(name) })
+		eachFunc(decl, func(name string, node ast.Node) {
+			add(name)
+			_, f.Decls[len(f.Decls)-1].Literal = node.(*ast.FuncLit)
+		})
 	}
 	if err != nil {
 		// The parser may have skipped any number of declarations.
@@ -199,7 +202,7 @@ func (r *reader) between(from, to token.Pos) facts.Span {
 	extend := func(p facts.Pos) {
 		if n := len(span); n > 0 && span[n-1].File == p.File && span[n-1].From <= p.Line && p.Line <= span[n-1].To+1 {
 			span[n-1].To = max(span[n-1].To, p.Line)
-		} else {
+		} else if !span.Contains(p) {
 			span = append(span, facts.Lines{File: p.File, From: p.Line, To: p.Line})
 		}
 	}
@@ -208,6 +211,14 @@ func (r *reader) between(from, to token.Pos) facts.Span {
 		start := r.file.LineStart(line)
 		extend(r.pos(start - 1))
 		extend(r.pos(start))
+	}
+	// cgo writes a call of several lines on one, with a comment before each argument.
+	for rest := text; ; {
+		_, comment, found := bytes.Cut(rest, []byte("/*line "))
+		if _, rest, _ = bytes.Cut(comment, []byte("*/")); !found {
+			break
+		}
+		extend(r.pos(to - token.Pos(len(rest))))
 	}
 	extend(last)
 	return span
