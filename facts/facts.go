@@ -198,51 +198,6 @@ type Elided struct {
 	Pos
 }
 
-// A Site is one instruction of interest.
-type Site struct {
-	// Pos is the line in the function itself, or in one of its closures.
-	Pos
-	PC int `json:"pc"`
-	// Loop marks a site that the machine code can reach repeatedly.
-	Loop bool `json:"loop,omitempty"`
-	// Stack is the inline stack, outermost first; empty if nothing was inlined.
-	Stack []Frame `json:"stack,omitempty"`
-	// ParamOf is the inlined function whose parameter or result is allocated
-	// here, by an instruction that the compiler gives to the caller.
-	ParamOf string `json:"-"`
-}
-
-// Callees returns the frames of the other functions that were inlined at s. One
-// that only calls back into a closure is left out: the code is its writer's.
-func (s Site) Callees() []Frame {
-	stack := s.Stack
-	if s.ParamOf != "" {
-		stack = append(slices.Clip(stack), Frame{Func: s.ParamOf, Own: len(stack) > 0 && IsWrittenIn(s.ParamOf, stack[0].Func)})
-	}
-	own := len(stack) - 1
-	for own >= 0 && !stack[own].Own {
-		own--
-	}
-	callees := stack[own+1:]
-	for i := len(callees) - 1; i > 1; i-- {
-		for writer := i - 1; writer >= 0; writer-- {
-			if IsWrittenIn(callees[i].Func, callees[writer].Func) {
-				callees, i = slices.Concat(callees[:writer+1], callees[i:]), writer+1
-				break
-			}
-		}
-	}
-	return callees
-}
-
-// A Frame is a position inside one function of an inline stack.
-type Frame struct {
-	Func string `json:"func"`
-	Pos
-	// Own marks the compiled function itself and its closures.
-	Own bool `json:"-"`
-}
-
 // A CallKind says how a call finds its target.
 type CallKind string
 
@@ -327,47 +282,6 @@ const (
 type Gap struct {
 	Kind GapKind `json:"kind"`
 	Text string  `json:"text"`
-}
-
-// A StepKind is the effect of an instruction on control flow.
-type StepKind int
-
-// The kinds of step.
-const (
-	// StepNext goes on to the next step, as a call does.
-	StepNext StepKind = iota
-	// StepBranch goes to Target or on to the next step.
-	StepBranch
-	// StepJump goes to Target.
-	StepJump
-	// StepExit may leave the function, or go where gcgate cannot follow.
-	StepExit
-	// StepPanic is a call of panic.
-	StepPanic
-	// StepStop ends the path in a failed check or in stack growth.
-	StepStop
-)
-
-// A Step is a call, branch or return, in the order of the machine code.
-type Step struct {
-	Kind   StepKind
-	Target int
-	// Endless marks a step in a loop that may go on for ever.
-	Endless bool
-	// Foreign marks one that is endless only for want of its source, in another package's generic function.
-	Foreign bool
-}
-
-// Successors appends the steps that can follow steps[i].
-func Successors(dst []int, steps []Step, i int) []int {
-	kind := steps[i].Kind
-	if (kind == StepNext || kind == StepBranch) && i+1 < len(steps) {
-		dst = append(dst, i+1)
-	}
-	if (kind == StepBranch || kind == StepJump) && steps[i].Target < len(steps) {
-		dst = append(dst, steps[i].Target)
-	}
-	return dst
 }
 
 // Assembly describes a function that is written in assembly.

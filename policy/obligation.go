@@ -34,15 +34,6 @@ type outcomeKey struct {
 	directive facts.Pos
 }
 
-// An allow excuses one check in a function, or in span.
-type allow struct {
-	check *Check
-	pos   facts.Pos
-	span  facts.Span
-	// outcome.judged records that it excused something.
-	outcome *outcome
-}
-
 // A function is a declaration with all that is asserted of it.
 type function struct {
 	*facts.Decl
@@ -61,20 +52,6 @@ func (f *function) mustInline() (list []*assertion) {
 		}
 	}
 	return list
-}
-
-// excuses reports whether an allow covers check at pos.
-func (f *function) excuses(check *Check, pos facts.Pos) bool {
-	if f == nil {
-		return false
-	}
-	excused := false
-	for _, a := range f.allows {
-		if a.check == check && (a.span == nil || a.span.Contains(pos)) {
-			excused, a.outcome.judged = true, true
-		}
-	}
-	return excused
 }
 
 // obligations are the functions of one package.

@@ -41,26 +41,6 @@ type Rule struct {
 	Trust   []Glob
 }
 
-// Hot selects the functions that make up a share of a CPU profile.
-type Hot struct {
-	// Profile is a path relative to the policy's folder.
-	Profile string
-	Percent float64
-	Line    int
-	// Funcs lists "T.M" and "F" names by package path. The caller fills it in
-	// from Profile before judging.
-	Funcs map[string][]string
-}
-
-// has takes several paths because a command is "main" in its own profile, and
-// has its import path in that of its tests.
-func (h *Hot) has(name string, paths ...string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		_, found := slices.BinarySearch(h.Funcs[path], name)
-		return found
-	})
-}
-
 // A Term is a check with its argument, if it takes one.
 type Term struct {
 	Check   *Check

@@ -24,7 +24,7 @@ import (
 type Options struct {
 	// Dir is the absolute folder to run in, and Self the gcgate executable.
 	Dir, Self string
-	// Patterns default to "./...".
+	// Patterns default to the packages in and below Dir.
 	Patterns []string
 	// BuildFlags are go build flags, each as -name or -name=value.
 	BuildFlags []string
