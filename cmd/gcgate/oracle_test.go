@@ -120,10 +120,11 @@ func compareMachineCode(m scratchModule, program string, generated int) {
 	}
 }
 
-// withoutHash drops the suffix of a closure that inlining copied, as the linker does.
+// withoutHash drops the mark of a closure that inlining copied, as the linker does.
 func withoutHash(symbol string) string {
-	name, _, _ := strings.Cut(symbol, "#")
-	return name
+	name, rest, _ := strings.Cut(symbol, "#")
+	_, suffix, _ := strings.Cut(rest, "#")
+	return name + suffix
 }
 
 func claimedCalls(code *facts.Func) (calls []machineCall) {
