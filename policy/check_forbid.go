@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ func judgeForbidCalls(s *subject) {
 	for _, c := range callsOf(s.fn, s.decl) {
 		if matchCallee(s.Globs, c.Callee, s.linkPath) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(c.Callee) + ", which is forbidden"})
+		} else if method := s.promotedBy(c.Callee); matchCallee(s.Globs, method, s.linkPath) {
+			s.atSite(c.Site, problem{message: s.fn.Name + " calls " + s.short(method) + " through a wrapper, which is forbidden"})
 		} else if started := startedBy(c); matchCallee(s.Globs, started, s.linkPath) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " starts " + s.short(started) + ", which is forbidden"})
 		}
@@ -42,6 +45,21 @@ func namesRole(globs []Glob, symbol string) bool {
 	return slices.ContainsFunc(globs, func(g Glob) bool {
 		return g.matches(symbol) && !g.matches("runtime._") || facts.RoleOf(strings.TrimRight(g.plain, "*")) == facts.RoleOf(symbol)
 	})
+}
+
+// promotedBy returns the method of an embedded field that callee passes on to,
+// if it is a wrapper that this package compiles, or else "".
+func (s *subject) promotedBy(callee string) string {
+	n := s.j.symbolsOf(s.unit)[callee]
+	if n == nil || n.holder.Decl >= 0 || n.holder.Origin != "" {
+		return ""
+	}
+	for _, c := range n.code.Calls {
+		if path.Ext(c.Callee) == path.Ext(callee) {
+			return c.Callee
+		}
+	}
+	return ""
 }
 
 // startedBy returns the function that c runs as a goroutine with no wrapper, or "".
