@@ -135,12 +135,14 @@ func (s *Snapshot) index() map[funcKey][]function {
 // pair matches the members of a group: by shape or file where it can, and then in order.
 func pair(old, now []function) (pairs [][2]function, removed, added []function) {
 	removed, added = slices.Clone(old), slices.Clone(now)
+	// Any number of functions can be called init or _, so only their file tells them apart.
+	isNamed := func(f function) bool { return f.Name != "init" && f.Name != "_" }
 	for _, same := range []func(a, b function) bool{
 		func(a, b function) bool { return a.shape() == b.shape() && a.File == b.File && a.Size == b.Size },
 		func(a, b function) bool { return a.shape() == b.shape() && a.File == b.File },
-		func(a, b function) bool { return a.shape() == b.shape() && a.Name != "init" },
+		func(a, b function) bool { return a.shape() == b.shape() && isNamed(a) },
 		// A shape is renamed by any edit of the struct that it spells out.
-		func(a, b function) bool { return a.Name != "init" },
+		func(a, b function) bool { return isNamed(a) },
 	} {
 		added = slices.DeleteFunc(added, func(b function) bool {
 			i := slices.IndexFunc(removed, func(a function) bool { return same(a, b) })

@@ -11,6 +11,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
@@ -198,28 +199,28 @@ func (r *reader) between(from, to token.Pos) facts.Span {
 	if !hasLineComment(text) {
 		return facts.Span{{File: first.File, From: first.Line, To: last.Line}}
 	}
+	// A position can jump at the end of a line, or after a comment within one:
+	// cgo writes a call of several lines on one, with a comment before each argument.
+	marks := []token.Pos{from, to}
+	for line := fromLine + 1; line <= toLine; line++ {
+		marks = append(marks, r.file.LineStart(line)-1, r.file.LineStart(line))
+	}
+	for rest := text; ; {
+		_, comment, found := bytes.Cut(rest, []byte("/*line "))
+		if _, rest, _ = bytes.Cut(comment, []byte("*/")); !found {
+			break
+		}
+		marks = append(marks, to-token.Pos(len(rest)))
+	}
+	slices.Sort(marks)
 	var span facts.Span
-	extend := func(p facts.Pos) {
+	for _, mark := range marks {
+		p := r.pos(mark)
 		if n := len(span); n > 0 && span[n-1].File == p.File && span[n-1].From <= p.Line && p.Line <= span[n-1].To+1 {
 			span[n-1].To = max(span[n-1].To, p.Line)
 		} else if !span.Contains(p) {
 			span = append(span, facts.Lines{File: p.File, From: p.Line, To: p.Line})
 		}
 	}
-	extend(first)
-	for line := fromLine + 1; line <= toLine; line++ {
-		start := r.file.LineStart(line)
-		extend(r.pos(start - 1))
-		extend(r.pos(start))
-	}
-	// cgo writes a call of several lines on one, with a comment before each argument.
-	for rest := text; ; {
-		_, comment, found := bytes.Cut(rest, []byte("/*line "))
-		if _, rest, _ = bytes.Cut(comment, []byte("*/")); !found {
-			break
-		}
-		extend(r.pos(to - token.Pos(len(rest))))
-	}
-	extend(last)
 	return span
 }

@@ -112,6 +112,16 @@ func TestSpanFollowsLineComments(t *testing.T) {
 	}
 }
 
+func TestSpanOfACgoCallIsInOrder(t *testing.T) {
+	f, err := Parse("a.go", []byte("package p\nfunc F() {\n\tg(/*line :4:3*/a, /*line :5:3*/b /*line :6:2*/)\n}\n"), sameName)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := f.Decls[0].Span, (facts.Span{{File: "a.go", From: 2, To: 7}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(compiletest.Sample)
 	f.Add("package p\n//gcassert:inline\nfunc (T) M[K any](s []int) {\n/*line x.y:9:1*/ if s[0] > 0 { // gcassert:bce\n} else { //gcgate:noalloc\n}\n}")
