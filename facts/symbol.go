@@ -78,6 +78,23 @@ func StripTypeArgs(name string) string {
 	}
 }
 
+// TypeArgs returns the bracketed lists of a symbol, which tell its shapes apart.
+func TypeArgs(symbol string) (lists string) {
+	for rest := symbol; ; {
+		open := strings.IndexByte(rest, '[')
+		if open < 0 {
+			return lists
+		}
+		end := open + TypeArgsLen(rest[open:])
+		lists, rest = lists+rest[open:end], rest[end:]
+	}
+}
+
+// InlinedCallee returns the function of which a message says that a call was inlined.
+func InlinedCallee(message string) (name string, ok bool) {
+	return strings.CutPrefix(message, "inlining call to ")
+}
+
 // TypeArgsLen returns the length of the bracketed list that s starts with.
 // Struct tags inside it can hold any text, brackets included.
 func TypeArgsLen(s string) int {

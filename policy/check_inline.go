@@ -134,7 +134,8 @@ func (s *subject) inlinedSomething() bool {
 	}
 	// The tree omits a call that left no instruction.
 	return slices.ContainsFunc(s.fn.Messages, func(m facts.Message) bool {
-		return s.span.Contains(m.Pos) && strings.HasPrefix(m.Text, "inlining call to ")
+		_, inlined := facts.InlinedCallee(m.Text)
+		return inlined && s.span.Contains(m.Pos)
 	})
 }
 

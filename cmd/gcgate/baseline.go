@@ -102,6 +102,6 @@ func printBaselineChange(w io.Writer, name string, target policy.Target, old, ne
 		fmt.Fprintf(w, "%s is unchanged\n", name)
 	default:
 		fmt.Fprintf(w, "wrote %s: %s for %s %s (%d added, %d raised, %d lowered, %d removed)\n",
-			name, quantity(entries, "entry", "entries"), target.Release, target.Platform, added, raised, lowered, removed)
+			name, format.Quantity(entries, "entry", "entries"), target.Release, target.Platform, added, raised, lowered, removed)
 	}
 }

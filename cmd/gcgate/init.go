@@ -76,7 +76,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), quantity(draft.Rules, "rule", "rules"), quantity(draft.Funcs, "function", "functions"))
+	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), format.Quantity(draft.Rules, "rule", "rules"), format.Quantity(draft.Funcs, "function", "functions"))
 	if draft.Omitted > 0 {
 		fmt.Fprintf(s.stdout, "left out the %d coolest of the hot functions: a rule with hot covers them all\n", draft.Omitted)
 	}
@@ -141,11 +141,4 @@ func relativeTo(dir, name string) string {
 		return rel
 	}
 	return name
-}
-
-func quantity(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -137,14 +137,7 @@ func (s Subject) shape() string {
 	if s.Code == nil || !s.Decl.Generic {
 		return ""
 	}
-	var lists strings.Builder
-	for rest := s.Code.Symbol; strings.Contains(rest, "["); {
-		rest = rest[strings.IndexByte(rest, '['):]
-		end := facts.TypeArgsLen(rest)
-		lists.WriteString(rest[:end])
-		rest = rest[end:]
-	}
-	return strings.ReplaceAll(lists.String(), "go.shape.", "")
+	return strings.ReplaceAll(facts.TypeArgs(s.Code.Symbol), "go.shape.", "")
 }
 
 // Callees returns the packages that the function's own source calls into and

@@ -83,7 +83,7 @@ func (x *Index) inlinedNotes(s Subject) (notes []placedNote) {
 		}
 	}
 	for _, m := range s.Code.Messages {
-		name, inlined := strings.CutPrefix(m.Text, "inlining call to ")
+		name, inlined := facts.InlinedCallee(m.Text)
 		// Every shape of a generic function is told of the calls of the others.
 		if inlined && !s.Decl.Generic && !slices.ContainsFunc(inTree, func(p facts.Pos) bool { return samePlace(p, m.Pos) }) {
 			notes = append(notes, placedNote{m.Pos, Note{Kind: Inlined, Text: facts.StripTypeArgs(facts.TrimInlineHash(name)) + ", which left no instruction"}})

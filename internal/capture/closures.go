@@ -32,7 +32,7 @@ func indexUses(listings []*gcout.Listing, messages []gcout.Message) useIndex {
 		}
 	}
 	for i := range messages {
-		if name, ok := messages[i].Inlined(); ok && facts.IsClosure(name) {
+		if name, ok := facts.InlinedCallee(messages[i].Text); ok && facts.IsClosure(name) {
 			uses.inlined[name] = true
 		}
 	}

@@ -58,7 +58,7 @@ func (b *builder) inlinedAt(code *facts.Func, pos facts.Pos, messages []*gcout.M
 		return code.Inlined[i].Func
 	}
 	for _, m := range messages {
-		name, ok := m.Inlined()
+		name, ok := facts.InlinedCallee(m.Text)
 		if !ok || b.pos(m.Pos) != pos {
 			continue
 		}
@@ -80,7 +80,7 @@ func (b *builder) elided(h *holder, messages []*gcout.Message) {
 		}
 	}
 	for _, m := range messages {
-		name, ok := m.Inlined()
+		name, ok := facts.InlinedCallee(m.Text)
 		if !ok {
 			continue
 		}

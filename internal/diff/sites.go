@@ -1,10 +1,10 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/format"
 )
 
 // A site is a bounds check or an allocation.
@@ -52,14 +52,7 @@ func (m measure) of(sites []site) []site {
 	return slices.DeleteFunc(slices.Clone(sites), func(s site) bool { return !m.counts(s) })
 }
 
-func (m measure) phrase(n int) string { return quantity(n, m.one, m.many) }
-
-func quantity(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
+func (m measure) phrase(n int) string { return format.Quantity(n, m.one, m.many) }
 
 func measuresOf(kind Kind) []measure {
 	every, inLoop := func(site) bool { return true }, func(s site) bool { return s.Loop }

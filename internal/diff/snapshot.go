@@ -157,16 +157,7 @@ func pair(old, now []function) (pairs [][2]function, removed, added []function) 
 }
 
 // shape returns the type arguments in the symbol, if any.
-func (f function) shape() (args string) {
-	for rest := f.Symbol; ; {
-		open := strings.IndexByte(rest, '[')
-		if open < 0 {
-			return args
-		}
-		end := open + facts.TypeArgsLen(rest[open:])
-		args, rest = args+rest[open:end], rest[end:]
-	}
-}
+func (f function) shape() string { return facts.TypeArgs(f.Symbol) }
 
 // title is the name with its shape, cut to a length that people read.
 func (f function) title() string {

@@ -92,11 +92,11 @@ func (at Location) prefix() string {
 // Verdict counts the changes in words.
 func (r *Report) Verdict() string {
 	s := r.Summary
-	text := quantity(s.Regressed, "regression", "regressions")
+	text := format.Quantity(s.Regressed, "regression", "regressions")
 	if s.Unproven > 0 {
 		text += fmt.Sprintf(", %d unproven", s.Unproven)
 	}
-	return text + ", " + quantity(s.Improved, "improvement", "improvements") + ", " + quantity(s.Changed, "other change", "other changes")
+	return text + ", " + format.Quantity(s.Improved, "improvement", "improvements") + ", " + format.Quantity(s.Changed, "other change", "other changes")
 }
 
 func (r *Report) scope() string {
@@ -104,9 +104,9 @@ func (r *Report) scope() string {
 	if target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }; target(r.Old) != target(r.New) {
 		old, now = old+target(r.Old), now+target(r.New)
 	}
-	text := fmt.Sprintf("%s compared, from %s to %s", quantity(r.Summary.Compared, "function", "functions"), old, now)
+	text := fmt.Sprintf("%s compared, from %s to %s", format.Quantity(r.Summary.Compared, "function", "functions"), old, now)
 	if r.Summary.Skipped > 0 {
-		text += "; skipped " + quantity(r.Summary.Skipped, "generic function", "generic functions") + " with no instance, which -test may supply"
+		text += "; skipped " + format.Quantity(r.Summary.Skipped, "generic function", "generic functions") + " with no instance, which -test may supply"
 	}
 	return text
 }

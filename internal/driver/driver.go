@@ -32,9 +32,8 @@ type Options struct {
 	// Policy is the -policy flag. With NoPolicy none is read.
 	Policy   string
 	NoPolicy bool
-	// CaptureNamed captures every package that the patterns match, and
-	// FollowCalls the code below them, whatever the policy needs.
-	CaptureNamed, FollowCalls bool
+	// CaptureNamed captures every package that the patterns match, whatever the policy needs.
+	CaptureNamed bool
 	// OneOff says that Dir will not be built again.
 	OneOff bool
 	// Stderr receives what the go command prints.

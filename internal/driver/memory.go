@@ -32,8 +32,8 @@ func (s *Session) memoryFile() string {
 	if err != nil || s.opts.OneOff {
 		return ""
 	}
-	key := fmt.Appendf(nil, "%q %q %q %q %v %v %v %q %q", s.Workspace.Cwd, s.Policy.File, s.opts.Patterns, s.flags.all,
-		s.opts.Test, s.opts.CaptureNamed, s.opts.FollowCalls, os.Getenv("GOOS"), os.Getenv("GOARCH"))
+	key := fmt.Appendf(nil, "%q %q %q %q %v %v %q %q", s.Workspace.Cwd, s.Policy.File, s.opts.Patterns, s.flags.all,
+		s.opts.Test, s.opts.CaptureNamed, os.Getenv("GOOS"), os.Getenv("GOARCH"))
 	return filepath.Join(dir, "gcgate", fmt.Sprintf("plan-%.12x", sha256.Sum256(key)))
 }
 

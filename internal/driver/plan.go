@@ -40,7 +40,7 @@ func (s *Session) needs(packages []*Package) plan {
 		if p.Directives || s.Policy.Covers(p.Unit) || p.Named && s.opts.CaptureNamed {
 			s.require(need, p, facts.DepthFull)
 		}
-		if p.scan.noalloc || s.Policy.FollowsCalls(p.Unit) || p.Named && s.opts.FollowCalls {
+		if p.scan.noalloc || s.Policy.FollowsCalls(p.Unit) {
 			below(p)
 		}
 	}

@@ -37,12 +37,7 @@ func (p *page) function(f *annotate.Func) {
 	}
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+func count(n int, noun string) string { return format.Quantity(n, noun, noun+"s") }
 
 func (p *page) source(f *annotate.Func) {
 	width := 0

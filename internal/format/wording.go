@@ -26,6 +26,14 @@ func Summary(r *policy.Result) string {
 	return text
 }
 
+// Quantity writes a number with its noun.
+func Quantity(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
 // statement says what is wrong. An unproven finding must not read as a violation.
 func statement(f *policy.Finding) string {
 	if f.Status == policy.Unproven {

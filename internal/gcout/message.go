@@ -40,11 +40,6 @@ type Message struct {
 	Detail *Explanation
 }
 
-// Inlined returns the callee if m says that a call was inlined.
-func (m *Message) Inlined() (name string, ok bool) {
-	return strings.CutPrefix(m.Text, "inlining call to ")
-}
-
 // An Explanation holds what only some kinds of message have.
 type Explanation struct {
 	Cost, Budget int

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -132,21 +133,14 @@ func guess(all []*function) []*function {
 	for _, f := range picked {
 		switch {
 		case f.inLoops > 0:
-			f.why = "inlined in loops: " + calls(f.inLoops)
+			f.why = "inlined in loops: " + format.Quantity(f.inLoops, "call", "calls")
 		case tightLoop(f) > 0:
 			f.why = "a loop that calls nothing"
 		case f.inlined > 0:
-			f.why = "inlined: " + calls(f.inlined)
+			f.why = "inlined: " + format.Quantity(f.inlined, "call", "calls")
 		}
 	}
 	return picked
-}
-
-func calls(n int) string {
-	if n == 1 {
-		return "1 call"
-	}
-	return fmt.Sprintf("%d calls", n)
 }
 
 // hottest picks by a profile, hottest first. Only the samples in the surveyed
