@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/host/driver"
 )
 
 // A layout says which packages of the module the scenarios use.

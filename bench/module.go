@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/host/driver"
 )
 
 // This file holds the scenarios that run on the user's module.

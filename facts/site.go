@@ -1,6 +1,10 @@
 package facts
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+)
 
 // A Site is one instruction of interest.
 type Site struct {
@@ -21,7 +25,7 @@ type Site struct {
 func (s Site) Callees() []Frame {
 	stack := s.Stack
 	if s.ParamOf != "" {
-		stack = append(slices.Clip(stack), Frame{Func: s.ParamOf, Own: len(stack) > 0 && IsWrittenIn(s.ParamOf, stack[0].Func)})
+		stack = append(slices.Clip(stack), Frame{Func: s.ParamOf, Own: len(stack) > 0 && sym.IsWrittenIn(s.ParamOf, stack[0].Func)})
 	}
 	own := len(stack) - 1
 	for own >= 0 && !stack[own].Own {
@@ -30,7 +34,7 @@ func (s Site) Callees() []Frame {
 	callees := stack[own+1:]
 	for i := len(callees) - 1; i > 1; i-- {
 		for writer := i - 1; writer >= 0; writer-- {
-			if IsWrittenIn(callees[i].Func, callees[writer].Func) {
+			if sym.IsWrittenIn(callees[i].Func, callees[writer].Func) {
 				callees, i = slices.Concat(callees[:writer+1], callees[i:]), writer+1
 				break
 			}

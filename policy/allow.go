@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // An allow excuses one check in a function, or in span.
@@ -43,17 +44,17 @@ func (j *judge) excused(u *unit, f *function, check *Check, site facts.Site) boo
 
 // writerOf returns the function in which inlined code is written, if it can have an allow.
 func (j *judge) writerOf(from *unit, frame facts.Frame) *function {
-	if pkg, _ := facts.SplitSymbol(frame.Func); j.isConcerned(j.lookup(from, pkg)) {
+	if pkg, _ := sym.Split(frame.Func); j.isConcerned(j.lookup(from, pkg)) {
 		if f := j.functionOf(from, frame.Func, frame.Pos); f != nil {
 			return f
 		}
 	}
-	if !facts.IsClosure(frame.Func) {
+	if !sym.IsClosure(frame.Func) {
 		return nil
 	}
 	// The copy of a closure may not name the package that it came from.
 	for _, f := range j.allowing() {
-		if f.Span.Contains(frame.Pos) && facts.IsWrittenIn(frame.Func, "p."+f.Name) {
+		if f.Span.Contains(frame.Pos) && sym.IsWrittenIn(frame.Func, "p."+f.Name) {
 			return f
 		}
 	}

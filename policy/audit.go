@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/spell"
 )
 
@@ -119,7 +120,7 @@ func (a *auditor) unmatched(g Glob, outside bool) {
 		f.Message, f.Hint = fmt.Sprintf("%q matches no function in %s", g.Text, r.Packages), "if it was renamed or removed, update the rule"
 		var names []string
 		a.find("", func(_ *Unit, d *facts.Decl) bool {
-			names = append(names, facts.PlainName(d.Name))
+			names = append(names, sym.PlainName(d.Name))
 			return false
 		})
 		if nearest, edits := spell.Nearest(g.plain, names); nearest != "" && edits <= max(len(g.plain), len(nearest))/2 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A call is a call as its author sees it. A deferred one stands at its defer
@@ -65,7 +66,7 @@ func registersDefer(c facts.Call) bool {
 // deferredBy returns what the statement d defers, if it is in code and not dead.
 func deferredBy(d facts.Defer, code *facts.Func) []call {
 	// The statement's own closure lies within its lines too.
-	if code.Decl < 0 && code.Origin == "" && d.Span.Contains(code.Pos) && d.Span[0].To > d.Span[0].From && code.Line >= d.Line && !facts.IsRangeBody(code.Symbol) {
+	if code.Decl < 0 && code.Origin == "" && d.Span.Contains(code.Pos) && d.Span[0].To > d.Span[0].From && code.Line >= d.Line && !sym.IsRangeBody(code.Symbol) {
 		return nil
 	}
 	live := slices.ContainsFunc(code.Calls, func(c facts.Call) bool { return registersDefer(c) && d.Span.Contains(c.Pos) })
@@ -75,7 +76,7 @@ func deferredBy(d facts.Defer, code *facts.Func) []call {
 			continue
 		}
 		live = true
-		if facts.IsDeferWrapper(ref.Func) {
+		if sym.IsDeferWrapper(ref.Func) {
 			targets = []string{ref.Func}
 			break
 		}

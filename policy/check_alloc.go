@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A risk is how bad a call is for noalloc.
@@ -48,14 +49,14 @@ type search struct {
 func (s *search) edgesOf(n *node) []*edge {
 	var edges []*edge
 	for _, c := range s.calls(n) {
-		role := facts.RoleOf(c.Callee)
-		if role == facts.Harmless || role.Panics() || s.trusts(c) {
+		role := sym.RoleOf(c.Callee)
+		if role == sym.Harmless || role.Panics() || s.trusts(c) {
 			continue
 		}
 		e := &edge{call: c, from: n, risk: unknown}
 		if role.Allocating() {
 			e.risk = allocates
-		} else if c.Callee != "" && (role == facts.Ordinary || n.unit.LinkPath == "runtime") {
+		} else if c.Callee != "" && (role == sym.Ordinary || n.unit.LinkPath == "runtime") {
 			e.to = s.j.nodeOf(n.unit, c.Callee)
 		}
 		// Assembly names data too, and the runtime's innards.
@@ -89,7 +90,7 @@ func (s *search) trusts(c call) bool {
 
 // isUnjudged reports whether a callee was built with -cover or the like, which is let through.
 func (s *search) isUnjudged(from *unit, callee string) bool {
-	pkg, _ := facts.SplitSymbol(callee)
+	pkg, _ := sym.Split(callee)
 	home := s.j.load(s.j.lookup(from, pkg))
 	return home != nil && home.Unjudged != "" && !s.j.build.Whole
 }
@@ -216,7 +217,7 @@ func (s *subject) allocation(search *search, first *edge) problem {
 			chain += " -> " + s.short(frame.Func)
 		}
 		if e != first {
-			home, _ := facts.SplitSymbol(e.from.holder.Symbol)
+			home, _ := sym.Split(e.from.holder.Symbol)
 			p.notes = append(p.notes, Note{s.j.locate(e.from.unit, home, e.Pos), s.short(e.from.code.Symbol) + " " + s.describe(e.call)})
 			p.notes = append(p.notes, s.j.inlineNotes(e.from.unit, e.Site)...)
 		}
@@ -240,7 +241,7 @@ func (s *subject) allocation(search *search, first *edge) problem {
 	case last.Callee == "":
 		p.message += " " + s.describe(last.call)
 		p.hint = "call a concrete type; " + p.hint
-	case facts.RoleOf(last.Callee) == facts.UnknownRuntime:
+	case sym.RoleOf(last.Callee) == sym.UnknownRuntime:
 		p.message += ", a runtime function that gcgate does not know"
 	default:
 		p.message += ", whose code gcgate cannot see"

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 func judgeForbidCalls(s *subject) {
@@ -43,7 +44,7 @@ func judgeForbidCalls(s *subject) {
 // otherwise fail nearly every function for its stack check.
 func namesRole(globs []Glob, symbol string) bool {
 	return slices.ContainsFunc(globs, func(g Glob) bool {
-		return g.matches(symbol) && !g.matches("runtime._") || facts.RoleOf(strings.TrimRight(g.plain, "*")) == facts.RoleOf(symbol)
+		return g.matches(symbol) && !g.matches("runtime._") || sym.RoleOf(strings.TrimRight(g.plain, "*")) == sym.RoleOf(symbol)
 	})
 }
 
@@ -65,7 +66,7 @@ func (s *subject) promotedBy(callee string) string {
 // startedBy returns the function that c runs as a goroutine with no wrapper, or "".
 func startedBy(c call) string {
 	i := slices.IndexFunc(c.code.Refs, func(ref facts.Ref) bool { return c.Callee == "runtime.newproc" && ref.SameLine(c.Pos) })
-	if i < 0 || facts.IsClosure(c.code.Refs[i].Func) {
+	if i < 0 || sym.IsClosure(c.code.Refs[i].Func) {
 		return ""
 	}
 	return c.code.Refs[i].Func

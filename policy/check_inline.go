@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // The inliner's constants, from cmd/compile/internal/inline. They only shape
@@ -115,8 +116,8 @@ func judgeInlinedClosure(s *subject, fn *facts.Func) {
 // judgeWrittenCalls leaves out the calls of a closure that the statement defines, and those in it.
 func judgeWrittenCalls(s *subject, defined *facts.Func) {
 	isDefined := func(symbol string) bool {
-		symbol = facts.TrimInlineHash(symbol)
-		return defined != nil && (symbol == defined.Symbol || facts.IsClosureOf(symbol, defined.Symbol))
+		symbol = sym.TrimInlineHash(symbol)
+		return defined != nil && (symbol == defined.Symbol || sym.IsClosureOf(symbol, defined.Symbol))
 	}
 	for _, c := range callsOf(s.fn, s.decl) {
 		if len(c.Callees()) == 0 && IsWritten(c.Callee) && !isDefined(c.Callee) && !isDefined(c.code.Symbol) &&
@@ -134,7 +135,7 @@ func (s *subject) inlinedSomething() bool {
 	}
 	// The tree omits a call that left no instruction.
 	return slices.ContainsFunc(s.fn.Messages, func(m facts.Message) bool {
-		_, inlined := facts.InlinedCallee(m.Text)
+		_, inlined := sym.InlinedCallee(m.Text)
 		return inlined && s.span.Contains(m.Pos)
 	})
 }
@@ -202,7 +203,7 @@ func (j *judge) judgeGeneratedCallers(u *unit) {
 		return
 	}
 	for _, fn := range u.facts.Generated {
-		name, written := facts.TrimClosure(fn.Name), *fn
+		name, written := sym.TrimClosure(fn.Name), *fn
 		switch {
 		case fn.Name == "init" || name == "map.init":
 			written.Name = "init"
@@ -222,12 +223,12 @@ func (j *judge) judgeGeneratedCallers(u *unit) {
 // brokenBy returns the assertions that a remaining call of callee breaks. A
 // function that cannot be inlined at all is reported once, at its declaration.
 func (j *judge) brokenBy(from *unit, callee string) []*assertion {
-	pkg, name := facts.SplitSymbol(callee)
+	pkg, name := sym.Split(callee)
 	home := j.lookup(from, pkg)
 	if !j.isConcerned(home) {
 		return nil
 	}
-	for _, f := range j.obligationsOf(home).byName[facts.PlainName(name)] {
+	for _, f := range j.obligationsOf(home).byName[sym.PlainName(name)] {
 		code := f.code
 		if f.Generic {
 			// An instance's wrapper, or an instance that is out of view, says nothing against it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // This file holds the checks that read one function's own sites.
@@ -30,7 +31,7 @@ func (s *subject) isUnknownRuntime(c facts.Call) bool {
 		// Only the compiler can put such a call into code that may not import the package.
 		return s.unit.Main && s.linkPath != "runtime" && len(c.Callees()) == 0
 	}
-	return facts.RoleOf(c.Callee) == facts.UnknownRuntime && s.linkPath != "runtime"
+	return sym.RoleOf(c.Callee) == sym.UnknownRuntime && s.linkPath != "runtime"
 }
 
 // isImplicit reports whether the compiler added a call, as against the source
@@ -124,7 +125,7 @@ func (s *subject) whole() *facts.Func {
 	}
 	var found *facts.Func
 	for _, c := range s.fn.Closures {
-		written := !facts.IsRangeBody(c.Symbol) && !strings.Contains(c.Name[len(facts.TrimClosure(c.Name)):], "wrap")
+		written := !sym.IsRangeBody(c.Symbol) && !strings.Contains(c.Name[len(sym.TrimClosure(c.Name)):], "wrap")
 		if written && c.SameLine(s.closure) && (found == nil || c.Column == s.closure.Column && found.Column != c.Column) {
 			found = c
 		}
@@ -196,7 +197,7 @@ func (s *subject) describe(c call) string {
 func judgeNoCall(s *subject) {
 	for _, c := range callsOf(s.fn, s.decl) {
 		// The defer statement is reported, so its way out need not be.
-		if !facts.RoleOf(c.Callee).Panics() && (c.Callee != "runtime.deferreturn" || len(s.decl.Defers) == 0) {
+		if !sym.RoleOf(c.Callee).Panics() && (c.Callee != "runtime.deferreturn" || len(s.decl.Defers) == 0) {
 			s.atSite(c.Site, problem{message: s.fn.Name + " " + s.describe(c)})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // Demands are what the packages with rules or directives ask of other packages.
@@ -20,8 +21,8 @@ type Demands struct {
 type demand struct{ pkg, name string }
 
 func demandOf(symbol string) demand {
-	pkg, name := facts.SplitSymbol(symbol)
-	return demand{pkg, facts.PlainName(name)}
+	pkg, name := sym.Split(symbol)
+	return demand{pkg, sym.PlainName(name)}
 }
 
 // MustInline reports whether the main module may not call symbol.
@@ -49,7 +50,7 @@ func (j *judge) demands() *Demands {
 		}
 		before := len(d.inlined) + len(d.generics)
 		for _, f := range j.obligationsOf(u).funcs {
-			key := demand{u.LinkPath, facts.PlainName(f.Name)}
+			key := demand{u.LinkPath, sym.PlainName(f.Name)}
 			if f.Generic && len(f.assertions) > 0 {
 				d.generics[key] = true
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A node is a piece of code in the call graph.
@@ -74,7 +75,7 @@ func (j *judge) nodeOf(from *unit, symbol string) *node {
 	if n := j.symbolsOf(from)[symbol]; n != nil {
 		return n
 	}
-	pkg, _ := facts.SplitSymbol(symbol)
+	pkg, _ := sym.Split(symbol)
 	if home := j.lookup(from, pkg); home != nil {
 		if n := j.symbolsOf(home)[symbol]; n != nil {
 			return n
@@ -99,7 +100,7 @@ func (j *judge) nodeOf(from *unit, symbol string) *node {
 
 func (j *judge) assemblyNamed(u *unit, name string) *node {
 	for _, asm := range u.facts.Assembly {
-		if pkg, local := facts.SplitSymbol(asm.Symbol); local == name && pkg == u.LinkPath {
+		if pkg, local := sym.Split(asm.Symbol); local == name && pkg == u.LinkPath {
 			return j.symbolsOf(u)[asm.Symbol]
 		}
 	}
@@ -121,7 +122,7 @@ func (j *judge) declOf(n *node) *function {
 
 // neverReturns reports whether a call of symbol can only end in a panic.
 func (j *judge) neverReturns(from *unit, symbol string) bool {
-	if symbol == "" || facts.RoleOf(symbol) != facts.Ordinary {
+	if symbol == "" || sym.RoleOf(symbol) != sym.Ordinary {
 		return false
 	}
 	n := j.nodeOf(from, symbol)
@@ -178,8 +179,8 @@ func (j *judge) recovers(n *node, decl *function) bool {
 		if target == nil {
 			return symbol == ""
 		}
-		return target.code.Recovers || facts.IsDeferWrapper(symbol) &&
-			slices.ContainsFunc(target.code.Calls, func(c facts.Call) bool { return !facts.IsDeferWrapper(c.Callee) && callsRecover(c.Callee) })
+		return target.code.Recovers || sym.IsDeferWrapper(symbol) &&
+			slices.ContainsFunc(target.code.Calls, func(c facts.Call) bool { return !sym.IsDeferWrapper(c.Callee) && callsRecover(c.Callee) })
 	}
 	return slices.ContainsFunc(appendCalls(nil, n.code, decl), func(c call) bool { return c.deferred && callsRecover(c.Callee) })
 }

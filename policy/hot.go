@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // Hot selects the functions that make up a share of a CPU profile.
@@ -42,7 +43,7 @@ func (a *auditor) staleHot() {
 			d := &facts.Decl{Name: name}
 			if name == "init" || r.excludes(d) || !slices.ContainsFunc(r.selectors(), func(g Glob) bool { return g.Selects(d) }) ||
 				slices.ContainsFunc(units, func(u *unit) bool { return u.obligations.byName[name] != nil }) ||
-				a.find(Glob{plain: name}.needle(), func(_ *Unit, d *facts.Decl) bool { return facts.PlainName(d.Name) == name }) {
+				a.find(Glob{plain: name}.needle(), func(_ *Unit, d *facts.Decl) bool { return sym.PlainName(d.Name) == name }) {
 				continue
 			}
 			// Go 1.26 names the copy of a closure after the function that it was inlined into.

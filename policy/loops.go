@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // inLoop adds the source's view to the machine code's, which misses the code
@@ -13,7 +14,7 @@ func (s *subject) inLoop(site facts.Site) bool {
 		return true
 	}
 	return slices.ContainsFunc(site.Stack, func(frame facts.Frame) bool {
-		return facts.IsRangeBody(frame.Func) || frame.Own && s.decl != nil && s.decl.Loops.Contains(frame.Pos)
+		return sym.IsRangeBody(frame.Func) || frame.Own && s.decl != nil && s.decl.Loops.Contains(frame.Pos)
 	}) || slices.ContainsFunc(s.fn.Closures, func(c *facts.Func) bool { return hasSite(c, site) && s.isRepeated(c) })
 }
 

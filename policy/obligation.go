@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // An assertion is one term, asserted of one function or part of it.
@@ -76,9 +77,9 @@ func (j *judge) obligationsOf(u *unit) *obligations {
 	}
 	for _, d := range pkg.Decls {
 		f := &function{Decl: d, home: u}
-		name := facts.PlainName(d.Name)
+		name := sym.PlainName(d.Name)
 		o.funcs, o.byName[name] = append(o.funcs, f), append(o.byName[name], f)
-		if alias := facts.PlainName(d.Alias); alias != "" {
+		if alias := sym.PlainName(d.Alias); alias != "" {
 			o.byName[alias] = append(o.byName[alias], f)
 		}
 	}
@@ -166,7 +167,7 @@ func (r *Rule) selectors() []Glob {
 // is given, an excluded function still does.
 func (r *Rule) selects(g Glob, d *facts.Decl, paths ...string) bool {
 	// A profile knows the literals at package level only by number, as closures of init.
-	if r.Hot != nil && !r.Hot.has(facts.PlainName(d.Name), paths...) && (!d.Literal || !r.Hot.has("init", paths...)) {
+	if r.Hot != nil && !r.Hot.has(sym.PlainName(d.Name), paths...) && (!d.Literal || !r.Hot.has("init", paths...)) {
 		return false
 	}
 	return g.Selects(d) && (len(r.Funcs) > 0 || !d.Test && !r.excludes(d))
@@ -210,13 +211,13 @@ func (j *judge) applyDirective(u *unit, d facts.Directive) {
 // functionOf returns the declaration in which the code of symbol at pos is
 // written, or nil if from cannot see one. pos may be unknown.
 func (j *judge) functionOf(from *unit, symbol string, pos facts.Pos) *function {
-	pkg, name := facts.SplitSymbol(symbol)
+	pkg, name := sym.Split(symbol)
 	u := j.lookup(from, pkg)
 	if u == nil {
 		return nil
 	}
 	o := j.obligationsOf(u)
-	for _, f := range o.byName[facts.PlainName(facts.TrimClosure(name))] {
+	for _, f := range o.byName[sym.PlainName(sym.TrimClosure(name))] {
 		if !f.Literal && (f.Span.Contains(pos) || pos.Line == 0) {
 			return f
 		}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A Pattern selects packages, as the go command's patterns do.
@@ -163,7 +164,7 @@ func (g Glob) String() string { return g.plain }
 
 // NewGlob parses a function name in which "*" stands for any run of characters.
 func NewGlob(text string, line int) (Glob, error) {
-	plain := strings.TrimSpace(facts.StripTypeArgs(text))
+	plain := strings.TrimSpace(sym.StripTypeArgs(text))
 	if err := checkOneItem(plain); err != nil {
 		return Glob{}, err
 	}
@@ -179,7 +180,7 @@ func (g Glob) exact() bool { return !strings.Contains(g.plain, "*") }
 
 // Selects reports whether g names the function d.
 func (g Glob) Selects(d *facts.Decl) bool {
-	return g.matches(facts.PlainName(d.Name)) || d.Alias != "" && g.matches(facts.PlainName(d.Alias))
+	return g.matches(sym.PlainName(d.Name)) || d.Alias != "" && g.matches(sym.PlainName(d.Alias))
 }
 
 // matches takes a name in its plain form.
@@ -210,13 +211,13 @@ func matchCallee(globs []Glob, symbol, from string) bool {
 	if len(globs) == 0 || symbol == "" {
 		return false
 	}
-	pkg, name := facts.SplitSymbol(symbol)
+	pkg, name := sym.Split(symbol)
 	for _, stub := range []string{"_Cfunc_", "_C2func_"} {
 		if cName, ok := strings.CutPrefix(name, stub); ok && anyGlob(globs, "C."+cName) {
 			return true
 		}
 	}
-	name = facts.PlainName(name)
+	name = sym.PlainName(name)
 	last := lastElement(pkg)
 	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, last+"."+name) || anyGlob(globs, usualName(last)+"."+name) ||
 		pkg == from && anyGlob(globs, name)

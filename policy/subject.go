@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A subject is one assertion about one compiled function. A check's judge
@@ -109,7 +110,7 @@ func (s *subject) judgeWithoutCode() {
 }
 
 func instantiation(name string) string {
-	plain := facts.PlainName(name)
+	plain := sym.PlainName(name)
 	for i := range len(plain) {
 		if plain[i] == '.' {
 			return "(*" + plain[:i] + "[int])" + plain[i:]
@@ -159,7 +160,7 @@ func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
 	}
 	// The statement may call a closure that was inlined. A loop's body is no part of its first line.
 	for i, frame := range site.Stack {
-		inBody := slices.ContainsFunc(site.Stack[i+1:], func(f facts.Frame) bool { return f.Own && facts.IsRangeBody(f.Func) })
+		inBody := slices.ContainsFunc(site.Stack[i+1:], func(f facts.Frame) bool { return f.Own && sym.IsRangeBody(f.Func) })
 		if frame.Own && s.span.Contains(frame.Pos) && (!s.firstLine || !inBody) {
 			return frame.Pos, true
 		}
@@ -169,8 +170,8 @@ func (s *subject) inScope(site facts.Site) (facts.Pos, bool) {
 
 func (j *judge) inlineNotes(u *unit, site facts.Site) (notes []Note) {
 	for _, frame := range site.Callees() {
-		pkg, _ := facts.SplitSymbol(frame.Func)
-		notes = append(notes, Note{j.locate(u, pkg, frame.Pos), "inlined from " + facts.ShortName(frame.Func, u.LinkPath)})
+		pkg, _ := sym.Split(frame.Func)
+		notes = append(notes, Note{j.locate(u, pkg, frame.Pos), "inlined from " + sym.ShortName(frame.Func, u.LinkPath)})
 	}
 	return notes
 }
@@ -211,4 +212,4 @@ func (s *subject) add(pos facts.Pos, p problem) {
 }
 
 // short names a symbol for a reader of the subject's package.
-func (s *subject) short(symbol string) string { return facts.ShortName(symbol, s.linkPath) }
+func (s *subject) short(symbol string) string { return sym.ShortName(symbol, s.linkPath) }

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/archive"
 	"github.com/gcgate/gcgate/internal/capture"
+	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 

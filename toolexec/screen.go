@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/archive"
+	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/objfile"
 	"github.com/gcgate/gcgate/policy"
 )

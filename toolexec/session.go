@@ -12,7 +12,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
 )
 

@@ -17,8 +17,8 @@ import (
 	"syscall"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/archive"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/gc/archive"
 )
 
 // Options are the wrapper's own flags.

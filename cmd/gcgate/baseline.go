@@ -10,8 +10,8 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/driver"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/gcgate/gcgate/internal/bazel"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host/bazel"
 	"github.com/gcgate/gcgate/policy"
 )
 

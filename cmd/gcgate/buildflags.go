@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/driver"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 )
 
 // buildFlags are the flags of every command that compiles.

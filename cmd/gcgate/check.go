@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
-	"github.com/gcgate/gcgate/internal/driver"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
 )
 

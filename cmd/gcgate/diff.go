@@ -15,11 +15,11 @@ import (
 	"syscall"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
-	"github.com/gcgate/gcgate/internal/diff"
-	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/command/diff"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/revision"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/host/revision"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
 )
 

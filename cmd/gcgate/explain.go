@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/gcgate/gcgate/internal/explain"
+	"github.com/gcgate/gcgate/internal/command/explain"
 	"github.com/gcgate/gcgate/policy"
 )
 

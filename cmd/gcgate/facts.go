@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 )
 
 func init() { register(factsCommand) }

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/command/starter"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/hotspots"
-	"github.com/gcgate/gcgate/internal/starter"
-	"github.com/gcgate/gcgate/internal/workspace"
 	"github.com/gcgate/gcgate/policy"
 )
 

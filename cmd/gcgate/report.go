@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/command/report"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/report"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 )
 
 func init() { register(reportCommand) }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/gcgate/gcgate/internal/annotate"
+	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/policy"
 )
 

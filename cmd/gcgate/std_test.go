@@ -9,8 +9,9 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/archive"
-	"github.com/gcgate/gcgate/internal/driver"
+	"github.com/gcgate/gcgate/internal/gc/archive"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/objfile"
 )
 
@@ -84,8 +85,8 @@ func wantScreenSeesCalls(t *testing.T, pkg *facts.Package, name string) {
 		for code := range fn.Code() {
 			for _, c := range code.Calls {
 				// A package with demands is captured, so it is never screened for its own functions.
-				home, name := facts.SplitSymbol(c.Callee)
-				foreign := home != pkg.LinkPath && home != "runtime" && home != "" && !strings.Contains(home, ":") && facts.TrimClosure(name) == name
+				home, name := sym.Split(c.Callee)
+				foreign := home != pkg.LinkPath && home != "runtime" && home != "" && !strings.Contains(home, ":") && sym.TrimClosure(name) == name
 				if foreign && !slices.Contains(used, c.Callee) && !slices.ContainsFunc(pkg.Funcs, func(f *facts.Func) bool { return f.Symbol == c.Callee }) {
 					t.Errorf("%s: the screen misses the call of %s in %s", pkg.Path, c.Callee, fn.Name)
 				}

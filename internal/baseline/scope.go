@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/driver"
-	"github.com/gcgate/gcgate/internal/workspace"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -63,7 +64,7 @@ func (s *Scope) callsNotInlined(variants []*driver.Package, name string) bool {
 			}
 			for code := range fn.Code() {
 				for _, call := range code.Calls {
-					path, callee := facts.SplitSymbol(call.Callee)
+					path, callee := sym.Split(call.Callee)
 					if path == p.LinkPath {
 						path = p.Path
 					}

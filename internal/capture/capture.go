@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 	"github.com/gcgate/gcgate/internal/objfile"
 )
@@ -123,7 +124,7 @@ type objectKey struct {
 	size   int
 }
 
-func keyOf(symbol string, size int) objectKey { return objectKey{facts.TrimInlineHash(symbol), size} }
+func keyOf(symbol string, size int) objectKey { return objectKey{sym.TrimInlineHash(symbol), size} }
 
 // readObject indexes the object file, and checks that the listing left nothing out.
 func (b *builder) readObject(member []byte, listings []*gcout.Listing) {
@@ -137,7 +138,7 @@ func (b *builder) readObject(member []byte, listings []*gcout.Listing) {
 	}
 	listed := make(map[string]bool, len(listings))
 	for _, l := range listings {
-		listed[facts.TrimInlineHash(l.Symbol)] = true
+		listed[sym.TrimInlineHash(l.Symbol)] = true
 	}
 	b.objects = make(map[objectKey]objfile.Func, len(funcs))
 	for _, fn := range funcs {

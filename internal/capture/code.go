@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 	"github.com/gcgate/gcgate/internal/objfile"
 )
@@ -19,7 +20,7 @@ type codeReader struct {
 }
 
 func (b *builder) code(h *holder, l *gcout.Listing) *facts.Func {
-	_, name := facts.SplitSymbol(l.Symbol)
+	_, name := sym.Split(l.Symbol)
 	fn := &facts.Func{Name: name, Symbol: l.Symbol, Pos: b.pos(l.Pos), Size: l.Size, Frame: l.Frame, Decl: -1}
 	r := &codeReader{builder: b, holder: h, listing: l, fn: fn}
 	if l.Unknown != "" {
@@ -33,7 +34,7 @@ func (b *builder) code(h *holder, l *gcout.Listing) *facts.Func {
 	for i, op := range l.Ops {
 		r.extend(op.Pos)
 		if op.Kind == gcout.Call || op.Kind == gcout.TailCall {
-			r.call(op, i, repeated[i] || facts.IsRangeBody(l.Symbol))
+			r.call(op, i, repeated[i] || sym.IsRangeBody(l.Symbol))
 		}
 	}
 	for _, ref := range l.Refs {
@@ -90,8 +91,8 @@ func (r *codeReader) inlineTree() {
 }
 
 func (r *codeReader) call(op gcout.Op, step int, loop bool) {
-	role := facts.RoleOf(op.Callee)
-	upkeep := role == facts.StackGrowth || role == facts.WriteBarrier
+	role := sym.RoleOf(op.Callee)
+	upkeep := role == sym.StackGrowth || role == sym.WriteBarrier
 	if upkeep && r.pkg.Depth < facts.DepthFull {
 		return
 	}
@@ -101,7 +102,7 @@ func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 		r.fn.Upkeep = append(r.fn.Upkeep, facts.Call{Callee: op.Callee, Site: site, Step: step})
 		return
 	}
-	if role == facts.BoundsPanic {
+	if role == sym.BoundsPanic {
 		r.fn.Bounds = append(r.fn.Bounds, site)
 		return
 	}
@@ -113,7 +114,7 @@ func (r *codeReader) call(op gcout.Op, step int, loop bool) {
 		kind = facts.Dynamic
 	}
 	r.fn.Calls = append(r.fn.Calls, facts.Call{Callee: op.Callee, Kind: kind, Site: site, Step: step})
-	if role == facts.Boxes || role == facts.Builds || role == facts.Grows {
+	if role == sym.Boxes || role == sym.Builds || role == sym.Grows {
 		r.holder.allocators = append(r.holder.allocators, allocator{code: r.fn, site: site, role: role, callee: op.Callee, at: r.lineKey(op.Pos)})
 	}
 }
@@ -148,8 +149,8 @@ func (r *codeReader) innermost(pc int32, inlined string) gcout.Pos {
 			return gcout.Pos{File: file, Line: int32(line)}
 		}
 	}
-	if r.holder.holds(facts.LocalName(inlined)) {
-		addGap(&r.fn.Gaps, facts.GapLines, "the object file gives no line inside "+facts.LocalName(inlined))
+	if r.holder.holds(sym.LocalName(inlined)) {
+		addGap(&r.fn.Gaps, facts.GapLines, "the object file gives no line inside "+sym.LocalName(inlined))
 	}
 	return gcout.Pos{}
 }

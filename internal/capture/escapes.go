@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
@@ -13,7 +14,7 @@ import (
 type allocator struct {
 	code   *facts.Func
 	site   facts.Site
-	role   facts.Role
+	role   sym.Role
 	callee string
 	// at is the outermost line, which is where messages stand.
 	at lineKey
@@ -38,8 +39,8 @@ func (e *escape) isConstant() bool {
 }
 
 func (e *escape) fits(a allocator) bool {
-	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == facts.Grows {
-		return isAppend && a.role == facts.Grows
+	if isAppend := e.What == "append" || strings.HasPrefix(e.What, "append("); isAppend || a.role == sym.Grows {
+		return isAppend && a.role == sym.Grows
 	}
 	return !e.isConstant() && (!e.Moved || a.isRaw() || a.callee == "runtime.newobject") && (!a.contested || a.builds(e.What))
 }
@@ -47,7 +48,7 @@ func (e *escape) fits(a allocator) bool {
 // builds reports whether a is the kind of call that makes the value of an expression.
 func (a allocator) builds(expr string) bool {
 	switch name := strings.TrimPrefix(a.callee, "runtime."); {
-	case a.role != facts.Builds || a.isRaw():
+	case a.role != sym.Builds || a.isRaw():
 		return false
 	case strings.HasPrefix(name, "make"):
 		return strings.HasPrefix(expr, "make(") || strings.HasPrefix(name, "makemap") && strings.HasSuffix(expr, "}")
@@ -84,9 +85,9 @@ func (b *builder) escapes(h *holder, messages []*gcout.Message, explained map[gc
 	// In a signature or expression of several lines, call and message can differ in line.
 	for _, a := range leftover {
 		here := slices.IndexFunc(byLine[a.at], func(e *escape) bool { return e.fits(a) })
-		if e := nearest(pending, a, here >= 0 || a.role != facts.Boxes && staying[a.at] != nil); e != nil {
+		if e := nearest(pending, a, here >= 0 || a.role != sym.Boxes && staying[a.at] != nil); e != nil {
 			a.allocates(e)
-		} else if here < 0 && a.role == facts.Boxes {
+		} else if here < 0 && a.role == sym.Boxes {
 			a.allocates(&escape{Escape: facts.Escape{What: "a value"}})
 		} else if here >= 0 && len(a.site.Stack) > 0 {
 			// Inlined code has one position, so alike values in it have one message

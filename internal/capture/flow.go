@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
@@ -73,11 +74,11 @@ func stepKind(op gcout.Op) facts.StepKind {
 		return facts.StepExit
 	case gcout.Call:
 	}
-	switch role := facts.RoleOf(op.Callee); {
+	switch role := sym.RoleOf(op.Callee); {
 	case op.Conditional:
-	case role == facts.Panic:
+	case role == sym.Panic:
 		return facts.StepPanic
-	case role.Panics() || role == facts.StackGrowth:
+	case role.Panics() || role == sym.StackGrowth:
 		return facts.StepStop
 	}
 	return facts.StepNext

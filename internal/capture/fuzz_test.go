@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/archive"
 	"github.com/gcgate/gcgate/internal/capture"
 	"github.com/gcgate/gcgate/internal/compiletest"
+	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 

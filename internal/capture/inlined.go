@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
@@ -25,7 +26,7 @@ func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 					callee = callbackAt(code, e.Stack[len(e.Stack)-1])
 				}
 			case e.Moved && e.Column > 0:
-				if callee = b.inlinedAt(code, e.Pos, messages); facts.IsClosure(callee) {
+				if callee = b.inlinedAt(code, e.Pos, messages); sym.IsClosure(callee) {
 					callee = ""
 				}
 			}
@@ -44,7 +45,7 @@ func (b *builder) creditParams(h *holder, messages []*gcout.Message) {
 // variable there may be the frame's own, but an allow must not hide a caller's.
 func callbackAt(code *facts.Func, at facts.Frame) string {
 	for _, n := range code.Inlined {
-		if n.Parent >= 0 && code.Inlined[n.Parent].Func == at.Func && n.SameLine(at.Pos) && facts.IsClosure(n.Func) && !at.Own {
+		if n.Parent >= 0 && code.Inlined[n.Parent].Func == at.Func && n.SameLine(at.Pos) && sym.IsClosure(n.Func) && !at.Own {
 			return n.Func
 		}
 	}
@@ -58,11 +59,11 @@ func (b *builder) inlinedAt(code *facts.Func, pos facts.Pos, messages []*gcout.M
 		return code.Inlined[i].Func
 	}
 	for _, m := range messages {
-		name, ok := facts.InlinedCallee(m.Text)
+		name, ok := sym.InlinedCallee(m.Text)
 		if !ok || b.pos(m.Pos) != pos {
 			continue
 		}
-		if slices.ContainsFunc(b.pkg.Decls, func(d *facts.Decl) bool { return d.Name == facts.StripTypeArgs(name) }) {
+		if slices.ContainsFunc(b.pkg.Decls, func(d *facts.Decl) bool { return d.Name == sym.StripTypeArgs(name) }) {
 			return b.pkg.LinkPath + "." + name
 		}
 		return name
@@ -75,19 +76,19 @@ func (b *builder) elided(h *holder, messages []*gcout.Message) {
 	inTree := map[string]bool{}
 	for code := range h.fn.Code() {
 		for _, node := range code.Inlined {
-			_, name := facts.SplitSymbol(node.Func)
+			_, name := sym.Split(node.Func)
 			inTree[name] = true
 		}
 	}
 	for _, m := range messages {
-		name, ok := facts.InlinedCallee(m.Text)
+		name, ok := sym.InlinedCallee(m.Text)
 		if !ok {
 			continue
 		}
-		e := facts.Elided{Func: facts.StripTypeArgs(name), Pos: b.pos(m.Pos)}
+		e := facts.Elided{Func: sym.StripTypeArgs(name), Pos: b.pos(m.Pos)}
 		_, unqualified, _ := strings.Cut(e.Func, ".")
 		// At the function's own position it is the wrapper of an instance that inlines it.
-		if !inTree[e.Func] && !inTree[unqualified] && !facts.IsClosure(e.Func) && e.Pos != h.fn.Pos {
+		if !inTree[e.Func] && !inTree[unqualified] && !sym.IsClosure(e.Func) && e.Pos != h.fn.Pos {
 			h.fn.Elided = append(h.fn.Elided, e)
 		}
 	}

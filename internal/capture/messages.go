@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
@@ -87,7 +88,7 @@ func (h *holder) concerns(m *gcout.Message) bool {
 	case gcout.CanInline, gcout.CannotInline, gcout.BigFunction:
 		return h.holds(h.unqualified(m.Subject))
 	case gcout.EscapeHeader, gcout.LeakHeader:
-		return h.holds(facts.TrimInlineHash(m.Detail.Func))
+		return h.holds(sym.TrimInlineHash(m.Detail.Func))
 	default:
 		return true
 	}
@@ -98,7 +99,7 @@ func (h *holder) unqualified(name string) string {
 	if h.fn.Origin != "" {
 		_, name, _ = strings.Cut(name, ".")
 	}
-	return facts.TrimInlineHash(name)
+	return sym.TrimInlineHash(name)
 }
 
 func (b *builder) verdicts(h *holder, messages []*gcout.Message) {
@@ -129,7 +130,7 @@ func (b *builder) verdicts(h *holder, messages []*gcout.Message) {
 // closureNamed returns a closure of h, adding one that has no code of its own.
 func (b *builder) closureNamed(h *holder, name string, pos gcout.Pos) *facts.Func {
 	for _, c := range h.fn.Closures {
-		if facts.LocalName(c.Symbol) == name {
+		if sym.LocalName(c.Symbol) == name {
 			return c
 		}
 	}
@@ -188,7 +189,7 @@ func giveColumn(fn *facts.Func, pos facts.Pos) {
 
 func callsUnknownRuntime(fn *facts.Func) bool {
 	for code := range fn.Code() {
-		if slices.ContainsFunc(code.Calls, func(c facts.Call) bool { return facts.RoleOf(c.Callee) == facts.UnknownRuntime }) {
+		if slices.ContainsFunc(code.Calls, func(c facts.Call) bool { return sym.RoleOf(c.Callee) == sym.UnknownRuntime }) {
 			return true
 		}
 	}

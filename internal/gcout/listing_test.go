@@ -10,8 +10,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/compiletest"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 var targets = []string{"amd64", "386", "arm64", "arm", "riscv64", "wasm", "s390x", "ppc64le", "loong64", "mips64"}
@@ -51,7 +51,7 @@ func TestEveryTargetIsUnderstood(t *testing.T) {
 				"jump back":    func(op Op) bool { return (op.Kind == Branch || op.Kind == Jump) && op.Target > 0 && op.Target <= op.PC },
 				"bounds check inlined from at": func(op Op) bool {
 					node := sum.InlineAt(op.PC)
-					return facts.RoleOf(op.Callee) == facts.BoundsPanic && op.Pos.Line == 12 && node >= 0 && sum.Tree[node].Func == compiletest.LinkPath+".at"
+					return sym.RoleOf(op.Callee) == sym.BoundsPanic && op.Pos.Line == 12 && node >= 0 && sum.Tree[node].Func == compiletest.LinkPath+".at"
 				},
 			} {
 				if !slices.ContainsFunc(sum.Ops, found) {

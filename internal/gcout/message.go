@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A Kind classifies a message.
@@ -152,7 +152,7 @@ func nameLen[T string | []byte](text T) int {
 		case '{':
 			i += bracesLen(text[i:]) - 1
 		case '[':
-			i += facts.TypeArgsLen(string(text[i:])) - 1
+			i += sym.TypeArgsLen(string(text[i:])) - 1
 		}
 	}
 	return len(text)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // An OpKind says how an instruction transfers control.
@@ -101,7 +101,7 @@ func (p *parser) operation(pc int32, where, mnemonic, operands []byte) bool {
 	}
 	pos, ok := p.position(where)
 	op.Pos = pos
-	if op.Kind == Call && facts.RoleOf(op.Callee) != facts.CheckPanic {
+	if op.Kind == Call && sym.RoleOf(op.Callee) != sym.CheckPanic {
 		op.Deferred, p.deferBitsLine = p.deferBitsLine != 0 && p.deferBitsLine == pos.Line, 0
 	}
 	p.ops = append(p.ops, op)
@@ -116,8 +116,8 @@ func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
 	if !hasPrefix(operands, "runtime.") || !hasSuffix(operands, "(SB)") {
 		return false
 	}
-	role := facts.RoleOf(p.callee(operands))
-	return role == facts.StackGrowth || role == facts.BoundsPanic
+	role := sym.RoleOf(p.callee(operands))
+	return role == sym.StackGrowth || role == sym.BoundsPanic
 }
 
 // dataMove notes function addresses and stores to the defer bits.

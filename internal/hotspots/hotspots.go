@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A Func is a function of a profile. Its closures count as part of it.
@@ -38,10 +38,10 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 			if line.Function == nil {
 				continue
 			}
-			pkg, name := facts.SplitSymbol(line.Function.Name)
+			pkg, name := sym.Split(line.Function.Name)
 			// Go 1.27 escapes the path twice in the copy of a closure.
 			pkg = strings.ReplaceAll(pkg, "%2e", ".")
-			key := Func{Package: pkg, Name: facts.PlainName(facts.TrimClosure(name))}
+			key := Func{Package: pkg, Name: sym.PlainName(sym.TrimClosure(name))}
 			if funcs[key] == nil {
 				funcs[key] = new(key)
 			}

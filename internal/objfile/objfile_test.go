@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/archive"
 	"github.com/gcgate/gcgate/internal/compiletest"
+	"github.com/gcgate/gcgate/internal/gc/archive"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/gcout"
 )
 
@@ -64,7 +64,7 @@ func TestObjectAgreesWithListing(t *testing.T) {
 					calls++
 					want := int(op.Pos.Line)
 					if node := l.InlineAt(op.PC); node >= 0 {
-						if !strings.HasSuffix(l.Tree[node].Func, ".at") || facts.RoleOf(op.Callee) != facts.BoundsPanic {
+						if !strings.HasSuffix(l.Tree[node].Func, ".at") || sym.RoleOf(op.Callee) != sym.BoundsPanic {
 							continue
 						}
 						want = 5
@@ -88,8 +88,8 @@ func TestObjectAgreesWithListing(t *testing.T) {
 func screenFor(calls, defines string) Screen {
 	return Screen{
 		Prefixes: [][]byte{[]byte(compiletest.LinkPath + ".")},
-		Calls:    func(symbol string) bool { return facts.StripTypeArgs(symbol) == compiletest.LinkPath+"."+calls },
-		Defines:  func(symbol string) bool { return facts.StripTypeArgs(symbol) == compiletest.LinkPath+"."+defines },
+		Calls:    func(symbol string) bool { return sym.StripTypeArgs(symbol) == compiletest.LinkPath+"."+calls },
+		Defines:  func(symbol string) bool { return sym.StripTypeArgs(symbol) == compiletest.LinkPath+"."+defines },
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A receiver is the type of a method, by name.
@@ -66,7 +67,7 @@ func ResolveAliases(files []*File) {
 	for _, d := range decls {
 		// The bound ends a cycle, which a file that does not compile can have.
 		for range aliases {
-			typ, method, isMethod := strings.Cut(facts.PlainName(d.Name), ".")
+			typ, method, isMethod := strings.Cut(sym.PlainName(d.Name), ".")
 			target := aliases[typ]
 			if !isMethod || target.name == "" {
 				break

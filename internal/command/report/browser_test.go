@@ -1,0 +1,135 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// browse opens the page of r in headless Chromium, and runs a function of testdata/page_test.js in it.
+func browse(t *testing.T, r *Report, test string, flags ...string) (page []byte) {
+	t.Helper()
+	names := []string{"chromium", "chromium-browser", "google-chrome"}
+	i := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
+	if i < 0 {
+		t.Skip("Chromium is not on PATH")
+	}
+	page, err := r.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	tests, err := os.ReadFile(filepath.Join("testdata", "page_test.js"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	file := filepath.Join(dir, "report.html")
+	if err := os.WriteFile(file, fmt.Appendf(slices.Clone(page), "<script>%s\nrun(%s)</script>", tests, test), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir="+filepath.Join(dir, "profile"), "--dump-dom")
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, names[i], append(flags, file)...)
+	cmd.Stderr = &stderr
+	dom, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &stderr)
+	}
+	_, outcome, _ := strings.Cut(string(dom), `<body data-outcome="`)
+	if outcome, _, _ = strings.Cut(outcome, `"`); outcome != "passed" {
+		t.Fatalf("%s ended with %q", test, html.UnescapeString(outcome))
+	}
+	return page
+}
+
+func function(name string, cost, bounds int) *annotate.Func {
+	return &annotate.Func{
+		Summary: annotate.Summary{
+			Package: "example.com/m/codec", Name: name, File: "codec/read.go", Line: 10,
+			Compiled: true, Inlinable: cost <= policy.InlineBudget, Cost: cost, Size: 100, Bounds: bounds,
+		},
+		Detail: annotate.Detail{Verdict: "has a verdict", Lines: []annotate.Line{{Number: 10, Text: "func " + name + "() {"}}},
+	}
+}
+
+func smallReport() *Report {
+	next := function("(*Reader).next", 96, 1)
+	next.Lines = append(next.Lines, annotate.Line{Number: 11, Text: "\treturn r.peek()", Notes: []annotate.Note{{Kind: annotate.Bounds, Text: "check remains"}}})
+	next.Spending = []annotate.Share{{Cost: new(57), Line: 11, What: "the call to fill"}, {Line: 11, What: "inlining peek"}}
+	next.Trees = []*annotate.Node{{Name: next.Name, Bytes: 100, Children: []*annotate.Node{{Name: "peek", At: "read.go:11", Bytes: 9}}}}
+	return &Report{
+		Title: "example.com/m", Target: "go1.26 linux/amd64",
+		Funcs: []*annotate.Func{function("zigzag", 9, 0), function("Alpha", 80, 12), next, function("beta", 100, 2), function("huge", 1000, 0)},
+		Result: &policy.Result{Summary: policy.Summary{Held: 3, Violated: 1, Unproven: 1}, Findings: []policy.Finding{
+			{Status: policy.Unproven, Level: policy.Error, Check: "inline", Location: policy.Location{File: "gcgate.toml", Line: 3}, Message: "a stale name"},
+			{
+				Status: policy.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
+				Location: policy.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
+			},
+		}},
+	}
+}
+
+func TestPageSortsFiltersAndOpensSource(t *testing.T) { browse(t, smallReport(), "testBrowsing") }
+
+func TestPageFollowsTheSystemTheme(t *testing.T) {
+	browse(t, smallReport(), "testDark", "--blink-settings=preferredColorScheme=0")
+}
+
+func TestPageOfNothing(t *testing.T) { browse(t, &Report{Title: "example.com/m"}, "testEmpty") }
+
+func TestMarkupStaysText(t *testing.T) {
+	const text = `</script><!--<img src=x onerror="document.body.remove()"> &amp; %s ${1} é`
+	f := function(text, 80, 1)
+	f.Package, f.File, f.Shape, f.Verdict, f.Remarks = text, text, text, text, []string{text}
+	f.Spending = []annotate.Share{{What: text}}
+	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: annotate.Alloc, Text: text, Flow: []string{text}}}}}
+	f.Trees = []*annotate.Node{{Name: text, At: text}}
+	at := policy.Location{File: text, Line: 1}
+	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &policy.Result{
+		Skips:    []string{text},
+		Findings: []policy.Finding{{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []policy.Note{{Location: at, Message: text}}}},
+	}}, "testMarkup")
+	if strings.Contains(string(page), "onerror") {
+		t.Error("the user's text is in the page unpacked")
+	}
+}
+
+func TestLargeModuleIsPaged(t *testing.T) {
+	const funcs, linesEach = 20_000, 15
+	r := &Report{Title: "example.com/m", Result: new(policy.Result)}
+	for i := range funcs {
+		f := function(fmt.Sprint("f", i), i%400, i%7)
+		for n := 1; n < linesEach; n++ {
+			line := annotate.Line{Number: 10 + n, Text: fmt.Sprintf("\tsum += table[%d] * weigh(x%x)", i*n, i*i*n)}
+			if n%3 == 0 {
+				line.Notes = []annotate.Note{{Kind: annotate.Inlined, Text: fmt.Sprint("weigh", i+n)}}
+			}
+			f.Lines = append(f.Lines, line)
+		}
+		r.Funcs = append(r.Funcs, f)
+		if i%4 == 0 {
+			r.Result.Findings = append(r.Result.Findings, policy.Finding{Package: f.Package, Func: f.Name, Location: policy.Location{File: f.File, Line: 10}})
+		}
+	}
+	size := len(browse(t, r, "testLarge"))
+	if t.Logf("the page is %d bytes", size); size > 8<<20 {
+		t.Error("want at most 8 MiB")
+	}
+}

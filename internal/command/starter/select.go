@@ -1,0 +1,168 @@
+// Package starter writes a first policy: it picks the functions that matter
+// most, and pins what holds of them today.
+package starter
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// The most functions that a first policy names, so that people read it.
+const (
+	maxGuessed = 12
+	maxHot     = 40
+)
+
+// A function is one that a rule can name.
+type function struct {
+	unit *policy.Unit
+	decl *facts.Decl
+	// code has one entry for each shape that was compiled.
+	code []*facts.Func
+	// inlined counts the calls of it that were inlined, and inLoops those of them in a loop.
+	inlined, inLoops int
+	// why says, in the policy, why it was picked.
+	why string
+}
+
+type functionKey struct{ path, name string }
+
+func (f *function) name() string { return sym.PlainName(f.decl.Name) }
+
+func (f *function) exported() bool {
+	return token.IsExported(f.name()[strings.LastIndexByte(f.name(), '.')+1:])
+}
+
+// pattern names f's package in a policy that lies in dir.
+func (f *function) pattern(dir string) string {
+	rel, err := filepath.Rel(dir, f.unit.Dir)
+	if err != nil || !f.unit.Main {
+		return f.unit.Path
+	}
+	if filepath.IsLocal(rel) && rel != "." {
+		return "./" + filepath.ToSlash(rel)
+	}
+	return filepath.ToSlash(rel)
+}
+
+func (f *function) bounds() (most int) {
+	for _, fn := range f.code {
+		n := 0
+		for code := range fn.Code() {
+			n += len(code.Bounds)
+		}
+		most = max(most, n)
+	}
+	return most
+}
+
+// survey returns the compiled functions of the units, in source order.
+func survey(units []*policy.Unit, partial bool) ([]*function, error) {
+	var all []*function
+	byKey, packages := map[functionKey]*function{}, map[*policy.Unit]*facts.Package{}
+	for _, u := range units {
+		pkg, err := u.Load()
+		if err != nil {
+			return nil, err
+		}
+		packages[u] = pkg
+		for _, d := range pkg.Decls {
+			f := &function{unit: u, decl: d}
+			key := functionKey{u.Path, f.name()}
+			// A package outside the run may instantiate a generic function in a worse shape.
+			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" && (!d.Generic || !partial) {
+				byKey[key], all = f, append(all, f)
+			}
+		}
+	}
+	for u, pkg := range packages {
+		find := func(symbol string) *function {
+			path, name := sym.Split(symbol)
+			if path == u.LinkPath {
+				path = u.Path
+			}
+			return byKey[functionKey{path, sym.PlainName(name)}]
+		}
+		for _, fn := range pkg.Funcs {
+			if f := find(fn.Symbol); f != nil {
+				f.code = append(f.code, fn)
+			}
+			if fn.Decl >= 0 {
+				countInlined(fn, pkg.Decls[fn.Decl], find)
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(f *function) bool { return len(f.code) == 0 }), nil
+}
+
+func countInlined(fn *facts.Func, decl *facts.Decl, find func(symbol string) *function) {
+	for code := range fn.Code() {
+		for _, node := range code.Inlined {
+			if callee := find(node.Func); callee != nil && node.Own && !decl.Test {
+				callee.inlined++
+				if decl.Loops.Contains(node.Pos) {
+					callee.inLoops++
+				}
+			}
+		}
+	}
+}
+
+// guess picks without a profile. Time is spent in loops, so it takes what is
+// inlined into loops, then the loops that call nothing.
+func guess(all []*function) []*function {
+	tightLoop := func(f *function) int {
+		if len(f.decl.Loops) > 0 && len(f.code[0].Calls) == 0 {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(all, func(a, b *function) int {
+		return cmp.Or(b.inLoops-a.inLoops, tightLoop(b)-tightLoop(a), b.inlined-a.inlined)
+	})
+	picked := all[:min(len(all), maxGuessed)]
+	for _, f := range picked {
+		switch {
+		case f.inLoops > 0:
+			f.why = "inlined in loops: " + format.Quantity(f.inLoops, "call", "calls")
+		case tightLoop(f) > 0:
+			f.why = "a loop that calls nothing"
+		case f.inlined > 0:
+			f.why = "inlined: " + format.Quantity(f.inlined, "call", "calls")
+		}
+	}
+	return picked
+}
+
+// hottest picks by a profile, hottest first. Only the samples in the surveyed
+// packages count, since the runtime's would crowd them out.
+func hottest(all []*function, profile *hotspots.Profile, percent float64) (picked []*function) {
+	byKey, packages := map[functionKey][]*function{}, map[string]bool{}
+	for _, f := range all {
+		// A command is "main" in its own profile, and has its import path in that of its tests.
+		for _, path := range slices.Compact([]string{f.unit.Path, f.unit.LinkPath}) {
+			key := functionKey{path, f.name()}
+			byKey[key], packages[path] = append(byKey[key], f), true
+		}
+	}
+	hot := profile.Within(func(pkg string) bool { return packages[pkg] }).Hottest(percent)
+	slices.SortStableFunc(hot, func(a, b hotspots.Func) int { return cmp.Compare(b.WithInlined, a.WithInlined) })
+	for _, h := range hot {
+		for _, f := range byKey[functionKey{h.Package, h.Name}] {
+			if !slices.Contains(picked, f) {
+				f.why, picked = fmt.Sprintf("%.1f%% of the profile", 100*h.WithInlined), append(picked, f)
+			}
+		}
+	}
+	return picked
+}

@@ -1,0 +1,144 @@
+// Package code is the model of machine code that both the object reader and the
+// listing parser fill. It knows nothing of source or of policies.
+package code
+
+import (
+	"iter"
+	"sort"
+)
+
+// A Set is the machine code of one package. Functions are numbered from 0, and
+// only Func has to decode instructions. It is safe for concurrent use.
+type Set interface {
+	Len() int
+	Header(i int) Header
+	// Func decodes a function. What it cannot read goes into Func.Unknown.
+	Func(i int) *Func
+	// Lookup returns the function that a call of symbol runs. Where an ABI
+	// wrapper shares the name, that is the function behind the wrapper.
+	Lookup(symbol string) (i int, ok bool)
+	// Users returns at least the functions that call, or take the address of,
+	// a function that wanted accepts. wanted is asked once for each symbol.
+	Users(wanted func(symbol string) bool) []int
+	// Inlined yields the symbols in the inline trees, with repeats.
+	Inlined() iter.Seq[string]
+}
+
+// A Header is what is known of a function without decoding it.
+type Header struct {
+	// Symbol is spelt as the listing spells it.
+	Symbol string
+	// File and Line are where it starts. File is the compiler's name for it.
+	File string
+	Line int32
+	// Size and Frame are in bytes.
+	Size, Frame int
+	// Wrapper marks code that the compiler made, such as a method wrapper.
+	Wrapper bool
+	// Assembly marks a function that is written in assembly. Its Ops are its
+	// calls, and those of its file-local helpers, with no control flow.
+	Assembly bool
+}
+
+// A Func is the machine code of one symbol, reduced to what verdicts depend on.
+type Func struct {
+	Header
+	// Ops, Refs, Marks and Spans are in the order of their addresses.
+	Ops  []Op
+	Refs []Ref
+	// Marks come from a listing only.
+	Marks []Mark
+	Spans []Span
+	// Tree is the inline tree. A parent comes before its children.
+	Tree []Inline
+	// Unknown is the first thing that was not understood, if any.
+	Unknown string
+	// NoInnerLines says that a Span in inlined code has no File or Line.
+	NoInnerLines bool
+}
+
+// An OpKind says how an instruction transfers control.
+type OpKind uint8
+
+// The kinds.
+const (
+	// Call has a Callee unless it goes through a register.
+	Call OpKind = iota
+	TailCall
+	Branch
+	Jump
+	// TableJump goes to a computed address, as a dense switch does.
+	TableJump
+	Return
+)
+
+// An Op is an instruction that transfers control.
+type Op struct {
+	Callee     string
+	PC, Target int32
+	// Targets are those of a TableJump, or nil where they are not known.
+	Targets []int32
+	Kind    OpKind
+	// Conditional marks a call or return that may be passed over.
+	Conditional bool
+	// Deferred marks the call that runs an open-coded defer.
+	Deferred bool
+}
+
+// A Ref is an instruction that takes the address of a function, or of static
+// data that holds one. Symbol is the function.
+type Ref struct {
+	Symbol string
+	PC     int32
+}
+
+// A MarkKind is a cost that an instruction has without transferring control.
+type MarkKind uint8
+
+// The kinds.
+const (
+	// NilCheck is an instruction whose only job is to fault on a nil pointer.
+	NilCheck MarkKind = iota
+	// Copy is the first instruction of a copy of one value.
+	Copy
+	// Spill saves a register to the frame, or loads it back.
+	Spill
+	// Divide is a hardware division of integers.
+	Divide
+)
+
+// A Mark is an instruction of one of those kinds.
+type Mark struct {
+	Kind MarkKind
+	PC   int32
+	// Bytes is the size of a Copy.
+	Bytes int32
+}
+
+// A Span is a run of instructions from one line. It ends where the next starts.
+type Span struct {
+	// File and Line are the innermost: in inlined code, the callee's.
+	File     string
+	Line, PC int32
+	// Inline indexes Func.Tree, or is -1.
+	Inline int32
+}
+
+// SpanAt returns the span that holds the instruction at pc.
+func (f *Func) SpanAt(pc int32) Span {
+	i := sort.Search(len(f.Spans), func(i int) bool { return f.Spans[i].PC > pc })
+	if i == 0 {
+		return Span{File: f.File, Line: f.Line, Inline: -1}
+	}
+	return f.Spans[i-1]
+}
+
+// An Inline is a call that was inlined and left instructions.
+type Inline struct {
+	// Parent indexes Func.Tree, or is -1.
+	Parent int
+	Func   string
+	// File and Line are the call, in the parent's source. Only a listing has its Column.
+	File         string
+	Line, Column int32
+}

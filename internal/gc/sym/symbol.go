@@ -1,0 +1,196 @@
+// Package sym reads the names that the compiler and linker give to functions,
+// and knows what the functions of the runtime do.
+package sym
+
+import (
+	"net/url"
+	"strings"
+)
+
+// Split returns the package path and the name in a linker symbol, without
+// type arguments: "a/b%2ev2.(*T[go.shape.int]).M" gives "a/b.v2" and "(*T).M".
+func Split(symbol string) (pkg, name string) {
+	symbol = StripTypeArgs(TrimInlineHash(symbol))
+	end := packageEnd(symbol)
+	if end < 0 {
+		return "", symbol
+	}
+	pkg, name = symbol[:end], symbol[end+1:]
+	if strings.Contains(pkg, "%") {
+		if plain, err := url.PathUnescape(pkg); err == nil {
+			pkg = plain
+		}
+	}
+	return pkg, name
+}
+
+// LocalName returns a symbol without its package, as the compiler's messages
+// name it.
+func LocalName(symbol string) string {
+	symbol = TrimInlineHash(symbol)
+	return symbol[packageEnd(symbol)+1:]
+}
+
+// ShortName returns a symbol as people write it: "bytes.(*Buffer).Grow", or
+// the bare name if it is in the package from.
+func ShortName(symbol, from string) string {
+	pkg, name := Split(symbol)
+	if pkg == from || pkg == "" {
+		return name
+	}
+	return pkg[strings.LastIndexByte(pkg, '/')+1:] + "." + name
+}
+
+func packageEnd(symbol string) int {
+	if i := strings.IndexAny(symbol, "[("); i >= 0 {
+		symbol = symbol[:i]
+	}
+	start := strings.LastIndexByte(symbol, '/') + 1
+	dot := strings.IndexByte(symbol[start:], '.')
+	if dot < 0 {
+		return -1
+	}
+	return start + dot
+}
+
+// TrimInlineHash removes the "#HASH#" by which Go 1.27 tells apart the copies
+// of a closure that inlining makes.
+func TrimInlineHash(symbol string) string {
+	const size = len("#s4obnG1cEaI=#")
+	end := strings.LastIndex(symbol, "=#") + len("=#")
+	if end >= size && symbol[end-size] == '#' {
+		return symbol[:end-size] + symbol[end:]
+	}
+	return symbol
+}
+
+// StripTypeArgs removes every bracketed list from a name.
+func StripTypeArgs(name string) string {
+	var out strings.Builder
+	for {
+		open := strings.IndexByte(name, '[')
+		if open < 0 {
+			if out.Len() == 0 {
+				return name
+			}
+			return out.String() + name
+		}
+		out.WriteString(name[:open])
+		name = name[open+TypeArgsLen(name[open:]):]
+	}
+}
+
+// TypeArgs returns the bracketed lists of a symbol, which tell its shapes apart.
+func TypeArgs(symbol string) (lists string) {
+	for rest := symbol; ; {
+		open := strings.IndexByte(rest, '[')
+		if open < 0 {
+			return lists
+		}
+		end := open + TypeArgsLen(rest[open:])
+		lists, rest = lists+rest[open:end], rest[end:]
+	}
+}
+
+// InlinedCallee returns the function of which a message says that a call was inlined.
+func InlinedCallee(message string) (name string, ok bool) {
+	return strings.CutPrefix(message, "inlining call to ")
+}
+
+// TypeArgsLen returns the length of the bracketed list that s starts with.
+// Struct tags inside it can hold any text, brackets included.
+func TypeArgsLen(s string) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[':
+			depth++
+		case c == ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(s)
+}
+
+// TrimClosure returns the name that is left once the closure suffixes are
+// gone: "F.func1.2" and "F-range1" give "F". Type arguments must be stripped.
+func TrimClosure(name string) string {
+	for {
+		stem := strings.TrimRight(name, "0123456789")
+		if stem == name {
+			return name
+		}
+		rest, ok := cutAnySuffix(stem, ".func", "-range", ".deferwrap", ".gowrap", ".")
+		if !ok {
+			return name
+		}
+		name = rest
+	}
+}
+
+func cutAnySuffix(s string, suffixes ...string) (string, bool) {
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(s, suffix); ok {
+			return rest, true
+		}
+	}
+	return s, false
+}
+
+// IsClosureOf reports whether name, without package or type arguments, is a
+// closure written inside the function holder. Go 1.26 puts the whole chain of
+// inlined calls in front of a closure that they copied: "F.G.func1.F-range1-range2".
+func IsClosureOf(name, holder string) bool {
+	rest, ok := strings.CutPrefix(name, holder)
+	if !ok || rest == "" || rest[0] != '.' && rest[0] != '-' {
+		return false
+	}
+	for {
+		if TrimClosure("_"+rest) == "_" {
+			return rest != ""
+		}
+		if _, rest, ok = strings.Cut(rest, "."+holder); !ok {
+			return false
+		}
+	}
+}
+
+// IsClosure reports whether symbol is a closure, a range-over-func body, or the
+// wrapper of a defer or go statement.
+func IsClosure(symbol string) bool {
+	symbol = TrimInlineHash(symbol)
+	return TrimClosure(symbol) != symbol
+}
+
+// IsWrittenIn reports whether symbol is a closure of the same function as other
+// is, or belongs to. Go 1.26 names the copy of one after the function that it
+// was inlined into, package included, so only the end of the name tells.
+func IsWrittenIn(symbol, other string) bool {
+	stem := func(symbol string) string { return "." + TrimClosure(StripTypeArgs(LocalName(symbol))) }
+	return IsClosure(symbol) && strings.HasSuffix(stem(symbol), stem(other))
+}
+
+// IsRangeBody reports whether a symbol is the body of a range-over-func loop.
+func IsRangeBody(symbol string) bool { return hasNumberedSuffix(symbol, "-range") }
+
+// IsDeferWrapper reports whether a symbol is the wrapper of a deferred call.
+func IsDeferWrapper(symbol string) bool { return hasNumberedSuffix(symbol, ".deferwrap") }
+
+func hasNumberedSuffix(symbol, suffix string) bool {
+	return strings.HasSuffix(strings.TrimRight(TrimInlineHash(symbol), "0123456789"), suffix)
+}
+
+// PlainName spells "(*T).M" as "T.M".
+func PlainName(name string) string {
+	if rest, ok := strings.CutPrefix(name, "(*"); ok {
+		return strings.Replace(rest, ")", "", 1)
+	}
+	return name
+}

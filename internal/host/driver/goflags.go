@@ -1,0 +1,157 @@
+package driver
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/host/workspace"
+)
+
+// goFlags are the user's build flags, from GOFLAGS and then the command line.
+type goFlags struct {
+	// passed are those of the command line, but for -toolexec.
+	passed []string
+	all    []string
+}
+
+// readGoFlags takes flags in the form -name or -name=value.
+func readGoFlags(commandLine []string) (goFlags, error) {
+	fromEnv, err := splitQuoted(goEnv("GOFLAGS"))
+	if err != nil {
+		return goFlags{}, fmt.Errorf("GOFLAGS: %w", err)
+	}
+	passed := slices.DeleteFunc(slices.Clone(commandLine), func(f string) bool { return flagName(f) == "toolexec" })
+	return goFlags{passed, append(fromEnv, commandLine...)}, nil
+}
+
+// goEnv does what "go env" does, in a fraction of the time of a warm check.
+func goEnv(key string) string {
+	if value := os.Getenv(key); value != "" {
+		return value
+	}
+	file := os.Getenv("GOENV")
+	if dir, err := os.UserConfigDir(); file == "" && err == nil {
+		file = filepath.Join(dir, "go", "env")
+	}
+	data, _ := os.ReadFile(file) // The go command ignores a missing one too.
+	value := ""
+	for line := range strings.Lines(string(data)) {
+		if v, ok := strings.CutPrefix(line, key+"="); ok {
+			value = strings.TrimSpace(v)
+		}
+	}
+	return value
+}
+
+func flagName(flag string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+	return name
+}
+
+func (g goFlags) values(name string) (values []string) {
+	for _, flag := range g.all {
+		if _, value, given := strings.Cut(flag, "="); flagName(flag) == name {
+			if !given {
+				value = "true"
+			}
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (g goFlags) last(name string) string {
+	if values := g.values(name); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// isOn reports whether a flag is given, and not as false.
+func (g goFlags) isOn(name string) bool {
+	on, err := strconv.ParseBool(g.last(name))
+	return on || err != nil && g.last(name) != ""
+}
+
+func (g goFlags) tags() []string {
+	return strings.FieldsFunc(g.last("tags"), func(c rune) bool { return c == ',' || c == ' ' })
+}
+
+// unjudged names a flag that instruments the build.
+func (g goFlags) unjudged() string {
+	for _, name := range []string{"race", "msan", "asan", "cover", "covermode", "coverpkg"} {
+		if g.isOn(name) {
+			return "-" + name
+		}
+	}
+	return ""
+}
+
+// locating returns the flags that decide where packages are found.
+func (g goFlags) locating() []string {
+	return slices.DeleteFunc(slices.Clone(g.passed), func(f string) bool {
+		return !slices.Contains([]string{"mod", "modfile", "overlay", "tags"}, flagName(f))
+	})
+}
+
+// otherWrapper returns the user's -toolexec without gcgate, which is there already.
+func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
+	words, err := splitQuoted(g.last("toolexec"))
+	if err != nil {
+		return nil, fmt.Errorf("-toolexec: %w", err)
+	}
+	i := slices.IndexFunc(words, func(word string) bool {
+		name, _, _ := strings.Cut(filepath.Base(word), "@")
+		return strings.TrimSuffix(name, ".exe") == "gcgate" || workspace.Abs(cwd, word) == self
+	})
+	if i < 0 {
+		return words, nil
+	}
+	before, after := words[:i], words[i+1:]
+	if len(before) == 2 && (before[1] == "tool" || before[1] == "run") {
+		before = nil
+	}
+	for len(after) > 0 && strings.HasPrefix(after[0], "-") {
+		if !strings.Contains(after[0], "=") && len(after) > 1 {
+			after = after[1:]
+		}
+		after = after[1:]
+	}
+	return slices.Concat(before, after), nil
+}
+
+// splitQuoted splits as the go command does: at spaces, unless a word starts
+// with a quote, and with no escapes.
+func splitQuoted(s string) (words []string, err error) {
+	for s = strings.TrimSpace(s); s != ""; s = strings.TrimSpace(s) {
+		var word string
+		if s[0] == '"' || s[0] == '\'' {
+			var closed bool
+			if word, s, closed = strings.Cut(s[1:], s[:1]); !closed {
+				return nil, fmt.Errorf("no closing quote after %s", word)
+			}
+		} else if end := strings.IndexAny(s, " \t\r\n"); end >= 0 {
+			word, s = s[:end], s[end:]
+		} else {
+			word, s = s, ""
+		}
+		words = append(words, word)
+	}
+	return words, nil
+}
+
+func joinQuoted(words []string) string {
+	var quoted []string
+	for _, word := range words {
+		quote := "'"
+		if strings.Contains(word, quote) {
+			quote = `"`
+		}
+		quoted = append(quoted, quote+word+quote)
+	}
+	return strings.Join(quoted, " ")
+}

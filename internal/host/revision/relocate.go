@@ -1,0 +1,135 @@
+package revision
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/gcgate/gcgate/internal/host/workspace"
+)
+
+// Path returns what stands for an absolute path of the working tree: its place
+// in the copy if it is in the repository, and else the path itself.
+func (c *Copy) Path(name string) string {
+	// git gives the root without symbolic links.
+	real, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		real = name
+	}
+	if rel, err := filepath.Rel(c.revision.top, real); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join(c.root.Name(), rel)
+	}
+	return name
+}
+
+// retarget rewrites a path that is written in the working tree's folder dir,
+// so that it means the same in the copy.
+func (c *Copy) retarget(dir, target string) string {
+	if moved := c.Path(workspace.Abs(dir, target)); moved != workspace.Abs(c.Path(dir), target) {
+		return moved
+	}
+	return target
+}
+
+// relocate mends the paths in go.mod and go.work files that lead out of the
+// repository, or into it from outside.
+func (c *Copy) relocate(gowork string) error {
+	for _, name := range c.manifests {
+		// Vendored modules are not read from their folders, and must be spelt as in modules.txt.
+		if exists(filepath.Join(c.root.Name(), path.Dir(name), "vendor", "modules.txt")) {
+			continue
+		}
+		data, err := c.root.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		dir := c.original(path.Dir(name))
+		if err := c.root.WriteFile(name, rewritePaths(name, data, func(target string) string { return c.retarget(dir, target) }), 0o666); err != nil {
+			return err
+		}
+	}
+	if gowork == "" && !slices.ContainsFunc(c.manifests, func(name string) bool { return path.Base(name) == "go.work" }) {
+		gowork = "off" // One above the temporary folder is not the revision's.
+	}
+	if c.GOWORK = gowork; gowork == "" || gowork == "off" {
+		return nil
+	}
+	if c.GOWORK = c.Path(gowork); c.GOWORK != gowork && exists(c.GOWORK) {
+		return nil
+	}
+	return c.transplantWork(gowork)
+}
+
+// transplantWork lends the copy a go.work that the revision does not have.
+func (c *Copy) transplantWork(gowork string) error {
+	data, err := os.ReadFile(gowork)
+	if err != nil {
+		return err
+	}
+	data = rewritePaths("go.work", data, func(target string) string { return c.Path(workspace.Abs(filepath.Dir(gowork), target)) })
+	work, err := modfile.ParseWork(gowork, data, nil)
+	if err != nil {
+		return err
+	}
+	// The revision may be older than some of the modules.
+	for _, use := range work.Use {
+		if !exists(filepath.Join(use.Path, "go.mod")) {
+			if err := work.DropUse(use.Path); err != nil {
+				return err
+			}
+		}
+	}
+	work.Cleanup()
+	c.GOWORK = filepath.Join(c.temp, "go.work")
+	if sums, err := os.ReadFile(gowork + ".sum"); err == nil {
+		if err := os.WriteFile(c.GOWORK+".sum", sums, 0o666); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(c.GOWORK, modfile.Format(work.Syntax), 0o666)
+}
+
+// rewritePaths maps the folders in the use and replace lines of a go.mod or
+// go.work. A file that does not parse is left for the go command to judge.
+func rewritePaths(name string, data []byte, mapped func(string) string) []byte {
+	var (
+		syntax   *modfile.FileSyntax
+		uses     []*modfile.Use
+		replaces []*modfile.Replace
+	)
+	if path.Base(name) == "go.work" {
+		work, err := modfile.ParseWork(name, data, nil)
+		if err != nil {
+			return data
+		}
+		syntax, uses, replaces = work.Syntax, work.Use, work.Replace
+	} else {
+		// Versions are none of this function's business.
+		mod, err := modfile.Parse(name, data, func(_, version string) (string, error) { return version, nil })
+		if err != nil {
+			return data
+		}
+		syntax, replaces = mod.Syntax, mod.Replace
+	}
+	changed := false
+	rewrite := func(line *modfile.Line, target string) {
+		if next := mapped(target); next != target {
+			line.Token[len(line.Token)-1], changed = modfile.AutoQuote(next), true
+		}
+	}
+	for _, use := range uses {
+		rewrite(use.Syntax, use.Path)
+	}
+	for _, replace := range replaces {
+		if replace.New.Version == "" {
+			rewrite(replace.Syntax, replace.New.Path)
+		}
+	}
+	if !changed {
+		return data
+	}
+	return modfile.Format(syntax)
+}
