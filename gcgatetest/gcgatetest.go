@@ -7,10 +7,9 @@ package gcgatetest
 
 import (
 	"errors"
-	"flag"
-	"io/fs"
-	"os"
 	"os/exec"
+	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -20,14 +19,22 @@ const command = "github.com/gcgate/gcgate/cmd/gcgate"
 // unless it passes. The version of gcgate is the one that go.mod selects.
 //
 // The packages are compiled as a plain build would compile them, also under
-// go test -race or -cover. Other flags of go test do not carry over either: pass
-// -tags in args. The results of a package whose tests call Check are not cached.
+// -race or -cover. Other flags of go test do not carry over either: pass -tags
+// in args. The results of a package whose tests call Check are not cached.
 func Check(t testing.TB, args ...string) {
 	t.Helper()
 	if err := preventCaching(); err != nil {
 		t.Fatalf("go test could replay this result after the code changes, so run it with -count=1: %v", err)
 	}
-	out, err := exec.CommandContext(t.Context(), "go", append([]string{"run", command, "check"}, args...)...).CombinedOutput()
+	goFlags, err := exec.CommandContext(t.Context(), "go", "env", "GOFLAGS").Output()
+	if err != nil {
+		t.Fatalf("running go env: %v", err)
+	}
+	instrumenting := regexp.MustCompile(`(^|\s)['"]?--?(race|msan|asan|cover)\S*`)
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", command, "check"}, args...)...)
+	// The space keeps the variable from being empty, which would bring back the setting of "go env -w".
+	cmd.Env = append(cmd.Environ(), "GOFLAGS= "+instrumenting.ReplaceAllString(strings.TrimSpace(string(goFlags)), ""))
+	out, err := cmd.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		t.Errorf("gcgate check failed:\n%s", out)
 	} else if err != nil {
@@ -35,19 +42,4 @@ func Check(t testing.TB, args ...string) {
 	} else {
 		t.Logf("%s", out)
 	}
-}
-
-// preventCaching removes the log in which go test learns what a test read;
-// without one it caches nothing. The log cannot be made complete instead: it
-// misses what child processes read, and files outside the module do not count,
-// though a replaced module or a go.work neighbour can change the verdict.
-func preventCaching() error {
-	log := flag.Lookup("test.testlogfile")
-	if log == nil || log.Value.String() == "" {
-		return nil
-	}
-	if err := os.Remove(log.Value.String()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
