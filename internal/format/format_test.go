@@ -137,6 +137,21 @@ func TestSARIFPlaces(t *testing.T) {
 	}
 }
 
+func TestLongSARIFKeepsTheWorst(t *testing.T) {
+	warning, doubt, violation := finding("a.go", 1, "warning"), finding("b.go", 1, "doubt"), finding("c.go", 1, "violation")
+	warning.Level, doubt.Status = policy.Warning, policy.Unproven
+	violation.Related = slices.Repeat([]policy.Note{{Location: doubt.Location}}, 2000)
+	findings := slices.Concat([]policy.Finding{warning}, slices.Repeat([]policy.Finding{doubt}, 25_000), []policy.Finding{violation})
+	run := decode[sarifLog](t, json.Unmarshal, render(t, "sarif", findings...)).Runs[0]
+	first, last := run.Results[0], run.Results[len(run.Results)-1]
+	if len(run.Results) != 25_000 || first.Level != policy.Error || len(last.Related) != 999 {
+		t.Errorf("%d results, from a %s to one with %d related places", len(run.Results), first.Level, len(last.Related))
+	}
+	if got := fmt.Sprint(run.Invocations); !strings.Contains(got, "25000 of 25002") {
+		t.Errorf("the cut is announced as %s", got)
+	}
+}
+
 func TestFindingsKeepTheirIdentity(t *testing.T) {
 	at := func(line, cost int, goroot string) []policy.Finding {
 		return []policy.Finding{

@@ -37,7 +37,7 @@ func (v verdict) localPlace(at policy.Location) string {
 // FindRepository returns the top of the checkout that holds the absolute folder
 // dir. Without git data it is the CI job's folder, else dir.
 func FindRepository(dir string) string {
-	dir = realDir(dir)
+	dir = realPath(dir)
 	for top := dir; ; top = filepath.Dir(top) {
 		// In a worktree or a submodule, .git is a file.
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
@@ -48,7 +48,7 @@ func FindRepository(dir string) string {
 		}
 	}
 	for _, name := range []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR"} {
-		top := realDir(os.Getenv(name))
+		top := realPath(os.Getenv(name))
 		if rel, err := filepath.Rel(top, dir); err == nil && filepath.IsLocal(rel) {
 			return top
 		}
@@ -56,11 +56,11 @@ func FindRepository(dir string) string {
 	return dir
 }
 
-func realDir(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+func realPath(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
 	}
-	return dir
+	return name
 }
 
 // A repository writes locations as a code host knows them.
@@ -68,10 +68,19 @@ type repository struct {
 	top, root string
 	anchors   []string
 	sources   map[string][][]byte
+	// resolved remembers the answers of real.
+	resolved map[string]string
 }
 
 func (v verdict) repository() repository {
-	return repository{realDir(cmp.Or(v.Repository, v.Root)), v.Root, v.Anchors, map[string][][]byte{}}
+	return repository{realPath(cmp.Or(v.Repository, v.Root)), v.Root, v.Anchors, map[string][][]byte{}, map[string]string{}}
+}
+
+func (r repository) real(name string) string {
+	if r.resolved[name] == "" {
+		r.resolved[name] = realPath(name)
+	}
+	return r.resolved[name]
 }
 
 // path returns at's file from the top of the repository or, if it is not inside, in full.
@@ -80,8 +89,9 @@ func (r repository) path(at policy.Location) (name string, inside bool) {
 		return "", false
 	}
 	name = resolve(r.root, at.File)
-	// A //line directive can name a folder that does not exist.
-	for _, resolved := range []string{filepath.Join(realDir(filepath.Dir(name)), filepath.Base(name)), resolve(realDir(r.root), at.File)} {
+	// A code host shows no lines of a symbolic link, so its target comes first. That
+	// can be outside, and a //line directive can name a file or folder that does not exist.
+	for _, resolved := range []string{r.real(name), filepath.Join(r.real(filepath.Dir(name)), filepath.Base(name)), resolve(r.real(r.root), at.File)} {
 		if rel, err := filepath.Rel(r.top, resolved); err == nil && filepath.IsLocal(rel) {
 			return filepath.ToSlash(rel), true
 		}

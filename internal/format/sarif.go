@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,9 +20,20 @@ type sarifRun struct {
 	Tool struct {
 		Driver sarifDriver `json:"driver"`
 	} `json:"tool"`
-	ColumnKind string         `json:"columnKind"`
-	Results    []sarifResult  `json:"results"`
-	Properties policy.Summary `json:"properties"`
+	Invocations []sarifInvocation `json:"invocations,omitempty"`
+	ColumnKind  string            `json:"columnKind"`
+	Results     []sarifResult     `json:"results"`
+	Properties  policy.Summary    `json:"properties"`
+}
+
+type sarifInvocation struct {
+	Successful    bool                `json:"executionSuccessful"`
+	Notifications []sarifNotification `json:"toolExecutionNotifications"`
+}
+
+type sarifNotification struct {
+	Level   string       `json:"level"`
+	Message sarifMessage `json:"message"`
 }
 
 type sarifDriver struct {
@@ -73,13 +85,24 @@ type sarifLocation struct {
 	Message sarifMessage `json:"message,omitzero"`
 }
 
+// GitHub refuses a whole file that is over either limit.
+const (
+	maxSARIFResults   = 25_000
+	maxSARIFLocations = 1_000
+)
+
 // writeSARIF writes SARIF 2.1.0, as GitHub code scanning takes it.
 func writeSARIF(out *bytes.Buffer, v verdict) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Properties: v.Summary}
 	rules := sarifRules()
 	run.Tool.Driver = sarifDriver{"gcgate", v.Version, rules}
 	repo := v.repository()
-	for i, fingerprint := range fingerprints(v.Findings, repo) {
+	prints, kept := fingerprints(v.Findings, repo), worst(v.Findings, maxSARIFResults)
+	if len(kept) < len(v.Findings) {
+		text := fmt.Sprintf("This file has the worst %d of %d findings, as many as GitHub accepts. Run gcgate check for all of them.", len(kept), len(v.Findings))
+		run.Invocations = []sarifInvocation{{true, []sarifNotification{{"warning", newSARIFMessage(text)}}}}
+	}
+	for _, i := range kept {
 		f := &v.Findings[i]
 		at, _ := repo.pin(f)
 		result := sarifResult{
@@ -89,9 +112,9 @@ func writeSARIF(out *bytes.Buffer, v verdict) error {
 			Message:   newSARIFMessage(append([]string{repo.headline(f)}, details(f, repo.place)...)...),
 			Locations: []sarifLocation{newSARIFLocation(at)},
 		}
-		result.Fingerprints.Line = fingerprint + ":1"
+		result.Fingerprints.Line = prints[i] + ":1"
 		for _, note := range f.Related {
-			if at, inside := repo.locate(note.Location); inside {
+			if at, inside := repo.locate(note.Location); inside && len(result.Locations)+len(result.Related) < maxSARIFLocations {
 				related := newSARIFLocation(at)
 				related.ID, related.Message = len(result.Related)+1, newSARIFMessage(note.Message)
 				result.Related = append(result.Related, related)
@@ -101,6 +124,22 @@ func writeSARIF(out *bytes.Buffer, v verdict) error {
 	}
 	const schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 	return encodeJSON(out, sarifLog{schema, "2.1.0", []sarifRun{run}})
+}
+
+// worst returns the indexes of at most n findings, in order. Errors are kept
+// before warnings, and then violations before doubts.
+func worst(findings []policy.Finding, n int) (kept []int) {
+	for _, level := range []policy.Level{policy.Error, policy.Warning} {
+		for _, status := range []policy.Status{policy.Violated, policy.Unproven} {
+			for i := range findings {
+				if findings[i].Level == level && findings[i].Status == status && len(kept) < n {
+					kept = append(kept, i)
+				}
+			}
+		}
+	}
+	slices.Sort(kept)
+	return kept
 }
 
 func sarifRules() (rules []sarifRule) {
