@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
@@ -125,18 +126,33 @@ func readTOML(name string, data []byte) (*value, error) {
 	}
 	// The decoder also knows the rules that the parser does not, such as no key twice.
 	if err := toml.Unmarshal(data, &struct{}{}); err != nil {
-		fault := &FileError{name, 0, strings.TrimPrefix(err.Error(), "toml: ")}
-		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-			fault.Line, _ = decodeErr.Position()
-		}
-		if strings.Contains(fault.Message, "escape") {
-			fault.Message += `: write "/" in a path, and put a regexp in single quotes`
-		} else if n := fault.Line; 0 < n && n < len(r.lineStarts) && bytes.ContainsAny(data[r.lineStarts[n-1]:r.lineStarts[n]], "“”‘’\u00a0") {
-			fault.Message += ": the line has a curly quote or a no-break space, so type it again"
-		}
-		return nil, fault
+		return nil, r.syntaxError(name, data, err)
 	}
 	return root, nil
+}
+
+func (r *tomlReader) syntaxError(name string, data []byte, err error) *FileError {
+	fault := &FileError{name, 0, strings.TrimPrefix(err.Error(), "toml: ")}
+	var culprit rune
+	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		var column int
+		fault.Line, column = decodeErr.Position()
+		culprit, _ = utf8.DecodeRune(data[min(r.lineStarts[fault.Line-1]+column-1, len(data)):])
+	}
+	// The parser would name the first byte of such a character.
+	switch {
+	case culprit < utf8.RuneSelf || culprit == utf8.RuneError:
+		if strings.Contains(fault.Message, "escape") {
+			fault.Message += `: write "/" in a path, and put a regexp in single quotes`
+		}
+	case unicode.IsSpace(culprit):
+		fault.Message = fmt.Sprintf("unexpected %U, a no-break space or the like: type a plain space in its place", culprit)
+	case unicode.Is(unicode.Quotation_Mark, culprit):
+		fault.Message = fmt.Sprintf("unexpected %#U, a curly quote: type a straight one in its place", culprit)
+	default:
+		fault.Message = fmt.Sprintf("unexpected %#U: outside quotes and comments, TOML is ASCII", culprit)
+	}
+	return fault
 }
 
 func (r *tomlReader) line(n *unstable.Node) int {

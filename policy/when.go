@@ -18,6 +18,14 @@ const (
 	processors   = "386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 ppc64le riscv64 s390x wasm"
 )
 
+// experiments are the flags of internal/goexperiment in the supported releases, of which experimentsOf is the latest.
+const (
+	experiments = "arenas boringcrypto cgocheck2 dwarf5 fieldtrack goroutineleakprofile greenteagc heapminimum512kib jsonv2 " +
+		"loopvar mapsplitgroup newinliner preemptibleloops randomizedheapbase64 regabiargs regabiwrappers runtimefreegc " +
+		"runtimesecret simd sizespecializedmalloc staticlockranking"
+	experimentsOf = "go1.27"
+)
+
 func targetTags() []string {
 	return strings.Fields(unixSystems + " " + otherSystems + " " + processors + " unix gc gccgo amd64.v1 amd64.v2 amd64.v3 amd64.v4")
 }
@@ -43,7 +51,19 @@ func parseWhen(text string) (constraint.Expr, error) {
 			return nil, fmt.Errorf("cannot judge the tag %q: use a GOOS, a GOARCH, amd64.vN, go1.N or a tag of your own", tag)
 		}
 	}
-	return expr, nil
+	return expr, checkExperiments(tagsOf(expr))
+}
+
+func checkExperiments(tags []string) error {
+	known := strings.Fields(experiments)
+	later := slices.ContainsFunc(tags, func(tag string) bool { return version.Compare(tag, experimentsOf) > 0 })
+	for _, tag := range tags {
+		if name, ok := strings.CutPrefix(tag, "goexperiment."); ok && !later && !slices.Contains(known, name) {
+			nearest, _ := spell.Nearest(name, known)
+			return fmt.Errorf("unknown experiment %q: did you mean %q? For one that is newer than %s, name its release too", tag, "goexperiment."+nearest, experimentsOf)
+		}
+	}
+	return nil
 }
 
 func tagsOf(expr constraint.Expr) (tags []string) {
