@@ -37,9 +37,41 @@ func (r Role) Allocating() bool { return r == Boxes || r == Builds || r == Grows
 // Panics reports whether a callee in this role never returns.
 func (r Role) Panics() bool { return r == BoundsPanic || r == CheckPanic || r == Panic }
 
+// RuntimeName returns the name of a symbol of the package runtime, which
+// "runtime.example/m.F" is not.
+func RuntimeName(symbol string) (name string, ok bool) {
+	name, ok = strings.CutPrefix(symbol, "runtime.")
+	return name, ok && packageEnd(symbol) == len("runtime")
+}
+
+// Kind returns one name for all the functions of the runtime among which the
+// compiler chooses by release, target, size or type, or "" if symbol is none of them.
+func Kind(symbol string) string {
+	name, _ := RuntimeName(symbol)
+	switch role := RoleOf(symbol); {
+	case role == BoundsPanic:
+		return "panicBounds"
+	case role == StackGrowth:
+		return "morestack"
+	case role == WriteBarrier:
+		return "gcWriteBarrier"
+	case role == Grows:
+		return "growslice"
+	case role.Allocating() && (name == "newobject" || hasAnyPrefix(name, "mallocgc")):
+		return "newobject"
+	case role.Allocating():
+		for _, kind := range []string{"convT", "concat", "makeslice", "makemap", "makechan", "mapassign", "deferproc"} {
+			if strings.HasPrefix(name, kind) {
+				return kind
+			}
+		}
+	}
+	return ""
+}
+
 // RoleOf classifies a callee by its symbol.
 func RoleOf(symbol string) Role {
-	name, ok := strings.CutPrefix(symbol, "runtime.")
+	name, ok := RuntimeName(symbol)
 	if !ok {
 		return linkedRole(symbol)
 	}

@@ -33,6 +33,29 @@ func TestSymbolsComeApart(t *testing.T) {
 	}
 }
 
+func TestRuntimeKinds(t *testing.T) {
+	for _, tt := range []struct {
+		a, b string
+		same bool
+	}{
+		{"runtime.newobject", "runtime.mallocgcSmallNoScanSC2", true},
+		{"runtime.growslice", "runtime.growsliceBuf", true},
+		{"runtime.panicIndex", "runtime.panicBounds", true},
+		{"runtime.newobject", "runtime.growslice", false},
+		{"runtime.makemap", "runtime.makeslice", false},
+		{"runtime.concatstring2", "runtime.concat/m.F", false},
+	} {
+		if Kind(tt.a) == "" || (Kind(tt.a) == Kind(tt.b)) != tt.same {
+			t.Errorf("%s is of the kind %q, and %s of %q", tt.a, Kind(tt.a), tt.b, Kind(tt.b))
+		}
+	}
+	for _, symbol := range []string{"runtime.example/m.F", "runtime.printer.io/m.(*T).M", "runtime/debug.Stack"} {
+		if RoleOf(symbol) != Ordinary {
+			t.Errorf("%s is taken for part of the runtime", symbol)
+		}
+	}
+}
+
 func FuzzSymbol(f *testing.F) {
 	for _, symbol := range []string{"a/b%2ev2.(*T[go.shape.int]).M.func1", "p.F-range1#x/y#", `p.F[struct { A int "\"]" }]`, `F["\`, "type:.eq.[2]string", "#", "%.%"} {
 		f.Add(symbol)
