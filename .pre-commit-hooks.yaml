@@ -6,3 +6,6 @@
   # Any change can alter the verdict on another package: a callee, go.mod, a deleted file.
   pass_filenames: false
   always_run: true
+  # Otherwise it runs at every installed stage, such as commit-msg and post-commit too.
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

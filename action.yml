@@ -6,8 +6,8 @@ branding:
 
 inputs:
   packages:
-    description: Package patterns, separated by white space
-    default: ./...
+    description: Package patterns, separated by white space; by default all packages in and below working-directory
+    default: ""
   flags:
     description: More flags for gcgate check, separated by white space, such as -test -tags=purego
     default: ""

@@ -2,6 +2,9 @@ module github.com/gcgate/gcgate
 
 go 1.26.0
 
+// pre-commit runs "go install ./...", which should install gcgate alone.
+ignore ./bench
+
 require (
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/pelletier/go-toml/v2 v2.4.3

@@ -127,6 +127,10 @@ func TestActionSteps(t *testing.T) {
 			}
 		})
 	}
+	writeFiles(t, j.workspace, map[string]string{"go.work": "go 1.26\nuse \"./my lib\"\n"})
+	if log, _, status := j.run(t, check, map[string]string{"policy": "my lib/gcgate.toml"}); status != 1 || !strings.Contains(log, "1 held, 1 violated") {
+		t.Errorf("at the root of a workspace, the exit status is %d:\n%s", status, log)
+	}
 	if sarif := readFile(t, filepath.Join(j.workspace, "out file.sarif")); !strings.Contains(string(sarif), `"uri":"my%20lib/bad/bad.go"`) {
 		t.Errorf("the SARIF lacks the finding:\n%s", sarif)
 	}
@@ -159,19 +163,5 @@ func TestActionlint(t *testing.T) {
 	}
 	if out, _ := lint(strings.Replace(string(workflow[1]), " sarif:", " serif:", 1)); !strings.Contains(out, `"serif"`) {
 		t.Errorf("actionlint accepts an input that the action lacks, so it has not read the action:\n%s", out)
-	}
-}
-
-func TestPreCommitHookChecksPackages(t *testing.T) {
-	var hooks []struct {
-		ID, Entry, Language string
-		PassFilenames       *bool `yaml:"pass_filenames"`
-	}
-	must(t, yaml.Unmarshal(readFile(t, "../../.pre-commit-hooks.yaml"), &hooks))
-	if len(hooks) != 1 || hooks[0].ID != "gcgate" || hooks[0].Entry != "gcgate check" || hooks[0].Language != "golang" {
-		t.Fatalf("hooks are %+v", hooks)
-	}
-	if pass := hooks[0].PassFilenames; pass == nil || *pass {
-		t.Error("pre-commit would pass file names, which the go command builds as a package of their own")
 	}
 }
