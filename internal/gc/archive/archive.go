@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,6 +50,16 @@ func Open(name string) (*File, error) {
 // Member returns the contents of a member, or nil. They are valid until Close.
 func (f *File) Member(name string) []byte { return f.members[name] }
 
+// Others returns the members but one, in the order of their names.
+func (f *File) Others(except string) (members [][]byte) {
+	for _, name := range slices.Sorted(maps.Keys(f.members)) {
+		if name != except {
+			members = append(members, f.members[name])
+		}
+	}
+	return members
+}
+
 // Close releases the archive.
 func (f *File) Close() { f.release() }
 
@@ -67,9 +79,11 @@ func Parse(data []byte) (map[string][]byte, error) {
 		if rest = rest[headerSize:]; err != nil || size < 0 || size > len(rest) {
 			return nil, errDamaged
 		}
-		if _, seen := members[name]; !seen {
-			members[name] = rest[:size:size]
+		// Names are cut to 16 bytes, so the objects of two files can share one.
+		for members[name] != nil {
+			name += "'"
 		}
+		members[name] = rest[:size:size]
 		rest = rest[min(size+size&1, len(rest)):]
 	}
 	return members, nil

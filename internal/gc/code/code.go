@@ -20,13 +20,15 @@ type Set interface {
 	// Users returns at least the functions that call, or take the address of,
 	// a function that wanted accepts. wanted is asked once for each symbol.
 	Users(wanted func(symbol string) bool) []int
-	// Inlined yields the symbols in the inline trees, with repeats.
+	// Inlined yields the symbols in the inline trees, with repeats. It yields ""
+	// for one that it cannot name, whose function has Unknown set.
 	Inlined() iter.Seq[string]
 }
 
 // A Header is what is known of a function without decoding it.
 type Header struct {
-	// Symbol is spelt as the listing spells it.
+	// Symbol is spelt as the listing spells it, but for the "#HASH#" of a
+	// closure's copy, which means something only within one Set.
 	Symbol string
 	// File and Line are where it starts. File is the compiler's name for it.
 	File string
@@ -36,7 +38,8 @@ type Header struct {
 	// Wrapper marks code that the compiler made, such as a method wrapper.
 	Wrapper bool
 	// Assembly marks a function that is written in assembly. Its Ops are its
-	// calls, and those of its file-local helpers, with no control flow.
+	// calls, and those of its file-local helpers, with no control flow. Its Refs
+	// are symbols that may be functions or data.
 	Assembly bool
 }
 
@@ -64,6 +67,7 @@ type OpKind uint8
 const (
 	// Call has a Callee unless it goes through a register.
 	Call OpKind = iota
+	// TailCall has none either, in the wrapper of a method of an embedded interface.
 	TailCall
 	Branch
 	Jump

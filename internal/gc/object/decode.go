@@ -1,0 +1,129 @@
+package object
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/code"
+)
+
+// A machine decodes the instructions of one target.
+type machine interface {
+	// frame returns the size that the listing gives to a frame with these locals.
+	frame(locals int) int
+	// decode visits the instructions in order, and returns the address of the
+	// first that it does not understand, or the end.
+	decode(text []byte, visit func(instruction)) int
+}
+
+// An instruction is what matters of one.
+type instruction struct {
+	pc, end int32
+	// control says whether kind applies, and target with it for a Branch or Jump.
+	control  bool
+	kind     code.OpKind
+	target   int32
+	indirect bool
+	// storesByte says that it writes one byte, at slot above the stack pointer.
+	storesByte bool
+	slot       int64
+}
+
+func (s *set) Func(i int) *code.Func {
+	symbol := s.symbol(i)
+	d := decoder{set: s, fn: &code.Func{Header: s.Header(i), Tree: symbol.Tree()}, relocs: slices.Collect(s.file.relocs(symbol.index))}
+	fn := d.fn
+	fn.Spans = symbol.Spans(len(fn.Tree))
+	d.deferBits, d.openDefers = symbol.deferBits(fn.Frame)
+	text := s.file.contents(symbol.index)
+	if end := s.machine.decode(text, d.visit); end != fn.Size {
+		d.reject(fmt.Sprintf("the instruction at offset %d is not understood", end))
+	}
+	symbol.SetTargets(fn.Ops)
+	for i, op := range fn.Ops {
+		if op.Kind == code.TableJump && op.Targets == nil {
+			fn.Ops[i].Kind = code.TailCall
+		}
+	}
+	fn.MarkDeferred(d.deferStores)
+	node := 0
+	for n := range symbol.info().tree() {
+		if fn.Tree[node].Func = s.name(n.callee); fn.Tree[node].Func == "" {
+			d.reject("the object file does not name a function that was inlined")
+		}
+		node++
+	}
+	if s.file.damaged.Load() {
+		d.reject("the object file is damaged")
+	}
+	return fn
+}
+
+// deferBits returns the stack slot in which a function that runs its defers
+// itself keeps a bit for each.
+func (s Symbol) deferBits(frame int) (slot int64, ok bool) {
+	const openCodedDeferInfo, framePointer = 4, 8
+	below, n := binary.Uvarint(s.file.auxContents(s.index, auxFuncData, openCodedDeferInfo))
+	return int64(frame) - framePointer - int64(below), n > 0
+}
+
+type decoder struct {
+	set *set
+	fn  *code.Func
+	// relocs are those that no instruction has used yet.
+	relocs      []reloc
+	openDefers  bool
+	deferBits   int64
+	deferStores []int32
+}
+
+func (d *decoder) reject(reason string) {
+	if d.fn.Unknown == "" {
+		d.fn.Unknown = reason
+	}
+}
+
+func (d *decoder) visit(in instruction) {
+	var target ref
+	for ; len(d.relocs) > 0 && d.relocs[0].offset < in.end; d.relocs = d.relocs[1:] {
+		if d.relocs[0].size > 0 {
+			target = d.relocs[0].target
+		}
+	}
+	linked := target != ref{}
+	switch {
+	case in.control:
+		d.control(in, target, linked)
+	case linked:
+		for _, name := range d.set.file.addressed(target, nil) {
+			d.fn.Refs = append(d.fn.Refs, code.Ref{Symbol: name, PC: in.pc})
+		}
+	case in.storesByte && d.openDefers && in.slot == d.deferBits:
+		d.deferStores = append(d.deferStores, in.pc)
+	}
+}
+
+func (d *decoder) control(in instruction, target ref, linked bool) {
+	op := code.Op{PC: in.pc, Kind: in.kind}
+	switch {
+	case linked && (in.kind == code.Call || in.kind == code.Jump):
+		if in.kind == code.Jump {
+			op.Kind = code.TailCall
+		}
+		switch op.Callee = d.set.name(target); {
+		case op.Callee == "":
+			d.reject("the object file does not name a function that is called")
+		case strings.HasPrefix(op.Callee, "runtime.retpoline"):
+			op.Callee = ""
+		}
+	case linked || in.kind == code.Call && !in.indirect:
+		d.reject(fmt.Sprintf("the target of the instruction at offset %d is not understood", in.pc))
+	case in.kind == code.Branch || in.kind == code.Jump:
+		if op.Target = in.target; op.Target < 0 || int(op.Target) >= d.fn.Size {
+			d.reject(fmt.Sprintf("the jump at offset %d leaves the function", in.pc))
+		}
+	}
+	d.fn.Ops = append(d.fn.Ops, op)
+}

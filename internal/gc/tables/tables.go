@@ -1,0 +1,97 @@
+// Package tables holds the numberings that an object file uses and does not
+// spell out. They differ between releases, so they are generated from GOROOT.
+package tables
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+//go:generate go run ./generate go1.26.8 go1.27.3
+
+// A Table lists the names of one toolchain, each at its number.
+type Table struct {
+	Version string
+	// Builtins are the symbols of the runtime that objects name by number.
+	Builtins    []string
+	Relocations []string
+	FuncIDs     []string
+}
+
+// Generated returns the table of the release that version belongs to, or nil.
+// It fits other versions than its own only if Read gives an equal one.
+func Generated(version string) *Table {
+	for _, t := range generated {
+		release := t.Version[:strings.LastIndexByte(t.Version, '.')]
+		if rest, ok := strings.CutPrefix(version, release); ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "rc")) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Equal reports whether two tables number everything alike.
+func (t *Table) Equal(other *Table) bool {
+	return slices.Equal(t.Builtins, other.Builtins) && slices.Equal(t.Relocations, other.Relocations) && slices.Equal(t.FuncIDs, other.FuncIDs)
+}
+
+// Read takes a table from the source of a toolchain.
+func Read(goroot string) (*Table, error) {
+	version, err := os.ReadFile(filepath.Join(goroot, "VERSION"))
+	if err != nil {
+		return nil, err
+	}
+	// Relocation types count from 1.
+	t := &Table{Version: firstWord(string(version)), Relocations: []string{""}}
+	for _, list := range []struct {
+		names               *[]string
+		file, start, prefix string
+	}{
+		{&t.Builtins, "cmd/internal/goobj/builtinlist.go", "var builtins", `{"`},
+		{&t.Relocations, "cmd/internal/objabi/reloctype.go", "type RelocType", "R_"},
+		{&t.FuncIDs, "internal/abi/symtab.go", "type FuncID", "FuncID"},
+	} {
+		names, err := readList(filepath.Join(goroot, "src", list.file), list.start, list.prefix)
+		if err != nil {
+			return nil, err
+		}
+		*list.names = append(*list.names, names...)
+	}
+	return t, nil
+}
+
+// readList returns the names on the lines that begin with a tab and prefix,
+// from start to the end of the next constant block.
+func readList(file, start, prefix string) (names []string, err error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	_, text, _ := strings.Cut(string(data), start)
+	text, _, _ = strings.Cut(text, "\n)")
+	for line := range strings.Lines(text) {
+		if !strings.HasPrefix(line, "\t"+prefix) {
+			continue
+		}
+		if quoted, ok := strings.CutPrefix(line, "\t{\""); ok {
+			name, _, _ := strings.Cut(quoted, `"`)
+			names = append(names, name)
+		} else {
+			names = append(names, firstWord(line))
+		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%s: no list after %q", file, start)
+	}
+	return names, nil
+}
+
+func firstWord(text string) string {
+	for word := range strings.FieldsSeq(text) {
+		return word
+	}
+	return ""
+}
