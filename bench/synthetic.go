@@ -74,42 +74,98 @@ func (b *bench) capture() error {
 
 // scale compares warm checks of generated modules that differ tenfold in one way.
 func (b *bench) scale() error {
-	type shape struct{ packages, funcs, rules int }
-	base := shape{40, 100, 40}
-	measure := func(s shape) (elapsed time.Duration, peak float64, err error) {
-		dir := filepath.Join(b.temp, fmt.Sprint("scale-", s.packages, "-", s.funcs, "-", s.rules))
-		if err := writeFiles(dir, generate(s.packages, s.funcs, s.rules)); err != nil {
-			return 0, 0, err
-		}
-		check := job{argv: []string{b.gcgate, "check"}, dir: dir}
-		samples, err := b.measure(1, b.runs, check)
-		if err != nil {
-			return 0, 0, err
-		}
-		peak, err = b.peakMemory(check, "check")
-		return samples[0].elapsed, peak, err
-	}
-	baseTime, basePeak, err := measure(base)
-	if err != nil {
-		return err
-	}
-	for _, c := range []struct {
-		what string
-		shape
+	for i, c := range []struct {
+		what     string
+		small    int
+		generate func(n int) map[string]string
 	}{
-		{"packages", shape{10 * base.packages, base.funcs, base.rules}},
-		{"functions", shape{base.packages, 10 * base.funcs, base.rules}},
-		{"rules", shape{base.packages, base.funcs, 10 * base.rules}},
+		{"packages", 40, func(n int) map[string]string { return generate(n, 100, 40) }},
+		{"functions in each package", 100, func(n int) map[string]string { return generate(40, n, 40) }},
+		{"rules", 40, func(n int) map[string]string { return generate(40, 100, n) }},
+		{"escapes in one function", 5000, manyEscapes},
+		{"calls in a chain that allocates", 500, func(n int) map[string]string { return allocatingCalls(n, false) }},
+		{"mutually recursive functions", 60, func(n int) map[string]string { return allocatingCalls(n, true) }},
+		{"stale rules and functions", 500, staleRules},
 	} {
-		elapsed, peak, err := measure(c.shape)
-		if err != nil {
-			return err
+		var costs [2]cost
+		for k, n := range []int{c.small, 10 * c.small} {
+			var err error
+			if costs[k], err = b.warmCost(filepath.Join(b.temp, fmt.Sprint("scale-", i, "-", n)), c.generate(n)); err != nil {
+				return err
+			}
 		}
-		other := fmt.Sprintf("%d packages of %d functions, %d rules", base.packages, base.funcs, base.rules)
-		row("check, 10 times the "+c.what+", time", seconds(elapsed), other, seconds(baseTime), float64(elapsed)/float64(baseTime))
-		row("check, 10 times the "+c.what+", memory", fmt.Sprintf("%.0f MB", peak/1e6), other, fmt.Sprintf("%.0f MB", basePeak/1e6), peak/basePeak)
+		small, large := costs[0], costs[1]
+		scenario, other := fmt.Sprintf("check, %d %s, ", 10*c.small, c.what), fmt.Sprint(c.small)
+		row(scenario+"time", seconds(large.elapsed), other, seconds(small.elapsed), float64(large.elapsed)/float64(small.elapsed))
+		row(scenario+"memory", megabytes(large.memory), other, megabytes(small.memory), large.memory/small.memory)
+		row(scenario+"output", megabytes(large.output), other, megabytes(small.output), large.output/small.output)
 	}
 	return nil
+}
+
+// A cost is what a check takes, and prints. Sizes are in bytes.
+type cost struct {
+	elapsed        time.Duration
+	memory, output float64
+}
+
+func (b *bench) warmCost(dir string, files map[string]string) (cost, error) {
+	if err := writeFiles(dir, files); err != nil {
+		return cost{}, err
+	}
+	output := filepath.Join(dir, "findings.txt")
+	check := job{argv: []string{b.gcgate, "check", "-o", output}, dir: dir, mayFail: true}
+	samples, err := b.measure(1, b.runs, check)
+	if err != nil {
+		return cost{}, err
+	}
+	info, err := os.Stat(output)
+	if err != nil {
+		return cost{}, err
+	}
+	peak, err := b.peakMemory(check, "check")
+	return cost{samples[0].elapsed, peak, float64(info.Size())}, err
+}
+
+func megabytes(size float64) string { return fmt.Sprintf("%.3g MB", size/1e6) }
+
+func onePackage(policy, src string) map[string]string {
+	return map[string]string{"go.mod": goMod, "gcgate.toml": policy, "a.go": "package synthetic\n\nvar Keep *int\n\n" + src}
+}
+
+// repeat joins the texts for 0 up to n.
+func repeat(n int, text func(i int) string) string {
+	var all strings.Builder
+	for i := range n {
+		all.WriteString(text(i))
+	}
+	return all.String()
+}
+
+func manyEscapes(n int) map[string]string {
+	return onePackage("[[rule]]\npackages = '.'\nrequire = 'noescape'\n", "func F() {\n"+strings.Repeat("\tKeep = new(int)\n", n)+"}\n")
+}
+
+// allocatingCalls returns n functions under noalloc, each of which calls the next.
+// The last allocates or, in a ring, they all do and the last calls the first.
+func allocatingCalls(n int, ring bool) map[string]string {
+	return onePackage("[[rule]]\npackages = '.'\nrequire = 'noalloc'\n", repeat(n, func(i int) string {
+		var body string
+		if ring || i == n-1 {
+			body = "\tKeep = new(int)\n"
+		}
+		if ring || i < n-1 {
+			body += fmt.Sprintf("\tif depth > 0 {\n\t\tF%d(depth - 1)\n\t}\n", (i+1)%n)
+		}
+		return fmt.Sprintf("//go:noinline\nfunc F%d(depth int) {\n%s}\n\n", i, body)
+	}))
+}
+
+func staleRules(n int) map[string]string {
+	policy := repeat(n, func(i int) string {
+		return fmt.Sprintf("[[rule]]\npackages = './...'\nfuncs = 'Decode%d'\nrequire = 'nobounds'\n", i)
+	})
+	return onePackage(policy, repeat(n, func(i int) string { return fmt.Sprintf("func Recode%d() int { return %[1]d }\n", i) }))
 }
 
 // generate returns a module in which every rule selects a function in every package.
