@@ -1,4 +1,4 @@
-// Package hotspots finds the hot functions in a pprof CPU profile.
+// Package hotspots finds the hot functions and lines in a pprof CPU profile.
 package hotspots
 
 import (
@@ -20,43 +20,75 @@ type Func struct {
 	Own, WithInlined float64
 }
 
+// A Name is a function's Package and Name.
+type Name struct{ Package, Func string }
+
+// NameOf returns the name that the samples in a symbol count for.
+func NameOf(symbol string) Name {
+	pkg, name := sym.Split(symbol)
+	// Go 1.27 escapes the path twice in the copy of a closure.
+	return Name{strings.ReplaceAll(pkg, "%2e", "."), sym.PlainName(sym.TrimClosure(name))}
+}
+
+func (n Name) compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Package, other.Package), cmp.Compare(n.Func, other.Func))
+}
+
 // A Profile lists functions by falling Own.
-type Profile struct{ Funcs []Func }
+type Profile struct {
+	Funcs []Func
+
+	stacks []*stack
+	// holding has the stacks that a function is in, and starts the line that it was declared at.
+	holding map[Name][]*stack
+	starts  map[Name]int
+}
+
+// A stack is one sample. Its frames are innermost first.
+type stack struct {
+	share  float64
+	frames []frame
+	// running counts the frames of the machine code that ran: one function, and those inlined into it.
+	running int
+}
+
+type frame struct {
+	Name
+	symbol  string
+	line    int
+	inlined bool
+}
 
 func weigh(samples []*profile.Sample, column int) *Profile {
-	funcs := map[Func]*Func{}
+	p := &Profile{holding: map[Name][]*stack{}, starts: map[Name]int{}}
+	framesAt := map[*profile.Location][]frame{}
 	total := 0.0
 	for _, sample := range samples {
-		weight := float64(sample.Value[column])
-		if weight <= 0 || len(sample.Location) == 0 {
+		s := &stack{share: float64(sample.Value[column])}
+		if s.share <= 0 || len(sample.Location) == 0 {
 			continue
 		}
-		total += weight
-		var seen []*Func
-		// The first location's lines are the inline stack, innermost first.
-		for depth, line := range sample.Location[0].Line {
-			if line.Function == nil {
-				continue
+		for _, at := range sample.Location {
+			if framesAt[at] == nil {
+				framesAt[at] = p.frames(at)
 			}
-			pkg, name := sym.Split(line.Function.Name)
-			// Go 1.27 escapes the path twice in the copy of a closure.
-			pkg = strings.ReplaceAll(pkg, "%2e", ".")
-			key := Func{Package: pkg, Name: sym.PlainName(sym.TrimClosure(name))}
-			if funcs[key] == nil {
-				funcs[key] = new(key)
-			}
-			if depth == 0 {
-				funcs[key].Own += weight
-			}
-			if !slices.Contains(seen, funcs[key]) {
-				funcs[key].WithInlined += weight
-				seen = append(seen, funcs[key])
+			s.frames = append(s.frames, framesAt[at]...)
+		}
+		s.running = len(framesAt[sample.Location[0]])
+		for _, f := range s.frames {
+			if held := p.holding[f.Name]; len(held) == 0 || held[len(held)-1] != s {
+				p.holding[f.Name] = append(held, s)
 			}
 		}
+		total, p.stacks = total+s.share, append(p.stacks, s)
 	}
-	p := new(Profile)
-	for _, f := range funcs {
-		p.Funcs = append(p.Funcs, Func{f.Package, f.Name, f.Own / total, f.WithInlined / total})
+	for _, s := range p.stacks {
+		s.share /= total
+	}
+	for name := range p.holding {
+		if f := p.Func(name); f.WithInlined > 0 {
+			p.Funcs = append(p.Funcs, f)
+		}
 	}
 	slices.SortFunc(p.Funcs, func(a, b Func) int {
 		return cmp.Or(cmp.Compare(b.Own, a.Own), cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name))
@@ -64,9 +96,43 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 	return p
 }
 
-// Within returns the part of p in the packages that keep accepts.
+// frames returns the inline stack at a location, and notes where its functions start.
+func (p *Profile) frames(at *profile.Location) (frames []frame) {
+	for i, line := range at.Line {
+		if line.Function == nil {
+			continue
+		}
+		f := frame{NameOf(line.Function.Name), line.Function.Name, int(line.Line), i < len(at.Line)-1}
+		if frames = append(frames, f); !sym.IsClosure(f.symbol) {
+			p.starts[f.Name] = int(line.Function.StartLine)
+		}
+	}
+	return frames
+}
+
+// Has reports whether a function is in the stack of any sample.
+func (p *Profile) Has(name Name) bool { return len(p.holding[name]) > 0 }
+
+// Func returns the shares of one function.
+func (p *Profile) Func(name Name) Func {
+	f := Func{Package: name.Package, Name: name.Func}
+	for _, s := range p.holding[name] {
+		depth := slices.IndexFunc(s.frames[:s.running], func(f frame) bool { return f.Name == name })
+		if depth >= 0 {
+			f.WithInlined += s.share
+		}
+		if depth == 0 {
+			f.Own += s.share
+		}
+	}
+	return f
+}
+
+// Within returns p with only the Funcs of the packages that keep accepts.
 func (p *Profile) Within(keep func(pkg string) bool) *Profile {
-	return &Profile{slices.DeleteFunc(slices.Clone(p.Funcs), func(f Func) bool { return !keep(f.Package) })}
+	part := *p
+	part.Funcs = slices.DeleteFunc(slices.Clone(p.Funcs), func(f Func) bool { return !keep(f.Package) })
+	return &part
 }
 
 // Hottest returns the fewest functions that together have percent of p's

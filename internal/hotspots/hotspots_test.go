@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -50,6 +51,58 @@ func TestHottest(t *testing.T) {
 		if got := ByPackage(test.profile.Hottest(test.percent)); !reflect.DeepEqual(got, test.want) {
 			t.Errorf("Hottest(%v) = %v, want %v", test.percent, got, test.want)
 		}
+	}
+}
+
+// calls takes frames as NAME:LINE, innermost first. A "+" after one says that it was inlined into the next.
+func calls(weight int64, frames string) *profile.Sample {
+	s, at := &profile.Sample{Value: []int64{weight}}, new(profile.Location)
+	for text := range strings.FieldsSeq(frames) {
+		text, inlined := strings.CutSuffix(text, "+")
+		name, number, _ := strings.Cut(text, ":")
+		line, _ := strconv.ParseInt(number, 10, 64)
+		at.Line = append(at.Line, profile.Line{Function: &profile.Function{Name: name, StartLine: line / 10 * 10}, Line: line})
+		if !inlined {
+			s.Location, at = append(s.Location, at), new(profile.Location)
+		}
+	}
+	return s
+}
+
+func TestLines(t *testing.T) {
+	p := weigh([]*profile.Sample{
+		calls(1, "a.F:11"),
+		calls(2, "a.small:21+ a.F:11"),
+		calls(4, "a.(*T).M:31 a.F:11 a.F:11"),
+		calls(8, "a.leaf:41 a.(*T).M:32 a.F:11"),
+		calls(1, "a.F.func1:23 a.F:12"),
+	}, 0)
+	want := map[int]*Line{
+		111: {1. / 16, 3. / 16, 15. / 16, []Callee{
+			{Name{"a", "T.M"}, "a.(*T).M", false, 12. / 16, 4. / 16},
+			{Name{"a", "small"}, "a.small", true, 2. / 16, 2. / 16},
+		}},
+		112: {0, 0, 1. / 16, []Callee{{Name{"a", "F"}, "a.F.func1", false, 1. / 16, 1. / 16}}},
+		123: {1. / 16, 1. / 16, 1. / 16, nil},
+	}
+	got := p.Lines(Name{"a", "F"}, 110)
+	for number, line := range want {
+		if !reflect.DeepEqual(got[number], line) || len(got) != len(want) {
+			t.Errorf("line %d of %d is %+v, want %+v", number, len(got), got[number], line)
+		}
+	}
+}
+
+func TestAllocations(t *testing.T) {
+	p := weigh([]*profile.Sample{
+		calls(4, "runtime.nextFree:1 runtime.mallocgc:1 fmt.Sprint:1 a.F:11"),
+		calls(2, "runtime.memmove:1 runtime.growslice:1 a.add:21+ a.F:12"),
+		calls(1, "runtime.mapassign:1 a.F:13"),
+		calls(1, "runtime.mallocgc:1 testing.run:1"),
+	}, 0)
+	want := []Allocation{{Name{"a", "F"}, 11, "fmt.Sprint", 0.5}, {Name{"a", "add"}, 21, "runtime.growslice", 0.25}}
+	if got := p.Allocations(func(pkg string) bool { return pkg == "a" }); !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -111,7 +111,10 @@ func declared(files map[string][]byte, verdicts []Verdict) (funcs []Func) {
 			name := ""
 			switch n := n.(type) {
 			case *ast.FuncDecl:
-				name = plainName(n)
+				name = n.Name.Name
+				if receiver, _ := receiverType(n); receiver != nil {
+					name = receiver.Name + "." + name
+				}
 			case *ast.FuncLit:
 			default:
 				return true

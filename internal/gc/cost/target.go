@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 type file struct {
@@ -78,7 +79,7 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 			t, funcName := &target{file: f, node: n}, ""
 			switch n := n.(type) {
 			case *ast.FuncDecl:
-				t.decl, t.sig, t.body, funcName = n, n.Type, n.Body, plainName(n)
+				t.decl, t.sig, t.body, funcName = n, n.Type, n.Body, n.Name.Name
 			case *ast.FuncLit:
 				t.sig, t.body = n.Type, n.Body
 			default:
@@ -86,7 +87,7 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 			}
 			at := f.pos.Position(n.Pos())
 			for i, fn := range funcs {
-				if !found[i] && fn.Name == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
+				if !found[i] && fn.Name[strings.LastIndexByte(fn.Name, '.')+1:] == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
 					if found[i] = true; fn.Cost > 0 && fn.Cost <= Max && t.body != nil {
 						t.wanted, t.dearest = append(t.wanted, i), max(t.dearest, fn.Cost)
 					}
@@ -104,13 +105,6 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 		return nil, fmt.Errorf("%s:%d does not declare %s: has the file changed?", funcs[i].File, funcs[i].Line, funcs[i].Name)
 	}
 	return targets, nil
-}
-
-func plainName(d *ast.FuncDecl) string {
-	if name, _ := receiverType(d); name != nil {
-		return name.Name + "." + d.Name.Name
-	}
-	return d.Name.Name
 }
 
 // receiverType returns the names in the type of a receiver, such as T and K, V in *T[K, V].

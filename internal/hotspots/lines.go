@@ -1,0 +1,120 @@
+package hotspots
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+)
+
+// A Line is the time at one line of a function. Each share is of all samples, from 0 to 1.
+type Line struct {
+	// Own is in the line's own instructions. WithInlined adds the calls that
+	// were inlined there, and WithCallees all that runs beneath it.
+	Own, WithInlined, WithCallees float64
+	// Callees are what it calls, inlined or not, by falling Share.
+	Callees []Callee
+}
+
+// A Callee is a function, and the time beneath the calls of it from one line.
+type Callee struct {
+	Name
+	// Symbol is its name in the profile.
+	Symbol  string
+	Inlined bool
+	// Share includes all that it calls. WithInlined is only its own machine code.
+	Share, WithInlined float64
+}
+
+// Lines returns the lines with samples of a function that is declared at line
+// start, closures included. If the function has moved since the profile was
+// recorded, its lines move with it.
+func (p *Profile) Lines(name Name, start int) map[int]*Line {
+	lines, shift := map[int]*Line{}, p.Shift(name, start)
+	for _, s := range p.holding[name] {
+		var seen []*Line
+		for depth, f := range s.frames {
+			if f.Name != name {
+				continue
+			}
+			line := lines[f.line+shift]
+			if line == nil {
+				line = new(Line)
+				lines[f.line+shift] = line
+			}
+			// A recursive call counts once, at its innermost frame.
+			if !slices.Contains(seen, line) {
+				seen = append(seen, line)
+				line.add(s, depth)
+			}
+		}
+	}
+	for _, line := range lines {
+		slices.SortFunc(line.Callees, func(a, b Callee) int { return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Symbol, b.Symbol)) })
+	}
+	return lines
+}
+
+// Shift returns how many lines a function that is declared at start has moved down since the profile was recorded.
+func (p *Profile) Shift(name Name, start int) int {
+	// A package's many init functions share a name.
+	if recorded := p.starts[name]; recorded > 0 && name.Func != "init" {
+		return start - recorded
+	}
+	return 0
+}
+
+func (l *Line) add(s *stack, depth int) {
+	if l.WithCallees += s.share; depth < s.running {
+		l.WithInlined += s.share
+	}
+	if depth == 0 {
+		l.Own += s.share
+		return
+	}
+	called := s.frames[depth-1]
+	i := slices.IndexFunc(l.Callees, func(c Callee) bool { return c.Symbol == called.symbol && c.Inlined == called.inlined })
+	if i < 0 {
+		i, l.Callees = len(l.Callees), append(l.Callees, Callee{Name: called.Name, Symbol: called.symbol, Inlined: called.inlined})
+	}
+	if l.Callees[i].Share += s.share; depth <= s.running {
+		l.Callees[i].WithInlined += s.share
+	}
+}
+
+// An Allocation is the time in the allocator beneath one line.
+type Allocation struct {
+	Name
+	// Line is as the profile has it: see Shift.
+	Line int
+	// Through is the symbol that the line calls: the allocator, or what leads to it.
+	Through string
+	Share   float64
+}
+
+// Allocations charges each sample in the allocator to the innermost line above
+// it that is in a package that keep accepts. The dearest comes first.
+func (p *Profile) Allocations(keep func(pkg string) bool) (list []Allocation) {
+	shares := map[Allocation]float64{}
+	for _, s := range p.stacks {
+		own := slices.IndexFunc(s.frames, func(f frame) bool { return keep(f.Package) })
+		if own > 0 && slices.ContainsFunc(s.frames[:own], func(f frame) bool { return allocates(f.symbol) }) {
+			shares[Allocation{Name: s.frames[own].Name, Line: s.frames[own].line, Through: s.frames[own-1].symbol}] += s.share
+		}
+	}
+	for a, share := range shares {
+		a.Share = share
+		list = append(list, a)
+	}
+	slices.SortFunc(list, func(a, b Allocation) int {
+		return cmp.Or(cmp.Compare(b.Share, a.Share), a.compare(b.Name), a.Line-b.Line, cmp.Compare(a.Through, b.Through))
+	})
+	return list
+}
+
+// allocates reports whether the time in a function is the price of an
+// allocation. Most of a map assignment or a concatenation is not.
+func allocates(symbol string) bool {
+	kind := sym.Kind(symbol)
+	return kind == "newobject" || kind == "growslice" || kind == "makeslice"
+}
