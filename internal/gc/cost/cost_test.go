@@ -10,9 +10,11 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -285,7 +287,21 @@ func TestChangedSource(t *testing.T) {
 	}
 }
 
-var stdPackages = flag.String("std", "bufio container/list strconv", "the `packages` that TestStd covers: std for all")
+var stdPackages = flag.String("std", "", "the `packages` that TestStd covers in place of a sample: std for all")
+
+func stdSample(t *testing.T) []string {
+	const size, seed = 8, 1
+	if *stdPackages != "" {
+		return strings.Fields(*stdPackages)
+	}
+	listing, err := exec.Command("go", "list", "std").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	paths := strings.Fields(string(listing))
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(paths), reflect.Swapper(paths))
+	return paths[:size]
+}
 
 // TestStd runs the compiler on each package itself, so that no importer is compiled again.
 func TestStd(t *testing.T) {
@@ -295,7 +311,7 @@ func TestStd(t *testing.T) {
 		ImportMap               map[string]string
 		DepOnly                 bool
 	}
-	listing, err := exec.Command("go", append([]string{"list", "-json", "-export", "-compiled", "-deps"}, strings.Fields(*stdPackages)...)...).Output()
+	listing, err := exec.Command("go", append([]string{"list", "-json", "-export", "-compiled", "-deps"}, stdSample(t)...)...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
