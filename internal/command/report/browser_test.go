@@ -92,6 +92,35 @@ func TestPageFollowsTheSystemTheme(t *testing.T) {
 	browse(t, smallReport(), "testDark", "--blink-settings=preferredColorScheme=0")
 }
 
+func TestPageShowsWhatItsAddressNames(t *testing.T) { browse(t, smallReport(), "testAddress") }
+
+func TestFocusFollows(t *testing.T) {
+	r := &Report{Title: "example.com/m"}
+	for i := range 250 {
+		r.Funcs = append(r.Funcs, function(fmt.Sprint("f", i), 9, 0))
+	}
+	browse(t, r, "testFocus")
+}
+
+func TestLongNamesStayWholeBesideTheirNumbers(t *testing.T) {
+	r := smallReport()
+	r.Funcs = append(r.Funcs, function("(*decompressor).huffmanBytesReaderWithAVeryLongNameIndeed", 9, 0))
+	browse(t, r, "testLongNames")
+}
+
+func TestPickingAPackage(t *testing.T) {
+	outer, inner := function("outer", 9, 0), function("inner", 9, 0)
+	outer.Package, outer.File = "example.com/m/flate", "flate/a.go"
+	inner.Package, inner.File = "example.com/m/flate/inner", "flate/inner/a.go"
+	browse(t, &Report{Title: "example.com/m", Funcs: []*annotate.Func{outer, inner}}, "testPackages")
+}
+
+func TestWarningsAreCountedApart(t *testing.T) {
+	r := smallReport()
+	r.Result.Findings[1].Level = policy.Warning
+	browse(t, r, "testWarnings")
+}
+
 func TestPageOfNothing(t *testing.T) { browse(t, &Report{Title: "example.com/m"}, "testEmpty") }
 
 func TestMarkupStaysText(t *testing.T) {

@@ -36,8 +36,12 @@ function unpack(id) {
 // paged shows one page of items in list, and the way to the others in pager.
 function paged(items, perPage, list, pager, render, start = 0) {
   const end = Math.min(start + perPage, items.length);
-  const turn = (label, to) => Object.assign(
-    button(label, () => paged(items, perPage, list, pager, render, to)), {disabled: to < 0 || to >= items.length});
+  const turn = (label, to) => Object.assign(button(label, () => {
+    paged(items, perPage, list, pager, render, to);
+    // The button that had the focus is gone.
+    const enabled = [...pager.querySelectorAll("button:enabled")];
+    (enabled.find(b => b.textContent === label) ?? enabled[0]).focus();
+  }), {disabled: to < 0 || to >= items.length});
   list.replaceChildren(...items.slice(start, end).map(render));
   (list.closest(".scroll") ?? list).scrollTop = 0;
   pager.replaceChildren(el("span", "quiet", items.length ? `${number(start + 1)}–${number(end)} of ${number(items.length)}` : "None"));
@@ -47,6 +51,8 @@ function paged(items, perPage, list, pager, render, start = 0) {
 let report; // the overview, once it is unpacked
 const funcsByKey = new Map();
 let shown; // the function whose source is open
+let home; // the one that is open while the address names none
+let opener; // the link that was followed last
 
 function prepare() {
   report.funcs ??= [];
@@ -54,7 +60,7 @@ function prepare() {
   const byName = new Map();
   report.funcs.forEach((f, index) => {
     Object.assign(f, {index, findings: [], label: f.name + (f.shape ?? "")});
-    f.search = `${f.package}.${f.label} ${f.package}.${f.name.replace(/[(*)]/g, "")} ${f.file}`.toLowerCase();
+    f.search = `${f.package}.${f.label} ${f.package}.${f.name.replace(/[(*)]/g, "")} ./${f.file}`.toLowerCase();
     const name = `${f.package}.${f.name}`;
     if (!byName.has(name)) byName.set(name, []);
     byName.get(name).push(f);
@@ -77,6 +83,7 @@ function link(f, text, line) {
   const a = el("a", "code", text);
   a.href = "#" + encodeURIComponent(f.key) + (line ? `:${line}` : "");
   a.onclick = () => {
+    opener = a;
     if (a.hash === location.hash) followAddress();
   };
   return a;
@@ -87,10 +94,15 @@ function showHeader() {
   $("title").textContent = report.title;
   const packages = new Set(report.funcs.map(f => f.package)).size;
   $("subtitle").textContent = `gcgate report · ${report.target} · ${counted(report.funcs.length, "function")} in ${counted(packages, "package")}`;
+  if (!report.summary) return;
+  // The summary counts warnings with the findings that fail the build.
+  const {warning: warnings = [], violated = [], unproven = []} =
+    Object.groupBy(report.findings, finding => finding.level === "warning" ? "warning" : finding.status);
   const tones = {held: "good", violated: "bad", unproven: "warn", skipped: "plain", baselined: "plain"};
-  for (const [status, count] of Object.entries(report.summary ?? {})) {
+  for (const [status, count] of Object.entries({...report.summary, violated: violated.length, unproven: unproven.length})) {
     $("summary").append(tag(count ? tones[status] : "plain", `${number(count)} ${status}`));
   }
+  if (warnings.length) $("summary").append(tag("warn", counted(warnings.length, "warning")));
 }
 
 const place = at => at.line ? `${at.file}:${at.line}` : at.file;
@@ -177,8 +189,11 @@ function costCell(f) {
   return el("td", f.inlinable ? "toned good" : "", f.inlinable || f.cost ? number(f.cost) : "no");
 }
 
+// breakable lets a long name wrap in front of its method or type arguments.
+const breakable = name => name.split(/(?=[.[])/).flatMap(part => [el("wbr"), part]);
+
 function row(f) {
-  const name = el("td", "", link(f, f.label), packageLabel(f));
+  const name = el("td", "", link(f, breakable(f.label)), " ", packageLabel(f));
   name.title = `${f.package}.${f.label}\n${place(f)}`;
   const tr = el("tr", "", name, COLUMNS.slice(1).map(column => {
     const value = column.value(f);
@@ -196,9 +211,10 @@ function row(f) {
 function showTable() {
   const words = $("filter").value.toLowerCase().split(/\s+/);
   const inSubset = SUBSETS[$("only").value];
+  const inPackage = f => !$("package").value || f.package === $("package").value;
   const direction = view.ascending ? 1 : -1;
   const funcs = report.funcs
-    .filter(f => inSubset(f) && (view.cost === null || f.cost === view.cost) && words.every(word => f.search.includes(word)))
+    .filter(f => inPackage(f) && inSubset(f) && (view.cost === null || f.cost === view.cost) && words.every(word => f.search.includes(word)))
     .map(f => ({f, value: view.column.value(f)}))
     .sort((a, b) => direction * ((a.value > b.value) - (a.value < b.value)))
     .map(({f}) => f);
@@ -225,7 +241,11 @@ function setUpTable() {
     $("columns").append(el("th", "", sort));
   }
   $("only").append(...Object.keys(SUBSETS).map(name => el("option", "", name)));
-  $("filter").oninput = $("only").onchange = showTable;
+  const packages = [...new Set(report.funcs.map(f => f.package))];
+  const relative = path => path === report.title ? "." : path.startsWith(`${report.title}/`) ? `.${path.slice(report.title.length)}` : path;
+  $("package").append(new Option("All packages", ""), ...packages.map(path => new Option(relative(path), path)));
+  $("package").hidden = packages.length < 2;
+  $("filter").oninput = $("only").onchange = $("package").onchange = showTable;
   $("cost-filter").onclick = () => filterByCost(null);
   showTable();
 }
@@ -277,9 +297,13 @@ function tree(node) {
   return el("li", "", branch);
 }
 
-async function showFunc(f, line) {
+function markShown(f) {
   shown = f;
-  for (const tr of $("rows").children) tr.ariaCurrent = Number(tr.dataset.index) === f.index;
+  for (const tr of $("rows").children) tr.ariaCurrent = Number(tr.dataset.index) === f?.index;
+}
+
+async function showFunc(f, line) {
+  markShown(f);
   const chunk = await unpack(`details-${Math.floor(f.index / report.chunkSize)}`);
   if (shown !== f) return;
   const detail = chunk[f.index % report.chunkSize];
@@ -302,11 +326,31 @@ async function showFunc(f, line) {
   }
 }
 
-// followAddress opens the function that the page's address names, if it names one.
-function followAddress() {
-  const [key, line] = location.hash.slice(1).split(":");
-  const f = [...funcsByKey.values()].find(f => encodeURIComponent(f.key) === key);
-  return f && showFunc(f, Number(line)).then(() => $("detail").scrollIntoView({block: "nearest"}));
+function showMissing(key) {
+  markShown(null);
+  $("detail").replaceChildren(el("h2", "", key),
+    el("p", "verdict toned warn", "This report has no such function. It may have been renamed or removed since the link was made."));
+}
+
+// address returns what the page's address names, however a mail or chat program has encoded it.
+function address() {
+  let text = location.hash.slice(1);
+  try {
+    text = decodeURIComponent(text);
+  } catch {
+    // A link that was cut short names nothing, and is shown as it is.
+  }
+  const [, key, line] = text.match(/^(.*?)(?::(\d+))?$/s);
+  return {key, line: Number(line)};
+}
+
+// followAddress makes the source pane show what the address names.
+async function followAddress() {
+  const {key, line} = address();
+  if (!key) return home ? showFunc(home) : $("detail").replaceChildren();
+  await (funcsByKey.has(key) ? showFunc(funcsByKey.get(key), line) : showMissing(key));
+  $("detail").focus({preventScroll: true});
+  $("detail").scrollIntoView({block: "nearest"});
 }
 
 async function start() {
@@ -323,8 +367,11 @@ async function start() {
   const nearest = showChart();
   setUpTable();
   onhashchange = followAddress;
-  const first = report.findings.find(finding => finding.holder)?.holder ?? nearest ?? report.funcs[0];
-  await (followAddress() ?? (first && showFunc(first)));
+  $("detail").onkeydown = event => {
+    if (event.key === "Escape") (opener?.isConnected ? opener : $("filter")).focus();
+  };
+  home = report.findings.find(finding => finding.holder)?.holder ?? nearest ?? report.funcs[0];
+  await followAddress();
 }
 
 const ready = start().catch(error => {

@@ -76,6 +76,69 @@ async function testBrowsing() {
   expect(performance.getEntriesByType("resource"), []);
 }
 
+// after does something, and waits for the source pane to change and to take the focus.
+async function after(action) {
+  await open({click: action, textContent: action});
+  await new Promise(resolve => setTimeout(resolve));
+}
+
+async function testAddress() {
+  const heading = () => texts("#detail h2")[0];
+  await after(() => press("#rows a", "Alpha"));
+  await after(() => history.back());
+  expect([heading(), location.hash], ["(*Reader).next", ""]);
+  await after(() => history.forward());
+  expect(heading(), "Alpha");
+
+  for (const hash of ["example.com/m/codec.(*Reader).next:11", "example%2ecom%2fm%2fcodec.%28%2AReader%29.next%3A11"]) {
+    await after(() => location.hash = "example.com/m/codec.beta");
+    await after(() => location.hash = hash);
+    expect(heading(), "(*Reader).next");
+  }
+  for (const hash of ["example.com/m/codec.gone", "example.com%2"]) {
+    await after(() => location.hash = hash);
+    expect([heading(), texts("#detail .verdict")[0].includes("no such function"), all("#rows [aria-current=true]")], [hash, true, []]);
+  }
+}
+
+async function testFocus() {
+  expect(document.activeElement.tagName, "BODY");
+  const name = all("#rows a")[1];
+  await after(() => name.click());
+  expect(document.activeElement.id, "detail");
+  $("detail").dispatchEvent(new KeyboardEvent("keydown", {key: "Escape"}));
+  expect(document.activeElement === name, true);
+
+  press("#table-pager button", "Next");
+  expect(document.activeElement.textContent, "Next");
+  document.activeElement.click();
+  expect([texts("#table-pager .quiet"), document.activeElement.textContent], [["201–250 of 250"], "Previous"]);
+}
+
+function testLongNames() {
+  for (const width of [340, 640]) {
+    $("table-card").style.width = `${width}px`;
+    const pane = all(".scroll")[0];
+    expect([width, pane.scrollWidth], [width, pane.clientWidth]);
+    for (const a of all("#rows a")) {
+      expect([width, a.getBoundingClientRect().right <= a.parentNode.getBoundingClientRect().right], [width, true]);
+    }
+  }
+}
+
+function testPackages() {
+  expect(texts("#package option"), ["All packages", "./flate", "./flate/inner"]);
+  enter("package", "example.com/m/flate", "change");
+  expect(listed(), ["outer"]);
+  enter("package", "", "change");
+  enter("filter", "./flate/inner", "input");
+  expect(listed(), ["inner"]);
+}
+
+function testWarnings() {
+  expect(texts("#summary .tag"), ["3 held", "0 violated", "1 unproven", "0 skipped", "1 warning"]);
+}
+
 function testDark() {
   expect(background(), "rgb(15, 18, 22)");
   $("theme").click();
