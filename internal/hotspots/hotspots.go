@@ -3,6 +3,9 @@ package hotspots
 
 import (
 	"cmp"
+	"maps"
+	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,8 +19,8 @@ type Func struct {
 	// Package is an import path, or "main". Name is "F" or "T.M".
 	Package, Name string
 	// Own is the share of samples, from 0 to 1, in its own instructions.
-	// WithInlined adds those in the calls that were inlined into it.
-	Own, WithInlined float64
+	// WithInlined adds those in the calls that were inlined into it, and WithCallees all that runs beneath it.
+	Own, WithInlined, WithCallees float64
 }
 
 // A Name is a function's Package and Name.
@@ -30,6 +33,12 @@ func NameOf(symbol string) Name {
 	return Name{strings.ReplaceAll(pkg, "%2e", "."), sym.PlainName(sym.TrimClosure(name))}
 }
 
+// Short returns the name with only the last element of its package, as in "bytes.Buffer.Len".
+func (n Name) Short() string { return path.Base(n.Package) + "." + n.Func }
+
+// Percent returns a share in percent, to two decimals.
+func Percent(share float64) float64 { return math.Round(share*10000) / 100 }
+
 func (n Name) compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Package, other.Package), cmp.Compare(n.Func, other.Func))
 }
@@ -39,9 +48,9 @@ type Profile struct {
 	Funcs []Func
 
 	stacks []*stack
-	// holding has the stacks that a function is in, and starts the line that it was declared at.
-	holding map[Name][]*stack
-	starts  map[Name]int
+	// holding has the stacks that a function is in, and declared its file and line.
+	holding  map[Name][]*stack
+	declared map[Name]*profile.Function
 }
 
 // A stack is one sample. Its frames are innermost first.
@@ -60,7 +69,7 @@ type frame struct {
 }
 
 func weigh(samples []*profile.Sample, column int) *Profile {
-	p := &Profile{holding: map[Name][]*stack{}, starts: map[Name]int{}}
+	p := &Profile{holding: map[Name][]*stack{}, declared: map[Name]*profile.Function{}}
 	framesAt := map[*profile.Location][]frame{}
 	total := 0.0
 	for _, sample := range samples {
@@ -103,22 +112,46 @@ func (p *Profile) frames(at *profile.Location) (frames []frame) {
 			continue
 		}
 		f := frame{NameOf(line.Function.Name), line.Function.Name, int(line.Line), i < len(at.Line)-1}
-		if frames = append(frames, f); !sym.IsClosure(f.symbol) {
-			p.starts[f.Name] = int(line.Function.StartLine)
+		if frames = append(frames, f); p.declared[f.Name] == nil || !sym.IsClosure(f.symbol) {
+			p.declared[f.Name] = line.Function
 		}
 	}
 	return frames
 }
 
-// Has reports whether a function is in the stack of any sample.
-func (p *Profile) Has(name Name) bool { return len(p.holding[name]) > 0 }
+// Names returns the functions that are in the stack of any sample, in order.
+func (p *Profile) Names() []Name { return slices.SortedFunc(maps.Keys(p.holding), Name.compare) }
+
+// NameFor returns the name that p has for a declared function. A command is
+// "main" in its own profile, and has its import path in that of its tests.
+func (p *Profile) NameFor(importPath, linkPath, declared string) Name {
+	if name := (Name{importPath, sym.PlainName(declared)}); p.holding[name] != nil {
+		return name
+	}
+	return Name{linkPath, sym.PlainName(declared)}
+}
+
+// IsTest reports whether a function was declared in a test file.
+func (p *Profile) IsTest(name Name) bool {
+	return p.declared[name] != nil && strings.HasSuffix(p.declared[name].Filename, "_test.go")
+}
+
+// Beneath returns the share of the samples with a function in their stack whose package keep accepts.
+func (p *Profile) Beneath(keep func(pkg string) bool) (share float64) {
+	for _, s := range p.stacks {
+		if slices.ContainsFunc(s.frames, func(f frame) bool { return keep(f.Package) }) {
+			share += s.share
+		}
+	}
+	return share
+}
 
 // Func returns the shares of one function.
 func (p *Profile) Func(name Name) Func {
 	f := Func{Package: name.Package, Name: name.Func}
 	for _, s := range p.holding[name] {
 		depth := slices.IndexFunc(s.frames[:s.running], func(f frame) bool { return f.Name == name })
-		if depth >= 0 {
+		if f.WithCallees += s.share; depth >= 0 {
 			f.WithInlined += s.share
 		}
 		if depth == 0 {

@@ -176,3 +176,20 @@ func TestReadRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestCallers(t *testing.T) {
+	p := weigh([]*profile.Sample{
+		calls(1, "a.F:11 a.G:21"),
+		calls(1, "a.small:41+ a.F:12 a.G:21"),
+		calls(2, "a.F:11 a.H:31+ a.G:22"),
+		calls(2, "a.F:11+ a.G:23"),
+		calls(2, "b.below:51 a.F:13 a.G:21"),
+	}, 0)
+	want := []Caller{{Name{"a", "G"}, 21, 0.25}, {Name{"a", "H"}, 31, 0.25}}
+	if got := p.Callers(Name{"a", "F"}); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if f, inB := p.Func(Name{"a", "F"}), p.Beneath(func(pkg string) bool { return pkg == "b" }); f.WithCallees != 1 || inB != 0.25 {
+		t.Errorf("got %+v, and %v beneath b", f, inB)
+	}
+}

@@ -58,8 +58,8 @@ func (p *Profile) Lines(name Name, start int) map[int]*Line {
 // Shift returns how many lines a function that is declared at start has moved down since the profile was recorded.
 func (p *Profile) Shift(name Name, start int) int {
 	// A package's many init functions share a name.
-	if recorded := p.starts[name]; recorded > 0 && name.Func != "init" {
-		return start - recorded
+	if f := p.declared[name]; f != nil && f.StartLine > 0 && !sym.IsClosure(f.Name) && name.Func != "init" {
+		return start - int(f.StartLine)
 	}
 	return 0
 }
@@ -80,6 +80,31 @@ func (l *Line) add(s *stack, depth int) {
 	if l.Callees[i].Share += s.share; depth <= s.running {
 		l.Callees[i].WithInlined += s.share
 	}
+}
+
+// A Caller is a line from which a function is called, and not inlined.
+type Caller struct {
+	Name
+	// Line is as the profile has it: see Shift.
+	Line int
+	// Share is the time in the callee's machine code.
+	Share float64
+}
+
+// Callers returns the calls of a function, in the order of the samples.
+func (p *Profile) Callers(name Name) (callers []Caller) {
+	for _, s := range p.holding[name] {
+		if s.running == 0 || s.running == len(s.frames) || s.frames[s.running-1].Name != name || sym.IsClosure(s.frames[s.running-1].symbol) {
+			continue
+		}
+		from := s.frames[s.running]
+		i := slices.IndexFunc(callers, func(c Caller) bool { return c.Name == from.Name && c.Line == from.line })
+		if i < 0 {
+			i, callers = len(callers), append(callers, Caller{Name: from.Name, Line: from.line})
+		}
+		callers[i].Share += s.share
+	}
+	return callers
 }
 
 // An Allocation is the time in the allocator beneath one line.

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
@@ -35,18 +36,10 @@ type Func struct {
 	Inlinable bool
 }
 
-// A Verdict is the cost that the inliner printed for a function, inlinable or not.
-type Verdict struct {
-	File string
-	Line int
-	Name string
-	Cost int
-}
-
 // A Compile runs the compiler with -m=2 on the package, with some of its files
 // replaced. It may stop the compiler once the verdicts are printed. For a
 // generic function it must go on to a package that instantiates it.
-type Compile func(replaced map[string][]byte) ([]Verdict, error)
+type Compile func(replaced map[string][]byte) ([]output.Message, error)
 
 // A Breakdown divides the cost of a function.
 type Breakdown struct {
@@ -114,19 +107,19 @@ func Measure(files map[string][]byte, funcs []Func, compile Compile) ([]*Breakdo
 }
 
 // copyCosts returns the cost of each copy, by type arguments and then by its number.
-func copyCosts(verdicts []Verdict) map[string]map[int]int {
+func copyCosts(verdicts []output.Message) map[string]map[int]int {
 	costs := map[string]map[int]int{}
 	for _, v := range verdicts {
-		if filepath.Base(v.File) != copyFile {
+		if filepath.Base(v.Pos.File) != copyFile || v.Kind != output.CanInline && v.Kind != output.CannotInline {
 			continue
 		}
-		shape := sym.TypeArgs(v.Name)
+		shape, number := sym.TypeArgs(v.Subject), int(v.Pos.Line)
 		if costs[shape] == nil {
 			costs[shape] = map[int]int{}
 		}
 		// The inliner weighs a literal again if it copies it into a caller.
-		if _, seen := costs[shape][v.Line]; !seen {
-			costs[shape][v.Line] = v.Cost
+		if _, seen := costs[shape][number]; !seen {
+			costs[shape][number] = v.Detail.Cost
 		}
 	}
 	return costs

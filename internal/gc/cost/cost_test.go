@@ -15,25 +15,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
-var verdictLine = regexp.MustCompile(`(?m)^(.+?):(\d+)(?::\d+)?(?:\[.*?\])?: (?:can inline (.+?) with cost (\d+) as:|cannot inline (.+): function too complex: cost (\d+) )`)
-
-func parseVerdicts(output []byte) (verdicts []Verdict) {
-	for _, m := range verdictLine.FindAllSubmatch(output, -1) {
-		line, _ := strconv.Atoi(string(m[2]))
-		cost, _ := strconv.Atoi(string(m[4]) + string(m[6]))
-		verdicts = append(verdicts, Verdict{string(m[1]), line, string(m[3]) + string(m[5]), cost})
-	}
-	return verdicts
+func parseVerdicts(text []byte) []output.Message {
+	raw, _ := output.Parse(bytes.NewReader(text), runtime.GOARCH, output.Verdicts)
+	return slices.DeleteFunc(raw.Messages, func(m output.Message) bool { return m.Kind != output.CanInline && m.Kind != output.CannotInline })
 }
 
 // A module is built with the go command, and counts its builds.
@@ -64,7 +58,7 @@ func (m *module) write(name string, data []byte) string {
 	return name
 }
 
-func (m *module) compile(replaced map[string][]byte) ([]Verdict, error) {
+func (m *module) compile(replaced map[string][]byte) ([]output.Message, error) {
 	m.builds++
 	dir, overlay := m.t.TempDir(), map[string]string{}
 	for name, data := range replaced {
@@ -73,11 +67,11 @@ func (m *module) compile(replaced map[string][]byte) ([]Verdict, error) {
 	config, _ := json.Marshal(map[string]map[string]string{"Replace": overlay})
 	cmd := exec.Command("go", "build", "-gcflags=-m=2", "-overlay", m.write(filepath.Join(dir, "overlay.json"), config), "./...")
 	cmd.Dir = m.dir
-	output, err := cmd.CombinedOutput()
+	text, err := cmd.CombinedOutput()
 	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, output)
+		return nil, fmt.Errorf("%w\n%s", err, text)
 	}
-	return parseVerdicts(output), nil
+	return parseVerdicts(text), nil
 }
 
 func (m *module) funcs(names ...string) []Func {
@@ -104,7 +98,7 @@ func (m *module) measure(funcs []Func) []*Breakdown {
 }
 
 // declared returns the functions of files that verdicts give a cost, each shape once.
-func declared(files map[string][]byte, verdicts []Verdict) (funcs []Func) {
+func declared(files map[string][]byte, verdicts []output.Message) (funcs []Func) {
 	names := map[string]string{}
 	for name, src := range files {
 		fset := token.NewFileSet()
@@ -127,11 +121,11 @@ func declared(files map[string][]byte, verdicts []Verdict) (funcs []Func) {
 		})
 	}
 	for _, v := range verdicts {
-		name, ok := names[fmt.Sprint(filepath.Base(v.File), ":", v.Line)]
-		f := Func{name, filepath.Base(v.File), v.Line, sym.TypeArgs(v.Name), v.Cost, v.Cost <= 80}
+		name, ok := names[fmt.Sprint(filepath.Base(v.Pos.File), ":", v.Pos.Line)]
+		f := Func{name, filepath.Base(v.Pos.File), int(v.Pos.Line), sym.TypeArgs(v.Subject), v.Detail.Cost, v.Detail.Cost <= 80}
 		wrapper := f.TypeArgs != "" && !strings.HasPrefix(f.TypeArgs, "[go.shape.")
-		closure := name != "" && !strings.HasSuffix(strings.TrimSuffix(sym.StripTypeArgs(v.Name), ".0"), name[strings.LastIndex(name, ".")+1:])
-		if ok && !wrapper && !closure && v.Cost > 0 && !slices.ContainsFunc(funcs, func(old Func) bool {
+		closure := name != "" && !strings.HasSuffix(strings.TrimSuffix(sym.StripTypeArgs(v.Subject), ".0"), name[strings.LastIndex(name, ".")+1:])
+		if ok && !wrapper && !closure && v.Detail.Cost > 0 && !slices.ContainsFunc(funcs, func(old Func) bool {
 			return old.File == f.File && old.Line == f.Line && old.TypeArgs == f.TypeArgs
 		}) {
 			funcs = append(funcs, f)
@@ -233,6 +227,19 @@ func TestMoves(t *testing.T) {
 		}
 		if move, ok := b.MoveToFit(57); ok {
 			t.Errorf("%s: the move %+v costs less than a call", test.name, move)
+		}
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	b := &Breakdown{Statements: []Statement{{Span{From: 2, To: 2}, 10, 10}, {Span{From: 3, To: 3}, 90, 90}}}
+	if got := b.Advice(80); !strings.HasSuffix(got, "so 20 must be cut or left to the callers: the dearest statement, at line 3, costs 90") {
+		t.Errorf("with no move, got %q", got)
+	}
+	b.Moves = []Move{{Span{From: 3, To: 3}, 90, "slow(a)", 70}}
+	for limit, end := range map[int]string{80: "", 65: ", and 5 more must go"} {
+		if got := b.Advice(limit); got != "move line 3 (cost 90) into a //go:noinline function, and write `slow(a)` there: it then costs 70"+end {
+			t.Errorf("for a limit of %d, got %q", limit, got)
 		}
 	}
 }
@@ -343,7 +350,7 @@ func TestStd(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		compile := func(replaced map[string][]byte) ([]Verdict, error) {
+		compile := func(replaced map[string][]byte) ([]output.Message, error) {
 			m.builds++
 			args := []string{"tool", "compile", "-p", p.ImportPath, "-std", "-m=2", "-importcfg", m.write(filepath.Join(m.dir, "importcfg"), []byte(config)), "-o", filepath.Join(m.dir, "out.a")}
 			for _, name := range slices.Sorted(maps.Keys(m.files)) {
@@ -358,7 +365,7 @@ func TestStd(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v", p.ImportPath, err)
 		}
-		funcs := slices.DeleteFunc(declared(m.files, slices.DeleteFunc(verdicts, func(v Verdict) bool { return filepath.Dir(v.File) != p.Dir })),
+		funcs := slices.DeleteFunc(declared(m.files, slices.DeleteFunc(verdicts, func(v output.Message) bool { return filepath.Dir(v.Pos.File) != p.Dir })),
 			func(f Func) bool { return f.Cost < 60 || f.Cost > 120 })
 		breakdowns, err := Measure(m.files, funcs, compile)
 		if err != nil {
@@ -378,7 +385,7 @@ func TestStd(t *testing.T) {
 }
 
 // frontEnd reads the compiler's output up to the first inlined call. Closing the pipe then stops it.
-func frontEnd(cmd *exec.Cmd) ([]Verdict, error) {
+func frontEnd(cmd *exec.Cmd) ([]output.Message, error) {
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -386,16 +393,16 @@ func frontEnd(cmd *exec.Cmd) ([]Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	var output []byte
+	var text []byte
 	lines := bufio.NewScanner(pipe)
 	lines.Buffer(nil, 1<<26)
 	for lines.Scan() && !bytes.Contains(lines.Bytes(), []byte(": inlining call to ")) {
-		output = append(append(output, lines.Bytes()...), '\n')
+		text = append(append(text, lines.Bytes()...), '\n')
 	}
 	_ = pipe.Close()
-	verdicts := parseVerdicts(output)
-	if err := cmd.Wait(); err != nil && !bytes.Contains(output, []byte(" inline ")) {
-		return nil, fmt.Errorf("%w\n%s", err, output)
+	verdicts := parseVerdicts(text)
+	if err := cmd.Wait(); err != nil && !bytes.Contains(text, []byte(" inline ")) {
+		return nil, fmt.Errorf("%w\n%s", err, text)
 	}
 	return verdicts, nil
 }
