@@ -19,31 +19,27 @@ const LinkPath = "example.com/sample"
 
 // A Result is what the compiler read, printed and wrote.
 type Result struct {
-	// File is the path of the source.
-	File            string
-	Output, Archive []byte
+	// File is the path of the source, and ArchiveFile that of Archive.
+	File, ArchiveFile string
+	Output, Archive   []byte
 }
 
 // Compile compiles a source without imports for goarch, with full diagnostics.
 func Compile(t testing.TB, goarch, source string) Result {
 	t.Helper()
 	dir := t.TempDir()
-	r, archive := Result{File: filepath.Join(dir, "sample.go")}, filepath.Join(dir, "sample.a")
+	r := Result{File: filepath.Join(dir, "sample.go"), ArchiveFile: filepath.Join(dir, "sample.a")}
 	if err := os.WriteFile(r.File, []byte(source), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	goos := "linux"
-	if goarch == "wasm" {
-		goos = "js"
-	}
-	cmd := exec.Command("go", "tool", "compile", "-p", LinkPath, "-pack", "-o", archive,
+	cmd := exec.Command("go", "tool", "compile", "-p", LinkPath, "-pack", "-o", r.ArchiveFile,
 		"-m=2", "-d=ssa/check_bce/debug=1", "-d=pctab=pctoinline", r.File)
-	cmd.Env = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch)
+	cmd.Env = environment(goarch)
 	var err error
 	if r.Output, err = cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, r.Output)
 	}
-	if r.Archive, err = os.ReadFile(archive); err != nil {
+	if r.Archive, err = os.ReadFile(r.ArchiveFile); err != nil {
 		t.Fatal(err)
 	}
 	return r

@@ -27,8 +27,9 @@ type Set interface {
 
 // A Header is what is known of a function without decoding it.
 type Header struct {
-	// Symbol is spelt as the listing spells it, but for the "#HASH#" of a
-	// closure's copy, which means something only within one Set.
+	// Symbol is spelt as the listing spells it, but for the "#HASH#" that
+	// tells apart the copies of a closure. Which of them have one, and what it is,
+	// means something only within one Set.
 	Symbol string
 	// File and Line are where it starts. File is the compiler's name for it.
 	File string
@@ -46,12 +47,13 @@ type Header struct {
 // A Func is the machine code of one symbol, reduced to what verdicts depend on.
 type Func struct {
 	Header
-	// Ops, Refs, Marks and Spans are in the order of their addresses.
+	// The lists but Tree are in the order of their addresses.
 	Ops  []Op
 	Refs []Ref
-	// Marks come from a listing only.
-	Marks []Mark
-	Spans []Span
+	// Instructions and Marks come from a listing only.
+	Instructions []Instruction
+	Marks        []Mark
+	Spans        []Span
 	// Tree is the inline tree. A parent comes before its children.
 	Tree []Inline
 	// Unknown is the first thing that was not understood, if any.
@@ -96,6 +98,19 @@ type Ref struct {
 	PC     int32
 }
 
+// An Instruction is spelt as the compiler's -S flag spells it.
+type Instruction struct {
+	Mnemonic, Operands string
+	PC                 int32
+}
+
+func (in Instruction) String() string {
+	if in.Operands == "" {
+		return in.Mnemonic
+	}
+	return in.Mnemonic + " " + in.Operands
+}
+
 // A MarkKind is a cost that an instruction has without transferring control.
 type MarkKind uint8
 
@@ -115,7 +130,10 @@ const (
 type Mark struct {
 	Kind MarkKind
 	PC   int32
-	// Bytes is the size of a Copy.
+	// Cause is the instruction whose line the mark belongs to. That is PC but for
+	// a Spill, to which the compiler gives the line of any use of the value.
+	Cause int32
+	// Bytes is the size of a Copy, or 0 where the code does not show it.
 	Bytes int32
 }
 

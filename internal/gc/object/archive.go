@@ -60,7 +60,7 @@ func Open(name string) (*Archive, error) {
 		members.Close()
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Archive{members, header, sync.OnceValue(func() *file { return parse(member) })}, nil
+	return &Archive{members, header, sync.OnceValue(func() *file { return parse(member, header.Version) })}, nil
 }
 
 // Header says what the package was built for.

@@ -50,7 +50,7 @@ func (a *Archive) Assembly() (funcs []*code.Func) {
 // An object that cannot be read gives one function with no Symbol, and Unknown set.
 func ReadAssembly(objectFile []byte) (funcs []*code.Func) {
 	header, err := ReadHeader(objectFile)
-	f := parse(objectFile)
+	f := parse(objectFile, header.Version)
 	if err != nil || f == nil {
 		return []*code.Func{{Header: code.Header{Assembly: true}, Unknown: errFormat.Error()}}
 	}

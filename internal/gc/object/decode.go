@@ -35,7 +35,7 @@ func (s *set) Func(i int) *code.Func {
 	symbol := s.symbol(i)
 	d := decoder{set: s, fn: &code.Func{Header: s.Header(i), Tree: symbol.Tree()}, relocs: slices.Collect(s.file.relocs(symbol.index))}
 	fn := d.fn
-	fn.Spans = symbol.Spans(len(fn.Tree))
+	fn.Spans = symbol.Spans(fn.Tree)
 	d.deferBits, d.openDefers = symbol.deferBits(fn.Frame)
 	text := s.file.contents(symbol.index)
 	if end := s.machine.decode(text, d.visit); end != fn.Size {

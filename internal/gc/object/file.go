@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gcgate/gcgate/internal/gc/tables"
 )
 
 // This file reads the layout that all releases with this magic number share.
@@ -64,8 +67,9 @@ const (
 // A file is a parsed object. Its symbols are numbered in one run: the
 // definitions, then the references by name.
 type file struct {
-	data    []byte
-	offsets [blockEnd + 1]int
+	data           []byte
+	offsets        [blockEnd + 1]int
+	abiWrapperFlag byte
 	// damaged is set by a read that is out of range, which yields zeros.
 	damaged atomic.Bool
 
@@ -78,12 +82,12 @@ type file struct {
 }
 
 // parse returns nil if the member is in an unknown format.
-func parse(member []byte) *file {
+func parse(member []byte, version string) *file {
 	_, data, _ := bytes.Cut(member, []byte("\n!\n"))
 	if !bytes.HasPrefix(data, []byte(magic)) {
 		return nil
 	}
-	f := &file{data: data}
+	f := &file{data: data, abiWrapperFlag: 1 << slices.Index(tables.Nearest(version).SymbolFlags, "SymFlagABIWrapper")}
 	const fingerprintAndFlags = 8 + 4
 	for i := range f.offsets {
 		f.offsets[i] = f.uint32(len(magic) + fingerprintAndFlags + 4*i)
@@ -141,7 +145,9 @@ const (
 	abiStatic   = 1<<16 - 1
 )
 
-func (f *file) isABIWrapper(symbol int) bool { return f.data[f.record(symbol)+12]&(1<<5) != 0 }
+func (f *file) isABIWrapper(symbol int) bool {
+	return f.data[f.record(symbol)+12]&f.abiWrapperFlag != 0
+}
 
 func (f *file) size(symbol int) int { return f.uint32(f.record(symbol) + 13) }
 

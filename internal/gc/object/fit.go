@@ -50,7 +50,7 @@ func fits(f *file, t *tables.Table) bool {
 		}
 		var last reloc
 		for r := range f.relocs(symbol) {
-			if relocCall <= r.kind && r.kind <= relocCallIndirect {
+			if r.isCall() {
 				last = r
 			}
 		}

@@ -48,11 +48,13 @@ func (s Symbol) ABIWrapper() bool { return s.file.isABIWrapper(s.index) }
 // The oldest relocation types of calls, whose numbers no release has changed.
 const relocCall, relocCallIndirect = 7, 10
 
+func (r reloc) isCall() bool { return relocCall <= r.kind && r.kind <= relocCallIndirect }
+
 // Calls counts the call relocations of the oldest types. Targets with other
 // types count fewer calls than they make.
 func (s Symbol) Calls() (n int) {
 	for r := range s.file.relocs(s.index) {
-		if relocCall <= r.kind && r.kind <= relocCallIndirect {
+		if r.isCall() {
 			n++
 		}
 	}
@@ -140,8 +142,8 @@ func (s Symbol) File() string {
 	return node.File
 }
 
-// Spans merges the tables of files, lines and inlined calls. nodes is the size of the inline tree.
-func (s Symbol) Spans(nodes int) (spans []code.Span) {
+// Spans merges the tables of files, lines and inlined calls.
+func (s Symbol) Spans(tree []code.Inline) (spans []code.Span) {
 	tables := [...]pcTable{s.table(auxPCFile), s.table(auxPCLine), s.table(auxPCInline)}
 	var pc int32
 	for {
@@ -150,7 +152,7 @@ func (s Symbol) Spans(nodes int) (spans []code.Span) {
 			break
 		}
 		span := code.Span{PC: pc, File: s.file.fileName(tables[0].value), Line: max(tables[1].value, 0), Inline: tables[2].value}
-		if span.Inline < -1 || int(span.Inline) >= nodes {
+		if span.Inline < -1 || int(span.Inline) >= len(tree) {
 			s.file.damaged.Store(true)
 			span.Inline = -1
 		}
@@ -166,7 +168,38 @@ func (s Symbol) Spans(nodes int) (spans []code.Span) {
 	for i := range spans {
 		spans[i].PC *= int32(s.Size()) / pc
 	}
+	s.dropInheritedLines(spans, tree)
 	return spans
+}
+
+// dropInheritedLines mends the spans of instructions that have no position. The
+// tables give those to the function itself, on the line of the instruction before,
+// even if that is a line of an inlined callee. They get the line of the call.
+func (s Symbol) dropInheritedLines(spans []code.Span, tree []code.Inline) {
+	repeats := func(i int) bool {
+		return i > 0 && spans[i-1].Inline >= 0 && spans[i].Line == spans[i-1].Line && spans[i].File == spans[i-1].File
+	}
+	// A closure, or the function inlined into itself, does share its lines.
+	isOwn := func(i int) bool {
+		for j, other := range spans {
+			if other.Inline < 0 && other.Line == spans[i].Line && other.File == spans[i].File && !repeats(j) {
+				return true
+			}
+		}
+		for r := range s.file.relocs(s.index) {
+			if r.isCall() && spans[i].PC <= r.offset && (i+1 == len(spans) || r.offset < spans[i+1].PC) {
+				return true
+			}
+		}
+		return false
+	}
+	for i := range spans {
+		if spans[i].Inline < 0 && repeats(i) && !isOwn(i) {
+			for node := int(spans[i-1].Inline); node >= 0; node = tree[node].Parent {
+				spans[i].File, spans[i].Line = tree[node].File, tree[node].Line
+			}
+		}
+	}
 }
 
 // SetTargets fills in the Targets of the function's table jumps. Each follows
@@ -201,7 +234,17 @@ func (s Symbol) jumpTable(table ref) (targets []int32) {
 	return slices.Compact(targets)
 }
 
-// Held returns the functions in the static data of that name, to which s refers.
+// TypeSize returns the size of a type that s refers to, or 0 if only another package describes it.
+func (s Symbol) TypeSize(symbol string) int {
+	for r := range s.file.relocs(s.index) {
+		if t, ok := s.file.local(r.target); ok && string(s.file.name(t)) == symbol && len(s.file.contents(t)) > 0 {
+			return int(uint32At(s.file.contents(t), 0))
+		}
+	}
+	return 0
+}
+
+// Held returns the functions that s gets hold of through the address of a symbol.
 func (s Symbol) Held(data string) []string {
 	for r := range s.file.relocs(s.index) {
 		if string(s.file.spelt(r.target)) == data {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/gc/asm"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -31,8 +32,11 @@ func (r *Raw) Complete(a *object.Archive) *Evidence {
 	}
 	listings := slices.DeleteFunc(r.listings, func(l *listing) bool { return l.Size == 0 && l.Unknown == "" })
 	r.listings = nil
-	c := completer{wasm: r.goarch == "wasm", listed: map[string][]string{}}
+	c := completer{goarch: r.goarch, listed: map[string][]string{}, abiWrappers: map[string]bool{}}
 	for _, l := range listings {
+		if l.abiWrapper {
+			c.abiWrappers[l.Symbol] = true
+		}
 		name := sym.TrimInlineHash(l.Symbol)
 		if !slices.Contains(c.listed[name], l.Symbol) {
 			c.listed[name] = append(c.listed[name], l.Symbol)
@@ -49,9 +53,10 @@ func (r *Raw) Complete(a *object.Archive) *Evidence {
 }
 
 type completer struct {
-	wasm bool
+	goarch string
 	// listed holds the symbols that have a listing, under their names in the object.
-	listed map[string][]string
+	listed      map[string][]string
+	abiWrappers map[string]bool
 	// symbols is nil where the object file could not be read.
 	symbols map[symbolKey][]object.Symbol
 }
@@ -86,7 +91,7 @@ func (c *completer) complete(l *listing) {
 		if len(tree) != len(l.Tree) {
 			continue
 		}
-		if spans := s.Spans(len(tree)); sameInlining(spans, l.Spans) {
+		if spans := s.Spans(tree); sameInlining(spans, l.Spans) {
 			c.fromObject(l, s, tree, spans)
 			return
 		}
@@ -101,6 +106,7 @@ func (c *completer) complete(l *listing) {
 		spans = appendSpan(spans, span)
 	}
 	l.Spans = spans
+	l.Marks = asm.Marks(&l.Func, c.goarch, func(string) int { return 0 })
 }
 
 // sameInlining reports whether two line tables give each instruction to the same inlined call.
@@ -119,10 +125,11 @@ func (c *completer) fromObject(l *listing, s object.Symbol, tree []code.Inline, 
 	for i, node := range tree {
 		l.Tree[i].File = node.File
 	}
-	if c.wasm {
+	if c.goarch == "wasm" {
 		l.Size = s.Bytes()
 	}
 	s.SetTargets(l.Ops)
+	l.Marks = asm.Marks(&l.Func, c.goarch, s.TypeSize)
 	l.Refs = c.refs(l, func(data string) (funcs []string) {
 		for _, name := range s.Held(data) {
 			// The object does not say which of the listing's copies of a closure it means.
@@ -153,12 +160,13 @@ func (c *completer) refs(l *listing, held func(data string) []string) (refs []co
 	for _, ref := range l.Refs {
 		name, value := strings.CutSuffix(ref.Symbol, sym.ValueSuffix)
 		switch {
-		case value || sym.IsMethodValue(name) || c.listed[sym.TrimInlineHash(name)] != nil:
-			refs = append(refs, code.Ref{Symbol: name, PC: ref.PC})
-		case sym.IsStaticData(name):
+		// The name of an ABI wrapper may stand for the assembly behind it.
+		case !value && (sym.IsStaticData(name) || c.abiWrappers[name] && c.symbols != nil):
 			for _, name := range held(name) {
 				refs = append(refs, code.Ref{Symbol: name, PC: ref.PC})
 			}
+		case value || sym.IsMethodValue(name) || c.listed[sym.TrimInlineHash(name)] != nil:
+			refs = append(refs, code.Ref{Symbol: name, PC: ref.PC})
 		}
 	}
 	return refs

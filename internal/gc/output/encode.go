@@ -153,4 +153,15 @@ func (c *codec) body(fn *code.Func) {
 		integer(c, &span.PC)
 		integer(c, &span.Inline)
 	})
+	list(c, &fn.Instructions, func(c *codec, in *code.Instruction) {
+		c.string(&in.Mnemonic)
+		c.string(&in.Operands)
+		integer(c, &in.PC)
+	})
+	list(c, &fn.Marks, func(c *codec, mark *code.Mark) {
+		integer(c, &mark.Kind)
+		integer(c, &mark.PC)
+		integer(c, &mark.Cause)
+		integer(c, &mark.Bytes)
+	})
 }

@@ -28,9 +28,10 @@ const (
 type listingState struct {
 	section section
 	listing *listing
-	// ops and spans are reused, so that listings keep no spare capacity.
-	ops   []code.Op
-	spans []code.Span
+	// These lists are reused, so that listings keep no spare capacity.
+	instructions []code.Instruction
+	ops          []code.Op
+	spans        []code.Span
 	// span is that of the current instruction, and where its position as printed.
 	span  code.Span
 	where []byte
@@ -49,7 +50,7 @@ func (p *parser) listingStart(line []byte) bool {
 		p.listing.Symbol = p.intern(line[len(start) : len(line)-len(startEnd)])
 		p.out.listings = append(p.out.listings, p.listing)
 		p.section, p.opState, p.span = inCode, opState{}, code.Span{Inline: -1}
-		p.ops, p.spans, p.where = p.ops[:0], p.spans[:0], p.where[:0]
+		p.instructions, p.ops, p.spans, p.where = p.instructions[:0], p.ops[:0], p.spans[:0], p.where[:0]
 		return true
 	case hasPrefix(line, tree) && p.listing != nil && string(line[len(tree):]) == p.listing.Symbol+":":
 		p.section = inTree
@@ -127,6 +128,7 @@ func (p *parser) instruction(line []byte) bool {
 		}
 		p.listing.Size = pc
 		p.listing.Ops, p.listing.Spans = slices.Clone(p.ops), slices.Clone(p.spans)
+		p.listing.Instructions = slices.Clone(p.instructions)
 		p.section = afterCode
 		return true
 	}
@@ -146,7 +148,20 @@ func (p *parser) instruction(line []byte) bool {
 	if tab = bytes.IndexByte(mnemonic, '\t'); tab >= 0 {
 		mnemonic, operands = mnemonic[:tab], mnemonic[tab+1:]
 	}
+	p.keep(int32(pc), mnemonic, operands)
 	return len(mnemonic) > 0 && p.place(int32(pc), where) && p.operation(int32(pc), mnemonic, operands)
+}
+
+// keep notes the text of an instruction, unless it is only a note to the linker.
+func (p *parser) keep(pc int32, mnemonic, operands []byte) {
+	// A NOP that takes no room is a label.
+	if n := len(p.instructions); n > 0 && p.instructions[n-1].Mnemonic == "NOP" && p.instructions[n-1].PC == pc {
+		p.instructions = p.instructions[:n-1]
+	}
+	// The TEXT line is printed twice.
+	if string(mnemonic) != "PCDATA" && string(mnemonic) != "FUNCDATA" && (string(mnemonic) != "TEXT" || !p.sawText) {
+		p.instructions = append(p.instructions, code.Instruction{Mnemonic: p.intern(mnemonic), Operands: p.intern(operands), PC: pc})
+	}
 }
 
 // place starts a span at pc, if the instruction is not where the last one was.

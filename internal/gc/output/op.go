@@ -98,9 +98,14 @@ func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
 func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 	l := p.listing
 	if end := bytes.Index(operands, []byte("(SB)")); end >= 0 {
-		operand := bytes.TrimPrefix(operands[:end+len("(SB)")], []byte("$"))
+		operand := operands[:end+len("(SB)")]
+		// A symbol can hold a comma, but only after its first dot or colon.
+		if comma := bytes.LastIndex(operand[:max(bytes.IndexAny(operand, ".:"), 0)], []byte(", ")); comma >= 0 {
+			operand = operand[comma+len(", "):]
+		}
+		operand = bytes.TrimPrefix(operand, []byte("$"))
 		// Strings, types and their kin hold no function that counts.
-		if (!hasPrefix(operand, "go:") || hasSuffix(operand, "-fm(SB)")) && (!hasPrefix(operand, "type:") || hasPrefix(operand, "type:.")) {
+		if !hasPrefix(operand, "go:string.") && !hasPrefix(operand, "go:itab.") && (!hasPrefix(operand, "type:") || hasPrefix(operand, "type:.")) {
 			symbol := p.callee(operand)
 			p.tableAhead = p.tableAhead || sym.IsJumpTable(symbol)
 			l.Refs = append(l.Refs, code.Ref{Symbol: symbol, PC: pc})

@@ -3,6 +3,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ type Table struct {
 	Builtins    []string
 	Relocations []string
 	FuncIDs     []string
+	// SymbolFlags are the bits of the second byte of flags.
+	SymbolFlags []string
 }
 
 // Generated returns the table of the release that version belongs to, or nil.
@@ -33,9 +36,13 @@ func Generated(version string) *Table {
 	return nil
 }
 
+// Nearest returns the table of the release of version, or else the newest.
+func Nearest(version string) *Table { return cmp.Or(Generated(version), generated[len(generated)-1]) }
+
 // Equal reports whether two tables number everything alike.
 func (t *Table) Equal(other *Table) bool {
-	return slices.Equal(t.Builtins, other.Builtins) && slices.Equal(t.Relocations, other.Relocations) && slices.Equal(t.FuncIDs, other.FuncIDs)
+	return slices.Equal(t.Builtins, other.Builtins) && slices.Equal(t.Relocations, other.Relocations) &&
+		slices.Equal(t.FuncIDs, other.FuncIDs) && slices.Equal(t.SymbolFlags, other.SymbolFlags)
 }
 
 // Read takes a table from the source of a toolchain.
@@ -53,6 +60,7 @@ func Read(goroot string) (*Table, error) {
 		{&t.Builtins, "cmd/internal/goobj/builtinlist.go", "var builtins", `{"`},
 		{&t.Relocations, "cmd/internal/objabi/reloctype.go", "type RelocType", "R_"},
 		{&t.FuncIDs, "internal/abi/symtab.go", "type FuncID", "FuncID"},
+		{&t.SymbolFlags, "cmd/internal/goobj/objfile.go", "// Sym.Flag2", "SymFlag"},
 	} {
 		names, err := readList(filepath.Join(goroot, "src", list.file), list.start, list.prefix)
 		if err != nil {
