@@ -71,7 +71,7 @@ func Build(t testing.TB, goarch string, flags, patterns []string, printed func(p
 	flush()
 	archives = map[string]string{}
 	for line := range strings.Lines(list.String()) {
-		if path, file, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
+		if path, file, ok := strings.Cut(strings.TrimSpace(line), " "); ok { // Package unsafe has no archive.
 			archives[path] = file
 		}
 	}

@@ -57,6 +57,22 @@ func (m amd64) writes(s *step) []string {
 	return []string{s.to.register}
 }
 
+func (amd64) addend(s *step) string {
+	if s.Mnemonic != "ADDQ" && s.Mnemonic != "INCQ" || s.from.kind != registers && s.from.kind != constant {
+		return ""
+	}
+	return s.to.register
+}
+
+// wholeRegister turns the name of the low byte of a register into the register's.
+func wholeRegister(name string) string {
+	switch name {
+	case "AL", "BL", "CL", "DL":
+		return name[:1] + "X"
+	}
+	return strings.TrimSuffix(name, "B")
+}
+
 func (amd64) countsDown(s *step) string {
 	if s.Mnemonic != "DECL" {
 		return ""

@@ -47,6 +47,15 @@ func (arm64) writes(s *step) []string {
 	return []string{s.to.register}
 }
 
+func (arm64) addend(s *step) string {
+	if s.Mnemonic != "ADD" || s.from.kind != registers && s.from.kind != constant {
+		return ""
+	}
+	_, rest, _ := strings.Cut(s.Operands, ", ")
+	second, _, _ := strings.Cut(rest, ", ")
+	return second
+}
+
 func (arm64) countsDown(s *step) string {
 	if s.Mnemonic != "SUB" || s.from != (operand{kind: constant, offset: 1}) {
 		return ""

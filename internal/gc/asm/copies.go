@@ -27,9 +27,15 @@ type place struct {
 type base struct {
 	// name and area are those of a variable: "pkg.x" and "SP".
 	name, area string
-	// pointer and index number unknown values.
-	pointer, index int
-	scale          string
+	// pointer numbers an unknown value.
+	pointer int
+}
+
+// A sum is a base and a scaled index.
+type sum struct {
+	base  base
+	index place
+	scale string
 }
 
 // A value is what a register holds.
@@ -41,9 +47,6 @@ type value struct {
 	source   place
 	width    int
 	loadedAt int32
-	// derived is the address that it was computed as. Two fields that lie side by
-	// side are still two values, so only REP looks at it.
-	derived place
 }
 
 // A transfer is a copy, or a piece of one.
@@ -61,11 +64,12 @@ type copyFinder struct {
 	machine        machine
 	registers      map[string]value
 	unknowns       int
+	sums           map[sum]base
 	pieces, copies []transfer
 }
 
 func findCopies(fn *code.Func, steps []step, m machine, sizeOf func(string) int) []transfer {
-	f := copyFinder{fn: fn, machine: m, registers: map[string]value{}}
+	f := copyFinder{fn: fn, machine: m, registers: map[string]value{}, sums: map[sum]base{}}
 	for i := 0; i < len(steps); i++ {
 		s := &steps[i]
 		if s.label {
@@ -109,9 +113,24 @@ func (f *copyFinder) placeOf(o operand) (p place) {
 	}
 	if p.offset += o.offset; o.index != "" {
 		end := strings.IndexAny(o.index+"*", "*<.")
-		p.index, p.scale = f.get(o.index[:end]).pointer, o.index[end:]
+		p = f.add(p, f.get(o.index[:end]).place, strings.TrimSuffix(o.index[end:], "*1"))
 	}
 	return p
+}
+
+// add gives the same base to the same sum, however the code works it out.
+func (f *copyFinder) add(p, index place, scale string) place {
+	key := sum{p.base, index, scale}
+	if scale == "" {
+		p.offset, key.index.offset = p.offset+index.offset, 0
+		if index.pointer < p.pointer {
+			key.base, key.index.base = index.base, p.base
+		}
+	}
+	if _, ok := f.sums[key]; !ok {
+		f.sums[key] = f.unknown().base
+	}
+	return place{f.sums[key], p.offset}
 }
 
 func (f *copyFinder) step(s *step) {
@@ -143,9 +162,9 @@ func (f *copyFinder) step(s *step) {
 		v.offset, v.isConstant = s.from.offset, true
 		f.registers[s.to.register] = v
 	case s.to.kind == registers && (s.from.kind == address || s.Mnemonic == "LEAQ"):
-		v := f.unknown()
-		v.derived = f.placeOf(s.from)
-		f.registers[s.to.register] = v
+		f.registers[s.to.register] = value{place: f.placeOf(s.from)}
+	case s.to.kind == registers && f.machine.addend(s) != "":
+		f.registers[s.to.register] = value{place: f.placeOf(sumOf(s, f.machine.addend(s)))}
 	case s.Mnemonic == "REP":
 		f.repeat(s)
 		fallthrough
@@ -156,14 +175,25 @@ func (f *copyFinder) step(s *step) {
 	}
 }
 
-// repeat reads REP MOVSQ. A size that is no multiple of 8 has its first word moved apart.
+// sumOf returns the result of an addition as an address.
+func sumOf(s *step, addend string) operand {
+	switch {
+	case s.from.kind == constant:
+		return operand{register: addend, offset: s.from.offset}
+	case s.Mnemonic == "INCQ":
+		return operand{register: addend, offset: 1}
+	}
+	return operand{register: addend, index: s.from.register}
+}
+
+// repeat reads REP MOVSQ.
 func (f *copyFinder) repeat(s *step) {
 	next, _ := slices.BinarySearchFunc(f.fn.Instructions, s.PC+1, func(in code.Instruction, pc int32) int { return cmp.Compare(in.PC, pc) })
 	if next == len(f.fn.Instructions) || f.fn.Instructions[next].Mnemonic != "MOVSQ" {
 		return
 	}
 	from, to := f.get("SI"), f.get("DI")
-	t := transfer{cmp.Or(from.derived, from.place), cmp.Or(to.derived, to.place), 0, s.PC, s.PC, true}
+	t := transfer{from.place, to.place, 0, s.PC, s.PC, true}
 	if count := f.get("CX"); count.isConstant {
 		t.bytes = count.offset * wordSize
 		f.pieces = append(f.pieces, t)
@@ -180,7 +210,7 @@ func (f *copyFinder) call(s *step, sizeOf func(string) int) {
 	case s.op.Callee == "runtime.memmove" && size.isConstant && size.offset > wordSize:
 		t.bytes = size.offset
 	case s.op.Callee == "runtime.typedmemmove":
-		t.bytes = int64(sizeOf(f.get(f.machine.argument(0)).derived.name))
+		t.bytes = int64(sizeOf(f.get(f.machine.argument(0)).name))
 	default:
 		return
 	}
@@ -232,8 +262,7 @@ func (f *copyFinder) endRun() {
 	var joined []transfer
 	last := map[route]int{}
 	for _, p := range f.pieces {
-		r := route{p.from.base, p.to.base, p.to.offset - p.from.offset, f.fn.SpanAt(p.cause)}
-		r.line.PC = 0
+		r := route{p.from.base, p.to.base, p.to.offset - p.from.offset, f.fn.LineAt(p.cause)}
 		if i, ok := last[r]; ok && p.from.offset <= joined[i].from.offset+joined[i].bytes {
 			t := &joined[i]
 			t.bytes = max(t.bytes, p.from.offset+p.bytes-t.from.offset)

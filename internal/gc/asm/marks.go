@@ -54,6 +54,8 @@ type machine interface {
 	isZero(register string) bool
 	// writes returns the registers that an instruction other than a plain move changes.
 	writes(s *step) []string
+	// addend returns the register to which s adds its first operand, or 1. It is "" for no addition.
+	addend(s *step) string
 	// countsDown returns the register that s takes 1 from, or "".
 	countsDown(s *step) string
 	// argument returns the register of the n-th integer argument of a call.

@@ -70,7 +70,7 @@ func parseOperand(text string) operand {
 			}
 			return operand{}
 		}
-		return operand{kind: registers, register: text}
+		return operand{kind: registers, register: wholeRegister(text)}
 	}
 	if a, b, pair := strings.Cut(inner, ", "); pair {
 		return operand{kind: registers, register: a, second: b}

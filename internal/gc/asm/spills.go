@@ -2,6 +2,7 @@ package asm
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
@@ -33,25 +34,15 @@ func readFrame(steps []step, copies []transfer) frame {
 			}
 		}
 	}
-	// Variables can share a name, so one ends where another name begins.
-	slots := make([]place, 0, len(inMemory))
-	for p := range inMemory {
-		slots = append(slots, p)
-	}
-	slices.SortFunc(slots, func(a, b place) int {
+	// The listing does not say where a variable ends, and several can share a name.
+	// It is taken to go on upwards until another name begins.
+	slots := slices.SortedFunc(maps.Keys(inMemory), func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.area, b.area), cmp.Compare(a.offset, b.offset), cmp.Compare(a.name, b.name))
 	})
-	for len(slots) > 0 {
-		n := 1
-		for n < len(slots) && slots[n].base == slots[0].base {
-			n++
+	for i := 1; i < len(slots); i++ {
+		if below := slots[i-1]; below.base == slots[i].base && inMemory[below] {
+			inMemory[slots[i]] = true
 		}
-		if slices.ContainsFunc(slots[:n], func(p place) bool { return inMemory[p] }) {
-			for _, p := range slots[:n] {
-				inMemory[p] = true
-			}
-		}
-		slots = slots[n:]
 	}
 	return inMemory
 }

@@ -50,7 +50,7 @@ type Func struct {
 	// The lists but Tree are in the order of their addresses.
 	Ops  []Op
 	Refs []Ref
-	// Instructions and Marks come from a listing only.
+	// Instructions, and all Marks but barriers, come from a listing only.
 	Instructions []Instruction
 	Marks        []Mark
 	Spans        []Span
@@ -111,7 +111,7 @@ func (in Instruction) String() string {
 	return in.Mnemonic + " " + in.Operands
 }
 
-// A MarkKind is a cost that an instruction has without transferring control.
+// A MarkKind is a cost that the Ops do not show.
 type MarkKind uint8
 
 // The kinds.
@@ -124,6 +124,9 @@ const (
 	Spill
 	// Divide is a hardware division of integers.
 	Divide
+	// Barrier is a write barrier with no call of its own: that of a line which
+	// shares a neighbour's call, or one inside a function that copies pointers.
+	Barrier
 )
 
 // A Mark is an instruction of one of those kinds.
@@ -153,6 +156,13 @@ func (f *Func) SpanAt(pc int32) Span {
 		return Span{File: f.File, Line: f.Line, Inline: -1}
 	}
 	return f.Spans[i-1]
+}
+
+// LineAt is SpanAt without the address, so that two results can be compared.
+func (f *Func) LineAt(pc int32) Span {
+	span := f.SpanAt(pc)
+	span.PC = 0
+	return span
 }
 
 // An Inline is a call that was inlined and left instructions.

@@ -18,7 +18,7 @@ func (arm64) frame(locals int) int {
 }
 
 func (arm64) decode(text []byte, visit func(instruction)) int {
-	const stackPointer, scratch = 31, 27
+	const stackPointer, scratch, buffer = 31, 27, 25
 	// constants holds the addresses of the words that are data.
 	var constants map[int32]bool
 	// scratchSlot is the stack slot that the last instruction put in the scratch register, or -1.
@@ -71,6 +71,8 @@ func (arm64) decode(text []byte, visit func(instruction)) int {
 			in.storesByte, in.slot = true, int64(field(10, 12))
 		case word&0xffc00000 == 0x39000000 && base == scratch && scratchSlot >= 0:
 			in.storesByte, in.slot = true, scratchSlot+int64(field(10, 12))
+		case word&0xffc00000 == 0xf9000000, word&0xffc00000 == 0xa9000000: // STR, STP
+			in.storesToBuffer = base == buffer
 		}
 		scratchSlot = nextScratch
 		visit(in)

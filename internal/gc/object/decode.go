@@ -29,6 +29,8 @@ type instruction struct {
 	// storesByte says that it writes one byte, at slot above the stack pointer.
 	storesByte bool
 	slot       int64
+	// storesToBuffer says that it writes through the register in which a write barrier returns its buffer.
+	storesToBuffer bool
 }
 
 func (s *set) Func(i int) *code.Func {
@@ -48,6 +50,7 @@ func (s *set) Func(i int) *code.Func {
 		}
 	}
 	fn.MarkDeferred(d.deferStores)
+	fn.MarkBarriers(d.bufferStores)
 	node := 0
 	for n := range symbol.info().tree() {
 		if fn.Tree[node].Func = s.name(n.callee); fn.Tree[node].Func == "" {
@@ -73,10 +76,10 @@ type decoder struct {
 	set *set
 	fn  *code.Func
 	// relocs are those that no instruction has used yet.
-	relocs      []reloc
-	openDefers  bool
-	deferBits   int64
-	deferStores []int32
+	relocs                    []reloc
+	openDefers                bool
+	deferBits                 int64
+	deferStores, bufferStores []int32
 }
 
 func (d *decoder) reject(reason string) {
@@ -102,6 +105,8 @@ func (d *decoder) visit(in instruction) {
 		}
 	case in.storesByte && d.openDefers && in.slot == d.deferBits:
 		d.deferStores = append(d.deferStores, in.pc)
+	case in.storesToBuffer:
+		d.bufferStores = append(d.bufferStores, in.pc)
 	}
 }
 

@@ -163,7 +163,8 @@ func (c *comparison) outerLines(fn *code.Func, printed []code.Span) {
 
 // withoutHashes also drops what only a listing has.
 func withoutHashes(fn *code.Func) *code.Func {
-	fn.Symbol, fn.Instructions, fn.Marks = sym.TrimInlineHash(fn.Symbol), nil, nil
+	fn.Symbol, fn.Instructions = sym.TrimInlineHash(fn.Symbol), nil
+	fn.Marks = append([]code.Mark(nil), slices.DeleteFunc(fn.Marks, func(m code.Mark) bool { return m.Kind != code.Barrier })...)
 	for i := range fn.Ops {
 		fn.Ops[i].Callee = sym.TrimInlineHash(fn.Ops[i].Callee)
 	}
@@ -185,6 +186,7 @@ func firstDifference(got, want *code.Func) string {
 	listDifference(&out, []code.Header{got.Header}, []code.Header{want.Header})
 	listDifference(&out, got.Ops, want.Ops)
 	listDifference(&out, got.Refs, want.Refs)
+	listDifference(&out, got.Marks, want.Marks)
 	listDifference(&out, got.Spans, want.Spans)
 	listDifference(&out, got.Tree, want.Tree)
 	return fmt.Sprintf("%s%s (no inner lines: %v)", &out, got.Unknown, want.NoInnerLines)

@@ -107,6 +107,7 @@ func (c *completer) complete(l *listing) {
 	}
 	l.Spans = spans
 	l.Marks = asm.Marks(&l.Func, c.goarch, func(string) int { return 0 })
+	l.MarkBarriers(l.bufferStores)
 }
 
 // sameInlining reports whether two line tables give each instruction to the same inlined call.
@@ -130,6 +131,7 @@ func (c *completer) fromObject(l *listing, s object.Symbol, tree []code.Inline, 
 	}
 	s.SetTargets(l.Ops)
 	l.Marks = asm.Marks(&l.Func, c.goarch, s.TypeSize)
+	l.MarkBarriers(l.bufferStores)
 	l.Refs = c.refs(l, func(data string) (funcs []string) {
 		for _, name := range s.Held(data) {
 			// The object does not say which of the listing's copies of a closure it means.

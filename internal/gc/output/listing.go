@@ -14,6 +14,8 @@ type listing struct {
 	abiWrapper bool
 	// deferStores are the instructions that write the bits of open-coded defers.
 	deferStores []int32
+	// bufferStores are those for Func.MarkBarriers.
+	bufferStores []int32
 }
 
 type section uint8

@@ -13,11 +13,17 @@ type arch struct {
 	wasm, riscv, x86, arm, arm64 bool
 	// link is the operand of a jump that returns.
 	link string
+	// buffer is the register in which a write barrier returns its buffer, where that is known.
+	buffer string
 }
 
 func archOf(goarch string) arch {
 	a := arch{wasm: goarch == "wasm", riscv: goarch == "riscv64", x86: goarch == "amd64" || goarch == "386", arm: goarch == "arm", arm64: goarch == "arm64"}
 	switch {
+	case goarch == "amd64":
+		a.buffer = "(R11)"
+	case a.arm64:
+		a.buffer = "(R25)"
 	case a.arm:
 		a.link = "(R14)"
 	case goarch == "s390x":
@@ -94,7 +100,7 @@ func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
 	return role == sym.StackGrowth || role == sym.BoundsPanic
 }
 
-// dataMove notes the symbols that an instruction uses, and stores to the defer bits.
+// dataMove notes the symbols that an instruction uses, and stores to the defer bits or to the buffer of a write barrier.
 func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 	l := p.listing
 	if end := bytes.Index(operands, []byte("(SB)")); end >= 0 {
@@ -109,6 +115,11 @@ func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 			symbol := p.callee(operand)
 			p.tableAhead = p.tableAhead || sym.IsJumpTable(symbol)
 			l.Refs = append(l.Refs, code.Ref{Symbol: symbol, PC: pc})
+		}
+	}
+	if p.arch.buffer != "" && hasSuffix(operands, p.arch.buffer) && !hasSuffix(operands, ")"+p.arch.buffer) {
+		if name := string(mnemonic); name == "MOVQ" || name == "MOVD" || name == "STP" {
+			l.bufferStores = append(l.bufferStores, pc)
 		}
 	}
 	if !p.openDefers || string(mnemonic) != "MOVB" && string(mnemonic) != "I64Store8" {

@@ -175,3 +175,13 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	}
 	return false
 }
+
+// HidesBarrier reports whether symbol is one of the functions that the compiler
+// calls to copy or clear pointers, and that have a write barrier inside.
+func HidesBarrier(symbol string) bool {
+	switch symbol {
+	case "runtime.typedmemmove", "runtime.typedslicecopy", "runtime.typedmemclr", "runtime.memclrHasPointers":
+		return true
+	}
+	return false
+}
