@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A layout says which packages of the module the scenarios use.
@@ -26,13 +26,8 @@ type layout struct {
 }
 
 func (b *bench) load(opts driver.Options) (*driver.Session, *driver.Build, error) {
-	opts.Dir, opts.Self, opts.Stderr, opts.OneOff = b.module, b.gcgate, io.Discard, true
-	session, err := driver.Open(opts)
-	if err != nil {
-		return nil, nil, err
-	}
-	build, err := session.Load(b.ctx)
-	return session, build, err
+	opts.Dir, opts.Self, opts.Stderr = b.module, b.gcgate, io.Discard
+	return driver.Load(b.ctx, opts)
 }
 
 // survey sorts the module's packages, and excuses its findings so that gated builds run to the end.
@@ -50,12 +45,8 @@ func (b *bench) survey() (err error) {
 	if err != nil {
 		return err
 	}
-	demands, err := session.Policy.Demands(build.ForPolicy())
-	if err != nil {
-		return err
-	}
 	l := &b.layout
-	isCovered := func(p *driver.Package) bool { return p.Main && (p.Directives || session.Policy.Covers(p.Unit)) }
+	isCovered := func(p *driver.Package) bool { return p.Main && session.Gate.Concerns(p.Unit) }
 	for _, p := range build.Packages {
 		if isCovered(p) {
 			l.covered = append(l.covered, b.pattern(p))
@@ -73,11 +64,11 @@ func (b *bench) survey() (err error) {
 		switch {
 		case isCovered(p):
 			kind = &l.ruled
-		case p.Depth != facts.DepthNone || p.LinkPath == "main": // go build would link a command.
+		case p.LinkPath == "main": // go build would link a command.
 			continue
 		case slices.Contains(strings.Fields(string(dependencies)), p.Path):
 			kind = &l.below
-		case b.imports(p, demands.Packages):
+		case slices.ContainsFunc(p.Imports, session.Gate.Concerns):
 			kind = &l.caller
 		}
 		if *kind == nil || sourceSize(p) > sourceSize(*kind) {
@@ -87,16 +78,11 @@ func (b *bench) survey() (err error) {
 	if l.ruled == nil {
 		return errors.New("the module has no rule and no directive")
 	}
-	pkg, err := l.ruled.Load()
-	if err == nil && len(pkg.Funcs) > 0 {
-		l.function, l.file = pkg.Funcs[0].Name, pkg.Funcs[0].File
+	funcs, err := l.ruled.Source.Funcs()
+	if i := slices.IndexFunc(funcs, func(d *source.Func) bool { return !d.Generic && !d.Bodyless }); i >= 0 {
+		l.function, l.file = funcs[i].Name, filepath.Base(funcs[i].File)
 	}
 	return err
-}
-
-func (b *bench) imports(p *driver.Package, paths []string) bool {
-	out, _ := b.command(job{argv: []string{"go", "list", "-f", `{{join .Imports " "}}`, p.Path}}).Output()
-	return slices.ContainsFunc(strings.Fields(string(out)), func(path string) bool { return slices.Contains(paths, path) })
 }
 
 func (b *bench) pattern(p *driver.Package) string {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gcgate/gcgate/internal/gcout"
+	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
 // This file holds the scenarios that bring their own input.
@@ -50,19 +50,19 @@ func (b *bench) passThrough() error {
 func (b *bench) capture() error {
 	build := plain("-gcflags=-m=2 -d=ssa/check_bce/debug=1 -d=pctab=pctoinline", "go/types")
 	build.dir = b.temp
-	output, err := b.command(build).CombinedOutput()
+	printed, err := b.command(build).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("compiling go/types: %w", err)
 	}
 	fastest := time.Hour
 	for range b.runs {
 		start := time.Now()
-		if _, err := gcout.Parse(bytes.NewReader(output), runtime.GOARCH); err != nil {
+		if _, err := output.Parse(bytes.NewReader(printed), runtime.GOARCH, output.Messages|output.Listing); err != nil {
 			return err
 		}
 		fastest = min(fastest, time.Since(start))
 	}
-	megabytes := float64(len(output)) / 1e6
+	megabytes := float64(len(printed)) / 1e6
 	fmt.Printf("| parsing the %.0f MB that go/types prints | %.0f MB/s | | | |\n", megabytes, megabytes/fastest.Seconds())
 
 	// A flag that no cache has seen forces the compile.

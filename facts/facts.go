@@ -1,30 +1,14 @@
-// Package facts is the model of what the compiler decided for one package.
-//
-// The JSON form is documented in docs/facts.md. Fields tagged `json:"-"` serve
-// the evaluator and travel only in the binary form, inside package archives.
+// Package facts is the JSON that "gcgate facts" and -facts write: what the compiler
+// decided for one package. docs/facts.md describes it.
 package facts
 
 import (
 	"iter"
-	"slices"
 	"strconv"
 )
 
 // Schema is the version of the JSON form.
 const Schema = 1
-
-// A Depth says how much the compiler was asked to print.
-type Depth int
-
-// The depths, each including the one before.
-const (
-	// DepthNone is a plain compile.
-	DepthNone Depth = iota
-	// DepthCode is the listing alone: enough to follow calls through a package.
-	DepthCode
-	// DepthFull adds inlining, escape and bounds-check messages.
-	DepthFull
-)
 
 // A Package holds the facts of one compile.
 type Package struct {
@@ -37,44 +21,6 @@ type Package struct {
 	Funcs []*Func `json:"funcs"`
 	// Gaps is the output that was not understood and belongs to no one function.
 	Gaps []Gap `json:"gaps,omitempty"`
-
-	// LinkPath is the compiler's -p: the path in this package's symbols.
-	LinkPath string `json:"-"`
-	// Dir is the source folder as the compiler names it, after -trimpath.
-	Dir   string `json:"-"`
-	Depth Depth  `json:"-"`
-	// Features are further settings of the target, such as "GOAMD64=v3".
-	Features []string `json:"-"`
-	// Profiled says that the compiler was given a PGO profile.
-	Profiled bool `json:"-"`
-	// Unjudged names the flag that makes this not the code that ships, such
-	// as "-race". Such a package has no functions.
-	Unjudged string `json:"-"`
-	// Generated is code that is nobody's but that calls can reach: wrappers,
-	// and closures that inlining copied out of another function.
-	Generated  []*Func     `json:"-"`
-	Decls      []*Decl     `json:"-"`
-	Directives []Directive `json:"-"`
-	Assembly   []Assembly  `json:"-"`
-}
-
-// WithoutEscapes returns a copy of p whose calls are as the listing alone gives them.
-func (p *Package) WithoutEscapes() *Package {
-	var strip func([]*Func) []*Func
-	strip = func(funcs []*Func) (stripped []*Func) {
-		for _, f := range funcs {
-			bare := *f
-			bare.Escapes, bare.Calls, bare.Closures = nil, slices.Clone(f.Calls), strip(f.Closures)
-			for i := range bare.Calls {
-				bare.Calls[i].ParamOf = ""
-			}
-			stripped = append(stripped, &bare)
-		}
-		return stripped
-	}
-	bare := *p
-	bare.Funcs = strip(p.Funcs)
-	return &bare
 }
 
 // A Pos is a place in source. File is slash-separated and relative to the
@@ -95,9 +41,6 @@ func (p Pos) String() string {
 	}
 	return s
 }
-
-// SameLine reports whether p and q are on one line.
-func (p Pos) SameLine(q Pos) bool { return p.Line == q.Line && sameFile(p.File, q.File) }
 
 // A Func is one piece of machine code and the decisions that shaped it.
 type Func struct {
@@ -131,21 +74,6 @@ type Func struct {
 	// and go wrappers, at any depth. One that was inlined away has Size 0.
 	Closures []*Func `json:"closures,omitempty"`
 	Gaps     []Gap   `json:"gaps,omitempty"`
-
-	// Decl indexes Package.Decls, or is -1 for foreign and generated code.
-	Decl int `json:"-"`
-	// Messages are the compiler's lines about the function and its closures.
-	Messages []Message `json:"-"`
-	// Upkeep are the calls for write barriers and stack growth.
-	Upkeep []Call `json:"-"`
-	// Refs are the functions whose address the code takes.
-	Refs []Ref `json:"-"`
-	// Recovers marks code that calls recover.
-	Recovers bool `json:"-"`
-	// Steps is the control flow. Where it is empty, NoReturn and the absence
-	// of calls on the way to a panic already say what it would.
-	Steps    []Step `json:"-"`
-	NoReturn bool   `json:"-"`
 }
 
 // Code yields f and those of its closures that have machine code.
@@ -178,6 +106,23 @@ func (f *Func) MaxFrame() (n int) {
 	return n
 }
 
+// A Site is one instruction of interest.
+type Site struct {
+	// Pos is the line in the function itself, or in one of its closures.
+	Pos
+	PC int `json:"pc"`
+	// Loop marks a site that the machine code can reach repeatedly.
+	Loop bool `json:"loop,omitempty"`
+	// Stack is the inline stack, outermost first; empty if nothing was inlined.
+	Stack []Frame `json:"stack,omitempty"`
+}
+
+// A Frame is a position inside one function of an inline stack.
+type Frame struct {
+	Func string `json:"func"`
+	Pos
+}
+
 // An Inline is a node of the inline tree: one inlined call.
 type Inline struct {
 	Func string `json:"func"`
@@ -187,8 +132,6 @@ type Inline struct {
 	Pos
 	// Ranges are the [start, end) offsets of its instructions, without children.
 	Ranges [][2]int `json:"pcs"`
-	// Own marks a call that is written in the function itself or its closures.
-	Own bool `json:"-"`
 }
 
 // An Elided is an inlined call that only a message tells of.
@@ -216,8 +159,6 @@ type Call struct {
 	Callee string   `json:"callee"`
 	Kind   CallKind `json:"kind"`
 	Site
-	// Step indexes Func.Steps.
-	Step int `json:"-"`
 }
 
 // An Escape is a value that escape analysis sends to the heap.
@@ -250,19 +191,6 @@ type FlowStep struct {
 	Pos
 }
 
-// A Message is one line of compiler diagnostics.
-type Message struct {
-	Pos
-	Text string
-}
-
-// A Ref is a use of a function as a value. Func is empty for a line that may
-// store a func value of unknown origin, for a defer to call.
-type Ref struct {
-	Pos
-	Func string
-}
-
 // A GapKind names the evidence that a Gap puts in doubt.
 type GapKind string
 
@@ -282,11 +210,4 @@ const (
 type Gap struct {
 	Kind GapKind `json:"kind"`
 	Text string  `json:"text"`
-}
-
-// Assembly describes a function that is written in assembly.
-type Assembly struct {
-	Symbol string
-	// Refs are the symbols that it names, code and data alike.
-	Refs []string
 }

@@ -13,18 +13,19 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/gcgate/gcgate/internal/spell"
+	"github.com/gcgate/gcgate/internal/textfile"
 )
 
-// maxPolicySize is below MaxFileSize because TOML takes a hundred times its size to parse.
+// maxPolicySize is low because TOML takes a hundred times its size to parse.
 const maxPolicySize = 2 << 20
 
-// Parse reads the text of the policy file name. It reports every fault it finds.
-// The caller sets Dir, Baseline and the functions of each Hot.
-func Parse(name string, data []byte) (*Policy, error) {
+// Parse reads the text of the policy file name, whose rules may use checks. It
+// reports every fault it finds. The caller sets Dir, and the functions of each Hot.
+func Parse(name string, data []byte, checks []Check) (*Policy, error) {
 	if len(data) > maxPolicySize {
-		return nil, &FileError{name, 0, fmt.Sprintf("larger than the limit of %d MiB", maxPolicySize>>20)}
+		return nil, textfile.Errorf(name, 0, "larger than the limit of %d MiB", maxPolicySize>>20)
 	}
-	data, err := cleanText(name, data)
+	data, err := textfile.Clean(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -32,11 +33,11 @@ func Parse(name string, data []byte) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{file: name}
+	d := &decoder{file: name, checks: checks}
 	p := &Policy{File: name}
 	for _, v := range root.items {
 		switch {
-		case slices.Contains(RuleKeys(), strings.ToLower(v.key)):
+		case slices.Contains(RuleKeys(checks), strings.ToLower(v.key)):
 			d.fail(v, "%s stands outside a rule: put a [[rule]] line above it", v.key)
 		case !strings.EqualFold(v.key, "rule"):
 			d.unknown(v, "key", v.key, []string{"rule"})
@@ -52,9 +53,9 @@ func Parse(name string, data []byte) (*Policy, error) {
 }
 
 // RuleKeys returns the keys that a rule can have.
-func RuleKeys() []string {
+func RuleKeys(checks []Check) []string {
 	keys := []string{"name", "packages", "funcs", "exclude", "require", "level", "when", "in", "trust", "hot"}
-	for _, c := range Checks() {
+	for _, c := range checks {
 		if c.Argument != NoArgument {
 			keys = append(keys, c.Name)
 		}
@@ -64,6 +65,7 @@ func RuleKeys() []string {
 
 type decoder struct {
 	file   string
+	checks []Check
 	faults []error
 	// regexpSize counts towards maxRegexpSize.
 	regexpSize int
@@ -72,8 +74,16 @@ type decoder struct {
 func (d *decoder) fail(v *value, format string, args ...any) {
 	const maxFaults = 20
 	if len(d.faults) < maxFaults {
-		d.faults = append(d.faults, &FileError{d.file, v.line, fmt.Sprintf(format, args...)})
+		d.faults = append(d.faults, textfile.Errorf(d.file, v.line, format, args...))
 	}
+}
+
+// check returns the check of that name in any letter case, or nil.
+func (d *decoder) check(name string) *Check {
+	if i := slices.IndexFunc(d.checks, func(c Check) bool { return strings.EqualFold(c.Name, strings.TrimSpace(name)) }); i >= 0 {
+		return &d.checks[i]
+	}
+	return nil
 }
 
 func (d *decoder) unknown(v *value, what, word string, known []string) {
@@ -106,8 +116,8 @@ func (d *decoder) rule(table *value) *Rule {
 		d.fail(table, `the rule has no check: add one, such as require = ["inline"]`)
 	case r.Packages == nil:
 		d.fail(table, `the rule names no packages: add packages = ["./..."]`)
-	case r.InLoops && !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check.OnStatements }):
-		d.fail(table, `in = "loops" has no effect on %s, which judges whole functions`, r.Terms[0].Check.Name)
+	case r.InLoops && !slices.ContainsFunc(r.Terms, func(t Term) bool { return d.check(t.Check).OnStatements }):
+		d.fail(table, `in = "loops" has no effect on %s, which judges whole functions`, r.Terms[0].Check)
 	}
 	return r
 }
@@ -138,9 +148,9 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 	case "hot":
 		r.Hot = d.hot(v)
 	default:
-		switch c := CheckNamed(key); {
+		switch c := d.check(key); {
 		case c == nil:
-			d.unknown(v, "key", v.key, RuleKeys())
+			d.unknown(v, "key", v.key, RuleKeys(d.checks))
 		case c.Argument == NoArgument:
 			d.fail(v, "%s is not a key: write require = [%q]", v.key, c.Name)
 		default:
@@ -151,20 +161,24 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 
 func (d *decoder) require(r *Rule, list *value) {
 	for _, v := range d.list(list) {
-		switch c := CheckNamed(d.string(v)); {
+		switch c := d.check(d.string(v)); {
 		case v.kind != unstable.String:
 		case c == nil:
-			d.unknown(v, "check", v.text, checkNames())
+			var names []string
+			for _, c := range d.checks {
+				names = append(names, c.Name)
+			}
+			d.unknown(v, "check", v.text, names)
 		case c.Argument != NoArgument:
 			d.fail(v, "%s takes a value: write it as a key of the rule, not in require", c.Name)
-		case !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check == c }):
-			r.Terms = append(r.Terms, Term{Check: c})
+		case !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check == c.Name }):
+			r.Terms = append(r.Terms, Term{Check: c.Name})
 		}
 	}
 }
 
 func (d *decoder) term(c *Check, v *value) Term {
-	t := Term{Check: c}
+	t := Term{Check: c.Name}
 	switch c.Argument {
 	case LimitArgument:
 		limit, err := strconv.ParseInt(v.text, 0, 32)

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/textfile"
 )
 
 const cleanPolicy = `[[rule]]
@@ -19,9 +21,16 @@ level = "warning"
 when = "amd64 && go1.26"
 `
 
+var someChecks = []Check{
+	{Name: "inlinable"}, {Name: "inline", OnStatements: true}, {Name: "nobounds", OnStatements: true}, {Name: "noalloc", OnStatements: true},
+	{Name: "noescape", OnStatements: true}, {Name: "noleak"}, {Name: "nocall", OnStatements: true},
+	{Name: "max_cost", Argument: LimitArgument}, {Name: "max_size", Argument: LimitArgument}, {Name: "max_bounds", Argument: LimitArgument, OnStatements: true},
+	{Name: "forbid_calls", Argument: GlobsArgument, OnStatements: true}, {Name: "forbid_diagnostics", Argument: RegexpsArgument, OnStatements: true},
+}
+
 func mustParse(t *testing.T, text string) *Policy {
 	t.Helper()
-	p, err := Parse(FileName, []byte(text))
+	p, err := Parse(FileName, []byte(text), someChecks)
 	if err != nil {
 		t.Fatalf("%v, in:\n%s", err, text)
 	}
@@ -115,7 +124,7 @@ var badPolicies = []struct{ text, want string }{
 
 func TestParseNamesTheFault(t *testing.T) {
 	for _, test := range badPolicies {
-		if _, err := Parse(FileName, []byte(test.text)); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := Parse(FileName, []byte(test.text), someChecks); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("Parse(%q) = %v, want %s", test.text, err, test.want)
 		}
 	}
@@ -139,7 +148,7 @@ func TestParseLimits(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := Parse(FileName, []byte(ruleStart+text))
+		_, err := Parse(FileName, []byte(ruleStart+text), someChecks)
 		runtime.ReadMemStats(&after)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.200v, want %s", err, want)
@@ -157,9 +166,9 @@ func FuzzParse(f *testing.F) {
 		f.Add(test.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		p, err := Parse(FileName, []byte(text))
+		p, err := Parse(FileName, []byte(text), someChecks)
 		if err != nil {
-			if fault, ok := errors.AsType[*FileError](err); !ok || fault.Line > strings.Count(text, "\n")+1 {
+			if fault, ok := errors.AsType[*textfile.Error](err); !ok || fault.Line > strings.Count(text, "\n")+1 {
 				t.Fatalf("the error is at no line of the file: %v", err)
 			}
 			return

@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"math/rand/v2"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -13,13 +11,13 @@ func TestPatternMatches(t *testing.T) {
 	// The policy is in the folder x/conf of the module m.
 	module := t.TempDir()
 	root := filepath.Join(module, "x", "conf")
-	units := map[string]*Unit{
-		"vendored": {ID: "dep", Path: "dep", Dir: filepath.Join(module, "vendor", "dep")},
-		"fmt":      {ID: "fmt", Path: "fmt", Std: true, Dir: filepath.Join(module, "..", "go", "fmt")},
-		"xtest":    {ID: "m/y_test [m/y.test]", Path: "m/y_test", Main: true, Dir: filepath.Join(module, "y")},
+	units := map[string]Package{
+		"vendored": {Path: "dep", Dir: filepath.Join(module, "vendor", "dep")},
+		"fmt":      {Path: "fmt", Std: true, Dir: filepath.Join(module, "..", "go", "fmt")},
+		"xtest":    {Test: true, Path: "m/y_test", Main: true, Dir: filepath.Join(module, "y")},
 	}
 	for _, dir := range []string{"x", "xy", "x/conf", "x/conf/gen", "x/gen", "y"} {
-		units[dir] = &Unit{ID: "m/" + dir, Path: "m/" + dir, Main: true, Dir: filepath.Join(module, dir)}
+		units[dir] = Package{Path: "m/" + dir, Main: true, Dir: filepath.Join(module, dir)}
 	}
 	for text, want := range map[string]string{
 		".":            "x/conf",
@@ -44,37 +42,10 @@ func TestPatternMatches(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, u := range units {
-			if got := pattern.Matches(u, root); got != strings.Contains(" "+want+" ", " "+name+" ") {
+			if got := pattern.Match(u, root); got != strings.Contains(" "+want+" ", " "+name+" ") {
 				t.Errorf("%q matches %s: %v", text, name, got)
 			}
 		}
-	}
-}
-
-func checkWildAgainstRegexp(t *testing.T, pattern, name string) {
-	t.Helper()
-	for _, wild := range []string{"*", "..."} {
-		literals := strings.Split(pattern, wild)
-		for i := range literals {
-			literals[i] = regexp.QuoteMeta(literals[i])
-		}
-		want := regexp.MustCompile(`(?s)\A` + strings.Join(literals, ".*") + `\z`).MatchString(name)
-		if got := matchWild(pattern, name, wild); got != want {
-			t.Fatalf("matchWild(%q, %q, %q) = %v", pattern, name, wild, got)
-		}
-	}
-}
-
-func TestWildcardsAgreeWithRegexps(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	text := func(parts ...string) (s string) {
-		for range random.IntN(7) {
-			s += parts[random.IntN(len(parts))]
-		}
-		return s
-	}
-	for range 5000 {
-		checkWildAgainstRegexp(t, text("a", "b", ".", "*", "..."), text("a", "b", "."))
 	}
 }
 
@@ -87,16 +58,15 @@ func FuzzPattern(f *testing.F) {
 		if !utf8.ValidString(text + " " + name) {
 			return
 		}
-		checkWildAgainstRegexp(t, text, name)
-		if g, err := NewGlob(text, 1); err == nil && !g.matches(strings.ReplaceAll(g.plain, "*", name)) {
+		if g, err := NewGlob(text, 1); err == nil && !g.Match(strings.ReplaceAll(g.plain, "*", name)) {
 			t.Errorf("the glob %q does not match its own expansion by %q", text, name)
 		}
 		p, err := NewPattern(text, 1)
 		if err != nil || !p.Relative {
 			return
 		}
-		u := &Unit{Main: true, Dir: filepath.Join(root, strings.ReplaceAll(p.Text, "...", "x"))}
-		if !p.Matches(u, root) {
+		u := Package{Main: true, Dir: filepath.Join(root, strings.ReplaceAll(p.Text, "...", "x"))}
+		if !p.Match(u, root) {
 			t.Errorf("the pattern %q does not match %s", text, u.Dir)
 		}
 	})

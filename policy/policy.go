@@ -1,5 +1,4 @@
-// Package policy reads rules, directives and baselines, and judges facts by
-// them. Judging is a pure function; the package starts no process.
+// Package policy reads gcgate.toml: the rules, and what they select.
 package policy
 
 import (
@@ -14,14 +13,13 @@ import (
 // FileName is the policy file that gcgate looks for.
 const FileName = "gcgate.toml"
 
-// A Policy is a set of rules and the debt that is excused.
+// A Policy is a set of rules.
 type Policy struct {
 	// File is where it was read from; empty where only directives are checked.
 	File string
 	// Dir is the absolute folder at which relative patterns and locations start.
-	Dir      string
-	Rules    []*Rule
-	Baseline Debt
+	Dir   string
+	Rules []*Rule
 }
 
 // A Rule asserts its terms of the functions that it selects.
@@ -43,10 +41,61 @@ type Rule struct {
 
 // A Term is a check with its argument, if it takes one.
 type Term struct {
-	Check   *Check
+	Check   string
 	Limit   int
 	Globs   []Glob
 	Regexps []*regexp.Regexp
+}
+
+// A Level says whether a finding fails the build.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+)
+
+// A Check is something that a rule can assert.
+type Check struct {
+	Name     string
+	Argument Argument
+	// OnStatements marks a check of single sites, which a directive on a
+	// statement, or in = "loops", can narrow.
+	OnStatements bool
+}
+
+// An Argument is the kind of value that a check takes as a key of a rule.
+type Argument int
+
+// The kinds of argument. A check without one goes in require.
+const (
+	NoArgument Argument = iota
+	LimitArgument
+	GlobsArgument
+	RegexpsArgument
+)
+
+// Hot selects the functions that make up a share of a CPU profile.
+type Hot struct {
+	// Profile is a path relative to the policy's folder.
+	Profile string
+	Percent float64
+	Line    int
+	// Funcs lists "T.M" and "F" names, sorted, by package path. The caller of
+	// Parse fills it in from Profile.
+	Funcs map[string][]string
+}
+
+// Covers reports whether r names pkg. Relative patterns start at the folder root.
+func (r *Rule) Covers(pkg Package, root string) bool {
+	return slices.ContainsFunc(r.Packages, func(pattern Pattern) bool { return pattern.Match(pkg, root) }) &&
+		(r.Hot == nil || len(r.Hot.Funcs[pkg.LinkPath])+len(r.Hot.Funcs[pkg.Path]) > 0)
+}
+
+// Covers reports whether a rule names pkg.
+func (p *Policy) Covers(pkg Package) bool {
+	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Covers(pkg, p.Dir) })
 }
 
 // Digest identifies what p means, whatever its comments, layout and place.
@@ -55,7 +104,7 @@ func (p *Policy) Digest() [sha256.Size]byte {
 	for _, r := range p.Rules {
 		text = fmt.Appendf(text, "rule %q %q %q %q %q %v %v %q\n", r.Name, r.Packages, r.Funcs, r.Exclude, r.Level, r.When, r.InLoops, r.Trust)
 		for _, t := range r.Terms {
-			text = fmt.Appendf(text, "%s %d %q %q\n", t.Check.Name, t.Limit, t.Globs, t.Regexps)
+			text = fmt.Appendf(text, "%s %d %q %q\n", t.Check, t.Limit, t.Globs, t.Regexps)
 		}
 		if r.Hot != nil {
 			for _, pkg := range slices.Sorted(maps.Keys(r.Hot.Funcs)) {
@@ -63,27 +112,5 @@ func (p *Policy) Digest() [sha256.Size]byte {
 			}
 		}
 	}
-	return sha256.Sum256(append(text, p.Baseline.Format()...))
-}
-
-// Covers reports whether a rule names the package.
-func (p *Policy) Covers(u *Unit) bool {
-	return slices.ContainsFunc(p.Rules, p.covering(u))
-}
-
-// FollowsCalls reports whether a rule needs the code of the packages below u
-// or, for nil, below any package.
-func (p *Policy) FollowsCalls(u *Unit) bool {
-	return slices.ContainsFunc(p.Rules, func(r *Rule) bool {
-		return slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check.Name == noalloc }) && (u == nil || p.covering(u)(r))
-	})
-}
-
-// covering returns the test of whether a rule names u.
-func (p *Policy) covering(u *Unit) func(*Rule) bool {
-	place := placeOf(u, p.Dir)
-	return func(r *Rule) bool {
-		return slices.ContainsFunc(r.Packages, func(pattern Pattern) bool { return pattern.matches(place) }) &&
-			(r.Hot == nil || len(r.Hot.Funcs[u.LinkPath])+len(r.Hot.Funcs[u.Path]) > 0)
-	}
+	return sha256.Sum256(text)
 }

@@ -11,47 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/gcgate/gcgate/internal/textfile"
 )
-
-// MaxFileSize bounds a baseline, and what is read of a policy, in bytes.
-const MaxFileSize = 16 << 20
-
-// A FileError is a fault in a policy, a baseline or a directive.
-type FileError struct {
-	File    string
-	Line    int
-	Message string
-}
-
-func (e *FileError) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
-
-// cleanText removes a byte order mark, and names the faults that a parser
-// would report as some unexpected character.
-func cleanText(name string, data []byte) ([]byte, error) {
-	if len(data) > MaxFileSize {
-		return nil, &FileError{name, 0, fmt.Sprintf("larger than the limit of %d MiB", MaxFileSize>>20)}
-	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, &FileError{name, number, "not UTF-8 text: save the file as UTF-8"}
-		}
-		for _, marker := range []string{"<<<<<<<", "=======", ">>>>>>>", "|||||||"} {
-			if bytes.HasPrefix(line, []byte(marker)) {
-				return nil, &FileError{name, number, "merge conflict marker: resolve the conflict"}
-			}
-		}
-	}
-	return data, nil
-}
 
 // A value is a TOML value that remembers its line, which decoding into a struct forgets.
 type value struct {
@@ -77,7 +39,7 @@ func (v *value) member(key string, line int) *value {
 type tomlReader struct {
 	lineStarts []int
 	// fault is the first limit that was passed. Its File is not set.
-	fault *FileError
+	fault *textfile.Error
 }
 
 const (
@@ -94,7 +56,7 @@ const (
 // limit records a fault if n is over most, and reports whether reading goes on.
 func (r *tomlReader) limit(line, n, most int, what string) bool {
 	if r.fault == nil && n > most {
-		r.fault = &FileError{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
+		r.fault = &textfile.Error{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
 	}
 	return r.fault == nil
 }
@@ -131,8 +93,8 @@ func readTOML(name string, data []byte) (*value, error) {
 	return root, nil
 }
 
-func (r *tomlReader) syntaxError(name string, data []byte, err error) *FileError {
-	fault := &FileError{name, 0, strings.TrimPrefix(err.Error(), "toml: ")}
+func (r *tomlReader) syntaxError(name string, data []byte, err error) *textfile.Error {
+	fault := &textfile.Error{File: name, Message: strings.TrimPrefix(err.Error(), "toml: ")}
 	var culprit rune
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		var column int

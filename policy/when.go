@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/spell"
+	"github.com/gcgate/gcgate/internal/textfile"
 )
 
 // These follow internal/syslist of the Go distribution.
@@ -79,8 +79,8 @@ func tagsOf(expr constraint.Expr) (tags []string) {
 
 func customTags(expr constraint.Expr) []string { return slices.DeleteFunc(tagsOf(expr), isTargetTag) }
 
-// dependsOnFlags reports whether r can apply to some builds for a release and target, and not to others.
-func (r *Rule) dependsOnFlags() bool {
+// DependsOnFlags reports whether r can apply to some builds for a release and target, and not to others.
+func (r *Rule) DependsOnFlags() bool {
 	return slices.ContainsFunc(tagsOf(r.When), func(tag string) bool {
 		return !isTargetTag(tag) || strings.HasPrefix(tag, "amd64.") || strings.HasPrefix(tag, "goexperiment.")
 	})
@@ -90,33 +90,36 @@ func (r *Rule) dependsOnFlags() bool {
 func (p *Policy) NeedsNoTags() error {
 	for _, r := range p.Rules {
 		if tags := customTags(r.When); len(tags) > 0 {
-			return &FileError{p.File, r.Line, fmt.Sprintf("when uses the tag %q, but -tags is not passed on to the compiler: use gcgate check", tags[0])}
+			return textfile.Errorf(p.File, r.Line, "when uses the tag %q, but -tags is not passed on to the compiler: use gcgate check", tags[0])
 		}
 	}
 	return nil
 }
 
-// Release returns the Go release of a toolchain version: "go1.26" for "go1.26.8".
-func Release(goVersion string) string {
-	if release := version.Lang(goVersion); release != "" {
-		return release
-	}
-	return goVersion
+// A Build is what a rule's when is held against.
+type Build struct {
+	// Go is the version of the toolchain, such as "go1.26.8".
+	Go, GOOS, GOARCH string
+	// Features are as an object file lists them: "GOAMD64=v3", "X:simd,jsonv2".
+	Features []string
+	// Tags is the go command's -tags.
+	Tags []string
 }
 
-func (r *Rule) applies(pkg *facts.Package, tags []string) bool {
+// Applies reports whether r's when is true of b.
+func (r *Rule) Applies(b Build) bool {
 	return r.When == nil || r.When.Eval(func(tag string) bool {
 		switch {
-		case tag == pkg.GOOS || tag == pkg.GOARCH || tag == "gc" || slices.Contains(tags, tag):
+		case tag == b.GOOS || tag == b.GOARCH || tag == "gc" || slices.Contains(b.Tags, tag):
 			return true
 		case tag == "unix":
-			return slices.Contains(strings.Fields(unixSystems), pkg.GOOS)
+			return slices.Contains(strings.Fields(unixSystems), b.GOOS)
 		case tag == "linux" || tag == "darwin" || tag == "solaris":
-			return slices.Contains([]string{"linux android", "darwin ios", "solaris illumos"}, tag+" "+pkg.GOOS)
+			return slices.Contains([]string{"linux android", "darwin ios", "solaris illumos"}, tag+" "+b.GOOS)
 		case version.Lang(tag) == tag:
-			return version.Compare(Release(pkg.Go), tag) >= 0
+			return version.Compare(version.Lang(b.Go), tag) >= 0
 		}
-		return slices.ContainsFunc(pkg.Features, func(feature string) bool { return hasFeature(feature, tag) })
+		return slices.ContainsFunc(b.Features, func(feature string) bool { return hasFeature(feature, tag) })
 	})
 }
 

@@ -1,162 +1,255 @@
 package toolexec
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/gc/archive"
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
-// A gate judges one package as it is compiled.
-type gate struct {
+// A gated is one package of a gated build, which is judged as it is compiled.
+type gated struct {
 	*session
-	opts    Options
-	compile *Compile
-	stderr  io.Writer
-	unit    *policy.Unit
-	carry   carry
-	// covered marks a package that rules or directives speak of.
-	covered bool
-	// writesFacts marks one that has, or is to have, a file in the facts folder.
-	writesFacts bool
+	opts   Options
+	call   *compiler.Call
+	stderr io.Writer
+	unit   *program.Unit
+	// entry goes into the carry.
+	entry entry
+	carry carry
+	// archives are those of entry.Imports.
+	archives []string
 }
 
-// planGate returns the work to do for c, or nil if nothing concerns it.
-func planGate(opts Options, c *Compile, stderr io.Writer) (func(context.Context) error, error) {
-	_, dir, err := c.Files.Dir()
-	if err != nil || dir == "" {
-		return nil, err
-	}
-	g := &gate{opts: opts, compile: c, stderr: stderr}
-	if g.session, err = openSession(opts, c.workDir()); err != nil {
-		return nil, err
-	}
-	g.unit = g.workspace.Unit(c.ID, c.LinkPath(), dir, c.count("std") > 0)
-	if g.unit.Main {
-		if g.unit.Directives, err = c.Files.MentionsDirective(); err != nil {
-			return nil, err
-		}
-	}
-	g.covered = g.unit.Directives || g.policy.Covers(g.unit) || opts.FactsDir != "" && g.unit.Main && len(g.policy.Rules) == 0
-	_, imports, err := c.Imports()
+func runGate(ctx context.Context, opts Options, c *compiler.Call, stderr io.Writer) error {
+	files, err := c.Files.Written()
 	if err != nil {
-		return nil, err
+		return err
+	} else if len(files) == 0 {
+		return c.Run(ctx)
 	}
-	if g.carry, err = readCarry(imports); err != nil {
-		return nil, err
+	g := &gated{opts: opts, call: c, stderr: stderr}
+	if g.session, err = openSession(opts, c.WorkDir()); err != nil {
+		return err
 	}
-	if _, c.importsCoverage = g.carry[coverageMark]; c.Unjudged() == coverFlag {
-		g.carry[coverageMark] = exported{}
+	if g.entry.Imports, g.archives, err = c.Imports(); err != nil {
+		return err
 	}
-	g.writesFacts = opts.FactsDir != "" && (g.covered || g.hasFactsFile())
-	switch {
-	case g.covered || g.writesFacts:
-		g.unit.Depth = facts.DepthFull
-	case g.FollowCalls && g.unit.LinkPath != "runtime": // The runtime is known by table.
-		g.unit.Depth = facts.DepthCode
-	case len(g.carry) == 0:
-		return nil, nil
+	if g.carry, err = readCarry(g.archives); err != nil {
+		return err
 	}
-	return g.run, nil
-}
-
-func (g *gate) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }
-
-// hasFactsFile finds a file from an earlier policy, which must not go stale.
-func (g *gate) hasFactsFile() bool {
-	_, err := os.Stat(filepath.Join(g.factsDir(), facts.FileName(g.unit.ID)))
-	return err == nil
-}
-
-func (g *gate) run(ctx context.Context) error {
-	build := &policy.Build{Imported: g.carry.units(g.policy.Dir), Locate: g.workspace.Locate}
-	pkg, err := g.capture(ctx, build)
+	if err := g.describe(files); err != nil {
+		return err
+	}
+	if need := g.needs(); need == 0 {
+		err = c.Run(ctx)
+	} else {
+		g.unit.Evidence, err = c.Capture(ctx, need)
+	}
+	if err == nil {
+		err = g.judge(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	if pkg != nil {
-		g.unit.Load = func() (*facts.Package, error) { return pkg, nil }
-		build.Units = []*policy.Unit{g.unit}
-		if pkg.Unjudged != "" {
-			g.letThrough(pkg)
-		} else if err := g.judge(pkg, build); err != nil {
+	return g.handOn()
+}
+
+// describe fills in the unit, and what the entry says of its source.
+func (g *gated) describe(files []compiler.File) error {
+	c := g.call
+	u := &program.Unit{Package: g.workspace.Package(c.ID, c.LinkPath(), filepath.Dir(files[0].Path), c.Count("std") > 0), ID: c.ID, Unjudged: c.Unjudged()}
+	g.unit, g.entry.Package, g.entry.Overlaid = u, u.Package, map[string][]byte{}
+	for _, f := range files {
+		file, base := source.NewFile(f.Path, func() ([]byte, error) { return os.ReadFile(f.Read) }), filepath.Base(f.Path)
+		u.Source.Files, g.entry.Files = append(u.Source.Files, file), append(g.entry.Files, base)
+		if overlaid := f.Read != f.Path && !f.Translated; u.Main || overlaid {
+			src, err := file.Read()
+			if err != nil {
+				return err
+			}
+			if u.Directives = u.Directives || u.Main && source.MentionsDirective(src); overlaid {
+				g.entry.Overlaid[base] = src
+			}
+		}
+	}
+	if u.Unjudged == compiler.CoverFlag || g.carry.has(coverageMark) {
+		u.Unjudged, g.carry[coverageMark] = cmp.Or(u.Unjudged, compiler.CoverFlag), ""
+	}
+	if g.gate.Concerns(u) {
+		g.carry[concernMark] = ""
+	}
+	return nil
+}
+
+// needs returns the evidence that is worth asking for in the first compile.
+func (g *gated) needs() (need output.Need) {
+	if g.unit.Unjudged != "" {
+		return 0
+	}
+	if g.writesFacts() {
+		return program.FactsNeed
+	}
+	// The runtime is known by table.
+	readsCode := g.gate.Concerns(g.unit) || g.FollowCalls && g.unit.LinkPath != "runtime"
+	if version := g.call.Value("goversion"); readsCode && !object.MayRead(version, compiler.TargetArch()) {
+		need = output.Listing
+	}
+	return need | g.gate.Needs(g.unit)
+}
+
+func (g *gated) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }
+
+func (g *gated) writesFacts() bool {
+	if g.opts.FactsDir == "" {
+		return false
+	}
+	// A file from an earlier policy must not go stale.
+	_, err := os.Stat(filepath.Join(g.factsDir(), factsfile.Name(g.unit.ID)))
+	return err == nil || g.gate.Concerns(g.unit) || g.unit.Main && len(g.gate.Rules) == 0
+}
+
+func (g *gated) judge(ctx context.Context) error {
+	if !g.carry.has(concernMark) && !g.FollowCalls && !g.writesFacts() {
+		return nil
+	}
+	object.GOROOT = func() string { return os.Getenv("GOROOT") }
+	compiled, err := object.Open(cmp.Or(g.call.Value("linkobj"), g.call.Archive()))
+	if err != nil {
+		return err
+	}
+	defer compiled.Close()
+	// An importer that follows calls cannot have this package compiled again.
+	if _, ok := compiled.Code(nil); g.FollowCalls && !ok && g.unit.LinkPath != "runtime" && g.unit.Unjudged == "" && !g.unit.Has(output.Listing) {
+		if g.unit.Evidence, err = g.call.Ask(ctx, output.Listing|g.needs()); err != nil {
 			return err
 		}
 	}
-	if len(g.carry) == 0 {
+	if !g.carry.has(concernMark) && !g.unit.Main && !g.writesFacts() {
 		return nil
 	}
-	return archive.Append(g.compile.Archive(), archive.Carry, g.carry.encode())
+	build, err := g.build(ctx, compiled)
+	if err != nil {
+		return err
+	}
+	if g.writesFacts() && g.unit.Unjudged == "" {
+		var pkg *facts.Package
+		if err := build.Settle(func(p *program.Program) { pkg = p.Package(g.unit).Facts() }); err != nil {
+			return err
+		}
+		if err := factsfile.Write(g.factsDir(), g.unit.ID, pkg); err != nil {
+			return err
+		}
+	}
+	result, err := g.gate.Judge(build, nil)
+	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
+		return g.refuse(debug.Flag)
+	} else if err != nil {
+		return err
+	}
+	g.entry.NotInlinable = slices.Compact(slices.Sorted(slices.Values(result.NotInlinable)))
+	return g.report(result, g.stderr)
 }
 
-// capture compiles at the depth that the package turns out to need.
-func (g *gate) capture(ctx context.Context, build *policy.Build) (pkg *facts.Package, err error) {
-	if g.unit.Depth == facts.DepthNone {
-		err = g.compile.Run(ctx)
-	} else {
-		pkg, err = g.compile.Capture(ctx, g.unit.Depth)
-	}
-	if err != nil || g.unit.Depth == facts.DepthFull || g.compile.Unjudged() != "" {
-		return pkg, err
-	}
-	demands, err := g.policy.Demands(build)
+func (g *gated) build(ctx context.Context, compiled *object.Archive) (*program.Build, error) {
+	imported, err := g.carry.units(g.workspace.Root, g.openImport)
 	if err != nil {
 		return nil, err
 	}
-	if again, err := NeedsCapture(g.compile.objectArchive(), g.unit, demands); err != nil || !again {
-		return pkg, err
+	g.unit.Imports = among(imported, g.entry.Imports)
+	g.unit.Archive = func() (*object.Archive, error) { return compiled, nil }
+	g.unit.Assembly = sync.OnceValues(func() ([]*code.Func, error) { return assemble(ctx, g.call) })
+	b := &program.Build{Units: []*program.Unit{g.unit}, FollowsCalls: g.FollowCalls, GOROOT: os.Getenv("GOROOT")}
+	for _, path := range slices.Sorted(maps.Keys(imported)) {
+		imported[path].Target, b.Imported = new(compiled.Header()), append(b.Imported, imported[path])
 	}
-	g.unit.Depth, g.compile.Stdout = facts.DepthFull, io.Discard
-	return g.compile.Capture(ctx, facts.DepthFull)
+	b.Fetch = func(requests []program.Request) (err error) {
+		if g.unit.Unjudged == "" {
+			g.unit.Evidence, err = g.call.Ask(ctx, requests[0].Need)
+		}
+		return err
+	}
+	return b, nil
 }
 
-func (g *gate) judge(pkg *facts.Package, build *policy.Build) error {
-	if g.writesFacts {
-		wanted := func(origin string) bool { return g.workspace.Locate(origin) != nil }
-		// The JSON is made from the stored form, so that it is what gcgate facts prints.
-		stored, err := facts.Decode(pkg.Encode())
-		if err == nil {
-			err = stored.WriteFile(g.factsDir(), g.unit.ID, wanted)
-		}
+func (g *gated) openImport(e *entry) (*object.Archive, error) {
+	if i := slices.Index(g.entry.Imports, e.Path); i >= 0 {
+		return object.Open(g.archives[i])
+	} else if e.ActionID == "" {
+		return nil, nil
+	}
+	name, err := findArchive(e.ActionID, g.call.WorkDir())
+	if err != nil {
+		return nil, fmt.Errorf("reading the import %s: %w", e.Path, err)
+	}
+	return object.Open(name)
+}
+
+// refuse fails a build that is not of the code that ships, or says once that it is not judged.
+func (g *gated) refuse(flag string) error {
+	if !g.opts.SkipDebugBuilds {
+		return fmt.Errorf("%s is built with %s, which is not the code that ships: gate a build without it, or let this one through with -toolexec='gcgate -skip-debug-builds'", g.unit.Path, flag)
+	}
+	if dir := g.call.WorkDir(); dir == "" || !os.IsExist(os.Mkdir(filepath.Join(dir, "gcgate-unjudged"), 0o777)) {
+		fmt.Fprintf(g.stderr, "gcgate: not checked: code built with %s is not the code that ships\n", flag)
+	}
+	return nil
+}
+
+// handOn adds to the archive what the package's importers have to know.
+func (g *gated) handOn() error {
+	if g.unit.Directives {
+		directives, err := g.unit.Source.Directives()
 		if err != nil {
 			return err
 		}
+		g.entry.Directives = digest(directives)
 	}
-	if pkg.Depth == facts.DepthFull {
-		result, err := g.policy.Judge(build, nil)
-		if err != nil {
-			return err
-		}
-		if err := g.report(result, g.stderr); err != nil {
-			return err
-		}
-		if err := archive.Append(g.compile.Archive(), archive.Facts, pkg.Encode()); err != nil {
-			return err
-		}
-	}
-	slim, err := g.policy.Export(build, g.FollowCalls)
-	if slim != nil {
-		g.carry.add(g.unit, slim, g.policy.Dir)
-	}
-	return err
-}
-
-// letThrough says, once in a build, that the code is not judged.
-func (g *gate) letThrough(pkg *facts.Package) {
 	if g.FollowCalls {
-		g.carry.add(g.unit, pkg, g.policy.Dir)
+		g.entry.ActionID, _, _ = strings.Cut(g.call.Value("buildid"), "/")
+		if g.entry.HasEvidence = g.unit.Has(output.Listing) || g.unit.Has(output.Messages); g.entry.HasEvidence {
+			if err := archive.Append(g.call.Archive(), archive.Evidence, g.unit.Evidence.Encode()); err != nil {
+				return err
+			}
+		}
 	}
-	if !g.covered {
-		return
+	if err := g.carry.add(g.entry, g.workspace.Root); err != nil {
+		return err
 	}
-	if dir := g.compile.workDir(); dir != "" && os.IsExist(os.Mkdir(filepath.Join(dir, "gcgate-unjudged"), 0o777)) {
-		return
+	return archive.Append(g.call.Archive(), archive.Carry, g.carry.encode())
+}
+
+// digest covers what the directives say, and of which lines. It holds no folder.
+func digest(directives []source.Directive) string {
+	var text []byte
+	for _, d := range directives {
+		if d.Func == nil {
+			continue
+		}
+		text = fmt.Appendf(text, "%q %q %v %v %v", d.Func.Name, d.Text, d.Gcassert, d.Loose, d.Target)
+		for _, run := range d.Span {
+			text = fmt.Appendln(text, run.From, run.To)
+		}
 	}
-	fmt.Fprintf(g.stderr, "gcgate: not checked: code built with %s is not the code that ships\n", pkg.Unjudged)
+	return fmt.Sprintf("%.16x", sha256.Sum256(text))
 }

@@ -11,10 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/buildid"
+	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // probe answers "compile -V=full". The go command asks once per build, cached
@@ -22,7 +23,7 @@ import (
 func probe(ctx context.Context, opts Options, argv []string, stdout, stderr io.Writer) error {
 	var line strings.Builder
 	answered := make(chan error, 1)
-	go func() { answered <- run(ctx, argv, &line, stderr) }()
+	go func() { answered <- compiler.Run(ctx, argv, &line, stderr) }()
 	key, err := cacheKey(ctx, opts, stderr)
 	if toolErr := <-answered; toolErr != nil {
 		return toolErr
@@ -41,7 +42,7 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.policy.Judge(&policy.Build{}, s.workspace.Catalog(ctx, s.policy, goCommand(), nil))
+	result, err := s.gate.Judge(&program.Build{}, s.workspace.Catalog(ctx, s.gate.Policy, goCommand(), nil))
 	if err != nil {
 		return nil, err
 	}
@@ -49,17 +50,20 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 		return nil, s.report(result, stderr)
 	}
 	self, err := buildid.Self()
-	key := fmt.Appendf(nil, "%s %x %v", self, s.policy.Digest(), s.FollowCalls)
+	key := fmt.Appendf(nil, "%s %x %v %v", self, s.gate.Digest(), s.FollowCalls, opts.SkipDebugBuilds)
 	for _, m := range s.workspace.Modules {
-		rel, _ := filepath.Rel(s.policy.Dir, m.Dir)
+		rel, _ := filepath.Rel(s.gate.Dir, m.Dir)
 		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(rel))
 	}
-	if opts.FactsDir != "" && err == nil {
-		// Only a compile can write a facts file, so nothing may come from the cache.
+	// Nothing may come from the cache where only a compile can write a facts file,
+	// or leave an archive where the wrapper will find it.
+	if opts.FactsDir != "" || s.FollowCalls && os.Getenv("GOCACHEPROG") != "" {
 		key = fmt.Appendf(key, " %x", rand.Uint64())
+	}
+	if opts.FactsDir != "" && err == nil {
 		dir := workspace.Abs(s.workspace.Cwd, opts.FactsDir)
 		if err = os.MkdirAll(dir, 0o777); err == nil {
-			err = facts.Prune(dir, s.workspace.Gone)
+			err = factsfile.Prune(dir, s.workspace.Gone)
 		}
 	}
 	return key, err

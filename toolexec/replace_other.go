@@ -5,8 +5,10 @@ package toolexec
 import (
 	"context"
 	"io"
+
+	"github.com/gcgate/gcgate/internal/gc/compiler"
 )
 
 func replace(ctx context.Context, argv []string, stdout, stderr io.Writer) error {
-	return run(ctx, argv, stdout, stderr)
+	return compiler.Run(ctx, argv, stdout, stderr)
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
@@ -19,14 +21,14 @@ import (
 // A session is what every compile of a gated build has in common.
 type session struct {
 	workspace *workspace.Workspace
-	policy    *policy.Policy
+	gate      *check.Gate
 	survey
 }
 
 // A survey is the part of a session that is slow to work out. The first compile
 // leaves it in the go command's temporary folder for the others.
 type survey struct {
-	// FollowCalls says that noalloc is in use, so that any package may lie below a root.
+	// FollowCalls says that a check reads the code of callees, so that any package may lie below a root.
 	FollowCalls bool
 	// Hot holds Hot.Funcs for each rule.
 	Hot []map[string][]string
@@ -48,10 +50,10 @@ func openSession(opts Options, workDir string) (*session, error) {
 	if file == "" {
 		return nil, fmt.Errorf("no %s in %s or above it in the module: run gcgate init, or make an empty one to gate on directives alone", policy.FileName, cwd)
 	}
-	if s.policy, err = s.workspace.ReadPolicy(file); err != nil {
+	if s.gate, err = s.workspace.ReadGate(file); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.policy.NeedsNoTags(), s.loadSurvey(workDir)); err != nil {
+	if err := errors.Join(s.gate.NeedsNoTags(), s.loadSurvey(workDir)); err != nil {
 		return nil, err
 	}
 	return s, s.checkUnchanged(file, workDir)
@@ -61,29 +63,29 @@ func (s *session) loadSurvey(workDir string) (err error) {
 	name := filepath.Join(workDir, "gcgate-survey.json")
 	if workDir != "" {
 		if data, err := os.ReadFile(name); err == nil && json.Unmarshal(data, &s.survey) == nil {
-			for i, r := range s.policy.Rules {
+			for i, r := range s.gate.Rules {
 				if r.Hot != nil && i < len(s.Hot) {
 					r.Hot.Funcs = s.Hot[i]
 				}
 			}
 			// This also sees a deleted file, and needs no times from the file system.
-			if s.Digest != s.policy.Digest() {
-				return changedError(s.policy.File)
+			if s.Digest != s.gate.Digest() {
+				return changedError(s.gate.File)
 			}
 			return nil
 		}
 	}
-	if err := workspace.ReadProfiles(s.policy); err != nil {
+	if err := workspace.ReadProfiles(s.gate.Policy); err != nil {
 		return err
 	}
-	s.survey = survey{s.policy.FollowsCalls(nil), make([]map[string][]string, len(s.policy.Rules)), s.policy.Digest()}
-	for i, r := range s.policy.Rules {
+	s.survey = survey{s.gate.FollowsCalls(), make([]map[string][]string, len(s.gate.Rules)), s.gate.Digest()}
+	for i, r := range s.gate.Rules {
 		if r.Hot != nil {
 			s.Hot[i] = r.Hot.Funcs
 		}
 	}
 	if !s.FollowCalls {
-		if s.FollowCalls, err = s.workspace.MentionsNoalloc(); err != nil {
+		if s.FollowCalls, err = s.workspace.MayFollowCalls(); err != nil {
 			return err
 		}
 	}
@@ -94,7 +96,16 @@ func (s *session) loadSurvey(workDir string) (err error) {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(name, data)
+	// One compile writes it, and one that reads half of it does the work again.
+	// Renaming a whole file into place fails on Windows while another has it open.
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
 }
 
 // checkUnchanged refuses a policy that is newer than the build. The cache key
@@ -105,10 +116,10 @@ func (s *session) checkUnchanged(file, workDir string) error {
 	if !ok {
 		return nil
 	}
-	inputs := []string{file, s.policy.BaselineFile()}
-	for _, r := range s.policy.Rules {
+	inputs := []string{file, baseline.File(s.gate.Policy)}
+	for _, r := range s.gate.Rules {
 		if r.Hot != nil {
-			inputs = append(inputs, workspace.Abs(s.policy.Dir, r.Hot.Profile))
+			inputs = append(inputs, workspace.Abs(s.gate.Dir, r.Hot.Profile))
 		}
 	}
 	for _, name := range inputs {
@@ -125,7 +136,7 @@ func changedError(name string) error {
 }
 
 // report prints the findings, and fails if they break the policy.
-func (s *session) report(result *policy.Result, stderr io.Writer) error {
+func (s *session) report(result *check.Result, stderr io.Writer) error {
 	if err := format.Findings(stderr, result, format.Options{Cwd: s.workspace.Cwd}); err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/command/accept"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/policy"
@@ -41,29 +43,32 @@ func baselineCommand() command {
 }
 
 func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
-	p, cwd := session.Policy, session.Workspace.Cwd
+	p, cwd := session.Gate, session.Workspace.Cwd
 	result, err := built.Judge(ctx)
 	if err != nil {
 		return err
 	}
-	scope := baseline.NewScope(ctx, session, built, result, test)
+	scope, err := accept.NewScope(ctx, session, built, result, test)
+	if err != nil {
+		return err
+	}
 	if prune {
 		scope.SpareCallers(result.Findings)
 	}
 	old := p.Baseline
 	if p.Baseline = old.Record(result.Debt, scope.Covers, prune); !maps.Equal(old, p.Baseline) {
-		if err := atomicfile.Write(p.BaselineFile(), p.Baseline.Format()); err != nil {
+		if err := atomicfile.Write(baseline.File(p.Policy), p.Baseline.Format()); err != nil {
 			return err
 		}
 	}
 	if result, err = built.Judge(ctx); err != nil {
 		return err
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f policy.Finding) bool { return f.Level != policy.Error })
+	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Level != policy.Error })
 	if err := format.Findings(s.stdout, result, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}
-	printBaselineChange(s.stdout, relativeTo(cwd, p.BaselineFile()), scope.Target, old, p.Baseline)
+	printBaselineChange(s.stdout, relativeTo(cwd, baseline.File(p.Policy)), scope.Target, old, p.Baseline)
 	switch {
 	case !result.Failed():
 		return nil
@@ -75,7 +80,7 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 	return errFailed
 }
 
-func printBaselineChange(w io.Writer, name string, target policy.Target, old, next policy.Debt) {
+func printBaselineChange(w io.Writer, name string, target baseline.Target, old, next baseline.Debt) {
 	var entries, added, raised, lowered, removed int
 	for key, count := range next {
 		if key.Target == target {

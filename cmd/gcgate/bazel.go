@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/bazel"
-	"github.com/gcgate/gcgate/policy"
 )
 
 func init() { register(bazelCommand) }
@@ -116,7 +116,7 @@ func (a *bazelAction) test() error {
 	return errors.Join(err, os.WriteFile(a.status, fmt.Appendln(nil, status), 0o666))
 }
 
-func writeBazelVerdict(name, kind string, result *policy.Result) error {
+func writeBazelVerdict(name, kind string, result *check.Result) error {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return err

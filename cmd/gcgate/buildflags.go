@@ -66,10 +66,5 @@ func (b *buildFlags) load(ctx context.Context, s streams, patterns []string) (*d
 	if err != nil {
 		return nil, nil, err
 	}
-	session, err := driver.Open(opts)
-	if err != nil {
-		return nil, nil, err
-	}
-	build, err := session.Load(ctx)
-	return session, build, err
+	return driver.Load(ctx, opts)
 }

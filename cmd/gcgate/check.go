@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/policy"
 )
 
 func init() { register(checkCommand) }
@@ -58,8 +58,8 @@ func checkCommand() command {
 func formatOptions(session *driver.Session) format.Options {
 	w := session.Workspace
 	opts := format.Options{Cwd: w.Cwd, Repository: format.FindRepository(w.Root), Version: version()}
-	if session.Policy.File != "" {
-		opts.Anchors = append(opts.Anchors, workspace.Abs(w.Cwd, session.Policy.File))
+	if session.Gate.File != "" {
+		opts.Anchors = append(opts.Anchors, workspace.Abs(w.Cwd, session.Gate.File))
 	}
 	for _, m := range w.Modules {
 		opts.Anchors = append(opts.Anchors, filepath.Join(m.Dir, "go.mod"))
@@ -67,7 +67,7 @@ func formatOptions(session *driver.Session) format.Options {
 	return opts
 }
 
-func writeVerdict(s streams, name, file string, result *policy.Result, opts format.Options) error {
+func writeVerdict(s streams, name, file string, result *check.Result, opts format.Options) error {
 	if file == "" {
 		opts.Color = wantsColor(s.stdout)
 		return format.Write(s.stdout, name, result, opts)

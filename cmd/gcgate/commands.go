@@ -133,9 +133,10 @@ func runWrapper(args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&opts.Policy, "policy", "", "")
 	flags.StringVar(&opts.FactsDir, "facts", "", "")
-	flags.BoolVar(&opts.CaptureOnly, "capture", false, "")
+	flags.BoolVar(&opts.SkipDebugBuilds, "skip-debug-builds", false, "")
+	flags.StringVar(&opts.Orders, "capture", "", "")
 	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
-		fmt.Fprintf(stderr, "gcgate: %s: want a command, or a tool to run after -policy FILE and -facts DIR: see gcgate help\n", strings.Join(args, " "))
+		fmt.Fprintf(stderr, "gcgate: %s: want a command, or a tool to run after -policy FILE, -facts DIR and -skip-debug-builds: see gcgate help\n", strings.Join(args, " "))
 		return exitUnchecked
 	}
 	if _, isCommand := findCommand(flags.Arg(0)); isCommand {

@@ -154,7 +154,7 @@ func buildCopy(ctx context.Context, opts driver.Options, label string, copied *r
 			return nil, errors.New("nothing to compare: the packages did not exist")
 		}
 	}
-	opts.Dir, opts.OneOff = copied.Dir, true
+	opts.Dir = copied.Dir
 	return diff.Build(ctx, label, opts)
 }
 

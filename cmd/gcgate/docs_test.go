@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/check"
 )
 
 // TestFixingExamples runs the code in docs/fixing.md, each example as a package.
@@ -21,29 +21,29 @@ func TestFixingExamples(t *testing.T) {
 	codeBlock := regexp.MustCompile("(?s)\n(Before|After):\n\n```go\n(.*?)```\n")
 	files := map[string]string{"go.mod": "module example.com/m\n\ngo 1.26\n"}
 	for _, section := range strings.Split(strings.ReplaceAll(string(page), "\r\n", "\n"), "\n## ")[1:] {
-		check, _, _ := strings.Cut(section, "\n")
+		name, _, _ := strings.Cut(section, "\n")
 		for _, block := range codeBlock.FindAllStringSubmatch(section, -1) {
 			source := "package p\n\n" + block[2]
-			if tidy, err := format.Source([]byte(source)); err != nil || string(tidy) != source || !strings.Contains(source, "//gcgate:"+check) {
-				t.Errorf("%s, %s: the example must be formatted Go that asserts the check (error %v)", check, block[1], err)
+			if tidy, err := format.Source([]byte(source)); err != nil || string(tidy) != source || !strings.Contains(source, "//gcgate:"+name) {
+				t.Errorf("%s, %s: the example must be formatted Go that asserts the check (error %v)", name, block[1], err)
 			}
-			files[path.Join(block[1], check, "p.go")] = source
+			files[path.Join(block[1], name, "p.go")] = source
 		}
 	}
 	m := newScratchModule(t, "", files)
 
 	violated := map[string]bool{}
 	for _, f := range m.check("./Before/...").Findings {
-		if violated[f.Check] = true; f.Status != policy.Violated || path.Base(f.Package) != f.Check {
+		if violated[f.Check] = true; f.Status != check.Violated || path.Base(f.Package) != f.Check {
 			t.Errorf("%s fails for another reason: %s", f.Package, f.Message)
 		}
 	}
-	for _, c := range policy.Checks() {
+	for _, c := range check.All() {
 		if !violated[c.Name] {
 			t.Errorf("no example violates %s", c.Name)
 		}
 	}
-	if after := m.check("./After/..."); len(after.Findings) > 0 || after.Summary.Held != len(policy.Checks()) {
+	if after := m.check("./After/..."); len(after.Findings) > 0 || after.Summary.Held != len(check.All()) {
 		t.Errorf("the fixed examples give %+v", after)
 	}
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"flag"
 	"os"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 func init() { register(factsCommand) }
@@ -20,7 +23,7 @@ func factsCommand() command {
 		help:    "Prints one line of JSON per package, or with -o writes one file per package. It needs no policy.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
-			build.opts.NoPolicy, build.opts.CaptureNamed = true, true
+			build.opts.NoPolicy = true
 			dir := flags.String("o", "", "write the files into `DIR`")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				return writeFacts(ctx, s, build, patterns, *dir)
@@ -34,27 +37,18 @@ func writeFacts(ctx context.Context, s streams, build *buildFlags, patterns []st
 	if err != nil {
 		return err
 	}
-	packages, err := built.Named()
-	if err != nil {
-		return err
-	}
 	if dir != "" {
 		dir = workspace.Abs(session.Workspace.Cwd, dir)
-		if err := facts.Prune(dir, session.Workspace.Gone); err != nil && !os.IsNotExist(err) {
+		if err := factsfile.Prune(dir, session.Workspace.Gone); err != nil && !os.IsNotExist(err) {
 			return err
 		}
 	}
-	out, isMain := bufio.NewWriter(s.stdout), built.IsMain()
-	for _, p := range packages {
-		pkg, err := p.Load()
-		if err == nil && dir != "" {
-			err = pkg.WriteFile(dir, p.ID, isMain)
-		} else if err == nil {
-			err = pkg.WriteJSON(out, isMain)
+	out := bufio.NewWriter(s.stdout)
+	err = built.Facts(func(u *program.Unit, pkg *facts.Package) error {
+		if dir != "" {
+			return factsfile.Write(dir, u.ID, pkg)
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+		return factsfile.Encode(out, pkg)
+	})
+	return cmp.Or(err, out.Flush())
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -42,7 +43,7 @@ Commands:
 		fmt.Fprintf(w, "  %-10s%s\n", c.name, c.summary)
 	}
 	fmt.Fprint(w, "\nChecks, and when they hold:\n")
-	for _, c := range policy.Checks() {
+	for _, c := range check.All() {
 		fmt.Fprintf(w, "  %-20s%s\n", c.Name, c.Summary)
 	}
 	fmt.Fprint(w, "\nRun gcgate help COMMAND or gcgate help CHECK for more.\n")
@@ -53,19 +54,19 @@ func printTopic(w io.Writer, topic string) error {
 		c.printHelp(w)
 		return nil
 	}
-	if c := policy.CheckNamed(topic); c != nil {
+	if c := check.Named(topic); c != nil {
 		fmt.Fprintf(w, "%s holds when %s.\n\n%s\n\nIn a rule:    %s\nIf it fails:  %s\n", c.Name, c.Summary, c.Help, example(c), c.Hint)
 		return nil
 	}
 	topics := commandNames()
-	for _, c := range policy.Checks() {
+	for _, c := range check.All() {
 		topics = append(topics, c.Name)
 	}
 	nearest, _ := spell.Nearest(topic, topics)
 	return fmt.Errorf("no help on %q: did you mean %q?", topic, nearest)
 }
 
-func example(c *policy.Check) string {
+func example(c *check.Check) string {
 	switch c.Argument {
 	case policy.LimitArgument:
 		return c.Name + " = N"

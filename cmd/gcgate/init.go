@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/starter"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
@@ -36,7 +37,7 @@ func initCommand() command {
 			"what holds of them. It writes gcgate.toml at the module's root, and never overwrites a file.",
 		setup: func(flags *flag.FlagSet) action {
 			f := &initFlags{build: addBuildFlags(flags)}
-			f.build.opts.NoPolicy, f.build.opts.CaptureNamed = true, true
+			f.build.opts.NoPolicy = true
 			flags.StringVar(&f.policy, "policy", "", "write the policy to `FILE`")
 			flags.StringVar(&f.profile, "profile", "", "pick functions by the pprof CPU profile `FILE`")
 			flags.Float64Var(&f.percent, "percent", policy.DefaultHotPercent, "pick those that make `N` percent of the packages' samples (default 80)")
@@ -55,7 +56,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	if err != nil {
 		return err
 	}
-	session, err := driver.Open(opts)
+	session, err := driver.Open(ctx, opts)
 	if err != nil {
 		return err
 	}
@@ -100,7 +101,6 @@ func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir stri
 			return nil, err
 		}
 		request.Profile, request.ProfileName = profile, filepath.ToSlash(relativeTo(dir, name))
-		session.Policy = starter.Capturing(dir, profile)
 	}
 	built, err := session.Load(ctx)
 	if err != nil {
@@ -112,12 +112,12 @@ func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir stri
 	}
 	for _, p := range named {
 		if p.ID == p.Path {
-			request.Units = append(request.Units, p.Unit)
+			request.Units = append(request.Units, p)
 		}
 	}
-	request.Partial = built.IsPartial()
-	request.Judge = func(p *policy.Policy) (*policy.Result, error) {
-		session.Policy = p
+	request.Build = built.Build
+	request.Judge = func(p *policy.Policy) (*check.Result, error) {
+		session.Gate = &check.Gate{Policy: p}
 		return built.Judge(ctx)
 	}
 	return starter.New(request)

@@ -17,14 +17,6 @@ import (
 
 var invarianceSeed = flag.Uint64("invariance.seed", 1, "the seed of the edits that TestInvariance makes")
 
-// notYetInvariant names the subtests that are known to fail.
-var notYetInvariant = []string{
-	"callbacks/twin",
-	"loops/other-line-breaks",
-	"odd/other-line-breaks",
-	"targets/other-line-breaks",
-}
-
 // TestInvariance edits each module of testdata/verdict in ways that leave its
 // program as it is, and wants the same functions to fail the same checks.
 func TestInvariance(t *testing.T) {
@@ -58,9 +50,6 @@ func TestInvariance(t *testing.T) {
 			want := c.failures(t)
 			for i, edit := range edits {
 				t.Run(edit.name, func(t *testing.T) {
-					if slices.Contains(notYetInvariant, name+"/"+edit.name) {
-						t.Skip("known to fail")
-					}
 					m := readModule(t, c.dir)
 					edit.apply(m, rand.New(rand.NewPCG(*invarianceSeed+uint64(i), 0)))
 					// With -artifacts, go test keeps the edited module.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/check"
 )
 
 // A scratchModule is a temporary module that tests run real tools in.
@@ -57,8 +57,8 @@ func (m scratchModule) output(program string, args ...string) []byte {
 }
 
 type checkVerdict struct {
-	Findings []policy.Finding
-	Summary  policy.Summary
+	Findings []check.Finding
+	Summary  check.Summary
 }
 
 // check runs gcgate check, which must reach a verdict.

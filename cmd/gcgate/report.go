@@ -24,7 +24,6 @@ func reportCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
-			build.opts.CaptureNamed = true
 			output := flags.String("o", "", "write the page to `FILE`")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				if *output == "" {

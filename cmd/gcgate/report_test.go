@@ -12,8 +12,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
-	"github.com/gcgate/gcgate/policy"
 )
 
 // unpack returns the data that a report holds in the element id.
@@ -52,7 +52,7 @@ func TestReportJoinsFindingsToSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := unpack[struct {
-		Findings []policy.Finding
+		Findings []check.Finding
 		Funcs    []annotate.Summary
 	}](t, page, "overview")
 	if len(got.Findings) != 1 || len(got.Funcs) != 3 {

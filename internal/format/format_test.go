@@ -12,18 +12,19 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/policy"
 )
 
-func finding(file string, line int, message string) policy.Finding {
-	return policy.Finding{
-		Status: policy.Violated, Level: policy.Error, Check: "nobounds", Package: "m/p", Func: "F",
-		Location: policy.Location{File: file, Line: line}, Message: message, Hint: "try this",
+func finding(file string, line int, message string) check.Finding {
+	return check.Finding{
+		Status: check.Violated, Level: policy.Error, Check: "nobounds", Package: "m/p", Func: "F",
+		Location: check.Location{File: file, Line: line}, Message: message, Hint: "try this",
 	}
 }
 
 // render writes the findings of a module that is in the folder mod of its repository.
-func render(t *testing.T, name string, findings ...policy.Finding) string {
+func render(t *testing.T, name string, findings ...check.Finding) string {
 	t.Helper()
 	top := t.TempDir()
 	root := filepath.Join(top, "mod")
@@ -35,7 +36,7 @@ func render(t *testing.T, name string, findings ...policy.Finding) string {
 	}
 	var out strings.Builder
 	opts := Options{Cwd: root, Repository: top, Anchors: []string{"/elsewhere/gcgate.toml", filepath.Join(root, "go.mod")}}
-	if err := Write(&out, name, &policy.Result{Root: root, Findings: findings}, opts); err != nil {
+	if err := Write(&out, name, &check.Result{Root: root, Findings: findings}, opts); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -78,9 +79,9 @@ func TestTextStaysTextInEveryFormat(t *testing.T) {
 	const odd = "::error::<b>]]>|[a](b){0}%0A,##[error]\x1b[2J\x00\u009b\u202e\xff\r\n::stop-commands::x"
 	f := finding(odd, 1, odd)
 	f.Rule, f.Package, f.Func, f.Hint = odd, odd, odd, odd
-	f.Related = []policy.Note{{Message: odd}, {Location: f.Location, Message: odd}}
+	f.Related = []check.Note{{Message: odd}, {Location: f.Location, Message: odd}}
 	plain := finding("a.go", 1, "a")
-	plain.Related = []policy.Note{{Message: "a"}, {Location: plain.Location, Message: "a"}}
+	plain.Related = []check.Note{{Message: "a"}, {Location: plain.Location, Message: "a"}}
 	for _, name := range Names() {
 		out := render(t, name, f)
 		if got, want := strings.Count(out, "\n"), strings.Count(render(t, name, plain), "\n"); got != want {
@@ -97,7 +98,7 @@ func TestTextStaysTextInEveryFormat(t *testing.T) {
 		}
 	}
 	valid := strings.ToValidUTF8(odd, "\ufffd")
-	if got := decode[struct{ Findings []policy.Finding }](t, json.Unmarshal, render(t, "json", f)).Findings[0].Message; got != valid {
+	if got := decode[struct{ Findings []check.Finding }](t, json.Unmarshal, render(t, "json", f)).Findings[0].Message; got != valid {
 		t.Errorf("JSON has %q, want %q", got, valid)
 	}
 	if got := decode[junitReport](t, xml.Unmarshal, render(t, "junit", f)).Suite.Cases[0].Failure.Message; got != visible(odd) {
@@ -116,7 +117,7 @@ func TestGitHubEscapes(t *testing.T) {
 func TestSARIFPlaces(t *testing.T) {
 	wide, allow := finding("wide.go", 1, "T{0}"), finding("a b:#.go", 0, "f[i](x)")
 	wide.Column = 8
-	allow.Check, allow.Level, allow.Func = policy.AllowCheck, policy.Warning, ""
+	allow.Check, allow.Level, allow.Func = check.AllowCheck, policy.Warning, ""
 	out := render(t, "sarif", wide, allow, finding("/goroot/io.go", 7, "m"), finding("", 0, "m"), finding("../up.go", 2, "m"))
 	run := decode[sarifLog](t, json.Unmarshal, out).Runs[0]
 	var got []string
@@ -139,9 +140,9 @@ func TestSARIFPlaces(t *testing.T) {
 
 func TestLongSARIFKeepsTheWorst(t *testing.T) {
 	warning, doubt, violation := finding("a.go", 1, "warning"), finding("b.go", 1, "doubt"), finding("c.go", 1, "violation")
-	warning.Level, doubt.Status = policy.Warning, policy.Unproven
-	violation.Related = slices.Repeat([]policy.Note{{Location: doubt.Location}}, 2000)
-	findings := slices.Concat([]policy.Finding{warning}, slices.Repeat([]policy.Finding{doubt}, 25_000), []policy.Finding{violation})
+	warning.Level, doubt.Status = policy.Warning, check.Unproven
+	violation.Related = slices.Repeat([]check.Note{{Location: doubt.Location}}, 2000)
+	findings := slices.Concat([]check.Finding{warning}, slices.Repeat([]check.Finding{doubt}, 25_000), []check.Finding{violation})
 	run := decode[sarifLog](t, json.Unmarshal, render(t, "sarif", findings...)).Runs[0]
 	first, last := run.Results[0], run.Results[len(run.Results)-1]
 	if len(run.Results) != 25_000 || first.Level != policy.Error || len(last.Related) != 999 {
@@ -153,8 +154,8 @@ func TestLongSARIFKeepsTheWorst(t *testing.T) {
 }
 
 func TestFindingsKeepTheirIdentity(t *testing.T) {
-	at := func(line, cost int, goroot string) []policy.Finding {
-		return []policy.Finding{
+	at := func(line, cost int, goroot string) []check.Finding {
+		return []check.Finding{
 			finding("a.go", line, "s[i]"), finding("a.go", line, "s[i]"), finding("a.go", line+1, "s[i]"),
 			finding("a.go", line, fmt.Sprintf("cost %d at line %d", cost, line)), finding(goroot+"/io.go", line, "s[i]"),
 		}
@@ -193,7 +194,7 @@ func TestFindingsKeepTheirIdentity(t *testing.T) {
 
 func TestSharedHintIsShownOnce(t *testing.T) {
 	for findings, want := range map[int]int{3: 3, 4: 1} {
-		out := render(t, "text", slices.Repeat([]policy.Finding{finding("a.go", 1, "m")}, findings)...)
+		out := render(t, "text", slices.Repeat([]check.Finding{finding("a.go", 1, "m")}, findings)...)
 		if got := strings.Count(out, "try this"); got != want {
 			t.Errorf("%d findings have %d hints, want %d", findings, got, want)
 		}
@@ -201,7 +202,7 @@ func TestSharedHintIsShownOnce(t *testing.T) {
 }
 
 func TestTextSummaryAndColor(t *testing.T) {
-	r := &policy.Result{Summary: policy.Summary{Held: 1, Skipped: 2, Baselined: 3}, Skips: []string{"why"}}
+	r := &check.Result{Summary: check.Summary{Held: 1, Skipped: 2, Baselined: 3}, Skips: []string{"why"}}
 	for color, want := range map[bool]string{
 		false: "skipped: why\n1 held, 0 violated, 0 unproven, 2 skipped, 3 baselined\n",
 		true:  "\x1b[2mskipped: why\x1b[0m\n\x1b[32m1 held, 0 violated, 0 unproven, 2 skipped, 3 baselined\x1b[0m\n",
@@ -216,7 +217,7 @@ func TestTextSummaryAndColor(t *testing.T) {
 func TestLongMarkdownKeepsErrors(t *testing.T) {
 	warning := finding("a.go", 1, "only a warning")
 	warning.Level = policy.Warning
-	out := render(t, "markdown", append(slices.Repeat([]policy.Finding{warning}, 2000), finding("z.go", 1, "the error"))...)
+	out := render(t, "markdown", append(slices.Repeat([]check.Finding{warning}, 2000), finding("z.go", 1, "the error"))...)
 	missing := fmt.Sprintf("\n%d more did not fit", 2000-strings.Count(out, "only a warning"))
 	if len(out) > 65536 || !strings.Contains(out, "the error") || !strings.Contains(out, missing) {
 		t.Errorf("%d bytes, ending in %q", len(out), out[len(out)-200:])

@@ -9,15 +9,15 @@ import (
 	"unicode/utf16"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/check"
 )
 
 func writeJSON(out *bytes.Buffer, v verdict) error {
 	return encodeJSON(out, struct {
-		Schema   int              `json:"schema"`
-		Findings []policy.Finding `json:"findings"`
-		Summary  policy.Summary   `json:"summary"`
-		Skips    []string         `json:"skips,omitempty"`
+		Schema   int             `json:"schema"`
+		Findings []check.Finding `json:"findings"`
+		Summary  check.Summary   `json:"summary"`
+		Skips    []string        `json:"skips,omitempty"`
 	}{facts.Schema, v.Findings, v.Summary, v.Skips})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -23,7 +24,7 @@ type sarifRun struct {
 	Invocations []sarifInvocation `json:"invocations,omitempty"`
 	ColumnKind  string            `json:"columnKind"`
 	Results     []sarifResult     `json:"results"`
-	Properties  policy.Summary    `json:"properties"`
+	Properties  check.Summary     `json:"properties"`
 }
 
 type sarifInvocation struct {
@@ -128,9 +129,9 @@ func writeSARIF(out *bytes.Buffer, v verdict) error {
 
 // worst returns the indexes of at most n findings, in order. Errors are kept
 // before warnings, and then violations before doubts.
-func worst(findings []policy.Finding, n int) (kept []int) {
+func worst(findings []check.Finding, n int) (kept []int) {
 	for _, level := range []policy.Level{policy.Error, policy.Warning} {
-		for _, status := range []policy.Status{policy.Violated, policy.Unproven} {
+		for _, status := range []check.Status{check.Violated, check.Unproven} {
 			for i := range findings {
 				if findings[i].Level == level && findings[i].Status == status && len(kept) < n {
 					kept = append(kept, i)
@@ -143,13 +144,13 @@ func worst(findings []policy.Finding, n int) (kept []int) {
 }
 
 func sarifRules() (rules []sarifRule) {
-	allow := &policy.Check{
-		Name:    policy.AllowCheck,
+	allow := &check.Check{
+		Name:    check.AllowCheck,
 		Summary: "every allow directive excuses a finding",
 		Help:    "One that excuses nothing would hide the next regression in its place.",
 		Hint:    "remove the directive",
 	}
-	for _, c := range append(slices.Clone(policy.Checks()), allow) {
+	for _, c := range append(slices.Clone(check.All()), allow) {
 		summary := c.Name + " holds when " + c.Summary + "."
 		description := summary + " " + strings.ReplaceAll(c.Help, "\n", " ")
 		rule := sarifRule{
@@ -175,7 +176,7 @@ func newSARIFMessage(lines ...string) sarifMessage {
 	return sarifMessage{braces.Replace(text), braces.Replace(joinMarkdown(lines, "\n\n"))}
 }
 
-func newSARIFLocation(at policy.Location) (l sarifLocation) {
+func newSARIFLocation(at check.Location) (l sarifLocation) {
 	l.Physical.Artifact.URI, l.Physical.Artifact.Base = escapePath(at.File), "%SRCROOT%"
 	l.Physical.Region.Line, l.Physical.Region.Column = at.Line, at.Column
 	return l

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -28,7 +29,7 @@ func (v verdict) paint(s style, text string) string {
 }
 
 // Findings writes the findings as text, without a summary.
-func Findings(w io.Writer, r *policy.Result, opts Options) error {
+func Findings(w io.Writer, r *check.Result, opts Options) error {
 	var out bytes.Buffer
 	writeFindings(&out, verdict{r, opts})
 	_, err := out.WriteTo(w)
@@ -79,7 +80,7 @@ type hints struct {
 	given map[string]bool
 }
 
-func newHints(findings []policy.Finding) hints {
+func newHints(findings []check.Finding) hints {
 	h := hints{map[string]int{}, map[string]bool{}}
 	for i := range findings {
 		h.uses[findings[i].Hint]++
@@ -88,7 +89,7 @@ func newHints(findings []policy.Finding) hints {
 }
 
 // next returns the hint to show under f, if any.
-func (h hints) next(f *policy.Finding) string {
+func (h hints) next(f *check.Finding) string {
 	const maxRepeats = 3
 	if h.given[f.Hint] && h.uses[f.Hint] > maxRepeats {
 		return ""

@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -25,11 +26,11 @@ func TestSchemaListsEveryKeyAndCheck(t *testing.T) {
 	}
 	must(t, json.Unmarshal(readFile(t, schemaFile), &schema))
 	keys := schema.Definitions.Rule.Properties
-	if got, want := slices.Sorted(maps.Keys(keys)), slices.Sorted(slices.Values(policy.RuleKeys())); !slices.Equal(got, want) {
+	if got, want := slices.Sorted(maps.Keys(keys)), slices.Sorted(slices.Values(policy.RuleKeys(check.Grammar()))); !slices.Equal(got, want) {
 		t.Errorf("the schema has the keys\n%q, and the decoder\n%q", got, want)
 	}
 	var required []described
-	for _, c := range policy.Checks() {
+	for _, c := range check.All() {
 		want := "Holds when " + c.Summary + "."
 		if c.Argument == policy.NoArgument {
 			required = append(required, described{c.Name, want})
@@ -72,7 +73,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 	// For these the decoder is the judge, so that a new key or check is tried without an edit here.
 	var either []string
 	values := []string{"1", "1.5", "true", "''", "'linux'", "[]", "['F']", "['']", "[1]", "{}"}
-	for _, key := range policy.RuleKeys() {
+	for _, key := range policy.RuleKeys(check.Grammar()) {
 		for _, value := range values {
 			either = append(either,
 				rule+"hot = { profile = 'p' }\nmax_size = 1\n"+key+" = "+value,
@@ -81,7 +82,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 				selects+"in = 'loops'\n"+key+" = "+value)
 		}
 	}
-	for _, c := range policy.Checks() {
+	for _, c := range check.All() {
 		require := "require = ['" + c.Name + "']\n"
 		either = append(either, selects+require, selects+require+"in = 'loops'", complete+c.Name+" = true")
 	}
@@ -89,7 +90,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 	schema, err := jsonschema.NewCompiler().Compile(schemaFile)
 	must(t, err)
 	for _, text := range slices.Concat(good, bad, either) {
-		_, parseErr := policy.Parse(policy.FileName, []byte(text))
+		_, parseErr := policy.Parse(policy.FileName, []byte(text), check.Grammar())
 		if parseErr == nil && slices.Contains(bad, text) || parseErr != nil && slices.Contains(good, text) {
 			t.Errorf("Parse returns %v for\n%s", parseErr, text)
 		}

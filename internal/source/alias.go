@@ -1,11 +1,10 @@
 package source
 
 import (
+	"bytes"
 	"go/ast"
-	"maps"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
@@ -41,41 +40,85 @@ func receiverOf(typ ast.Expr) (r receiver, generic bool) {
 	}
 }
 
-func aliasesIn(tree *ast.File) map[string]receiver {
-	aliases := map[string]receiver{}
+// typesIn maps each type of a file to what it is an alias of, or to no name.
+func typesIn(tree *ast.File) map[string]receiver {
+	types := map[string]receiver{}
 	for _, decl := range tree.Decls {
 		if decl, ok := decl.(*ast.GenDecl); ok {
 			for _, spec := range decl.Specs {
 				if spec, ok := spec.(*ast.TypeSpec); ok && spec.Assign.IsValid() {
-					aliases[spec.Name.Name], _ = receiverOf(spec.Type)
+					types[spec.Name.Name], _ = receiverOf(spec.Type)
+				} else if ok {
+					types[spec.Name.Name] = receiver{}
 				}
 			}
 		}
 	}
-	return aliases
+	return types
 }
 
-// ResolveAliases takes the files of one package. A method that is declared
-// through an alias gets the name of the type itself, as its symbol has.
-func ResolveAliases(files []*File) {
-	var decls []*facts.Decl
-	aliases := map[string]receiver{}
-	for _, f := range files {
-		decls = append(decls, f.Decls...)
-		maps.Copy(aliases, f.aliases)
+// alias returns what the type name is an alias of. It parses only the files
+// in which an equals sign follows that name.
+func (p *Package) alias(name string) receiver {
+	if known, ok := p.aliases.Load(name); ok {
+		return known.(receiver)
 	}
-	for _, d := range decls {
-		// The bound ends a cycle, which a file that does not compile can have.
-		for range aliases {
-			typ, method, isMethod := strings.Cut(sym.PlainName(d.Name), ".")
-			target := aliases[typ]
+	var target receiver
+	for _, f := range p.Files {
+		// A file that cannot be read is reported by whoever needs its functions.
+		if src, _ := f.Read(); isAssigned(src, name) {
+			if parsed, _ := f.Parse(); parsed != nil && parsed.types[name].name != "" {
+				target = parsed.types[name]
+			}
+		}
+	}
+	p.aliases.Store(name, target)
+	return target
+}
+
+func isAssigned(src []byte, name string) bool {
+	for found := name != ""; found; {
+		_, src, found = bytes.Cut(src, []byte(name))
+		rest := bytes.TrimLeft(src, " \t")
+		if bytes.HasPrefix(rest, []byte("=")) && !bytes.HasPrefix(rest, []byte("==")) || bytes.HasPrefix(rest, []byte("/*")) {
+			return true
+		}
+	}
+	return false
+}
+
+// ResolveAliases takes the outlines of one package's files.
+func ResolveAliases(files []*Parsed) {
+	for _, f := range files {
+		f.resolveAliases(func(name string) receiver {
+			for _, other := range files {
+				if target := other.types[name]; target.name != "" {
+					return target
+				}
+			}
+			return receiver{}
+		})
+	}
+}
+
+// resolveAliases gives a method that is declared through an alias the name of
+// the type itself, as its symbol has. elsewhere knows the other files' aliases.
+func (f *Parsed) resolveAliases(elsewhere func(name string) receiver) {
+	const longestChain = 100 // A file that does not compile can have a cycle.
+	for _, fn := range f.Funcs {
+		for range longestChain {
+			typ, method, isMethod := strings.Cut(sym.PlainName(fn.Name), ".")
+			target, here := f.types[typ]
+			if isMethod && !here {
+				target = elsewhere(typ)
+			}
 			if !isMethod || target.name == "" {
 				break
 			}
-			if target.pointer = target.pointer || d.Name[0] == '('; d.Alias == "" {
-				d.Alias = d.Name
+			if target.pointer = target.pointer || fn.Name[0] == '('; fn.Alias == "" {
+				fn.Alias = fn.Name
 			}
-			d.Name = target.method(method)
+			fn.Name = target.method(method)
 		}
 	}
 }

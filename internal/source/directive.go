@@ -2,14 +2,45 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
 	"go/scanner"
 	"go/token"
 	"slices"
+	"sort"
 	"strings"
-
-	"github.com/gcgate/gcgate/facts"
 )
+
+// A Target is what a directive is attached to.
+type Target int
+
+// The targets.
+const (
+	// TargetNone marks a misplaced directive.
+	TargetNone Target = iota
+	TargetFunc
+	TargetStatement
+	// TargetLine is gcassert's scope: the first line of a node.
+	TargetLine
+)
+
+// A Directive is a comment that may be meant for gcgate, not yet interpreted.
+type Directive struct {
+	Pos
+	// Text follows the colon.
+	Text     string
+	Gcassert bool
+	// Loose marks a space before "gcgate", which prose can have too.
+	Loose bool
+	// Misspelt is what stands in place of "gcgate:", if not that.
+	Misspelt string
+	Target   Target
+	// Func is nil for TargetNone.
+	Func *Func
+	Span Span
+	// Closure is the function literal that the statement defines, if any.
+	Closure *Node
+}
 
 func (r *reader) directives(tree *ast.File) {
 	var owners map[*ast.CommentGroup]ast.Node
@@ -26,7 +57,7 @@ func (r *reader) directives(tree *ast.File) {
 			} else {
 				continue
 			}
-			r.out.Directives = append(r.out.Directives, d)
+			r.Directives = append(r.Directives, d)
 		}
 	}
 }
@@ -51,7 +82,7 @@ func CountDirectives(src []byte) (n int) {
 	}
 }
 
-func gcgateDirective(comment string) (d facts.Directive, ok bool) {
+func gcgateDirective(comment string) (d Directive, ok bool) {
 	body := comment[len("//"):]
 	if comment[1] == '*' {
 		body, _, _ = strings.Cut(body, "*/")
@@ -65,7 +96,7 @@ func gcgateDirective(comment string) (d facts.Directive, ok bool) {
 	if marker == "" {
 		return d, false
 	}
-	d = facts.Directive{Text: text, Loose: trimmed != body}
+	d = Directive{Text: text, Loose: trimmed != body}
 	if !strings.EqualFold(marker, "gcgate:") {
 		d.Misspelt = marker
 	}
@@ -98,63 +129,66 @@ func commentOwners(fset *token.FileSet, tree *ast.File) map[*ast.CommentGroup]as
 	return owners
 }
 
-func (r *reader) attachGcassert(d *facts.Directive, node ast.Node) {
+func (r *reader) attachGcassert(d *Directive, node ast.Node) {
 	d.Gcassert = true
 	if node == nil {
 		return
 	}
-	if d.Decl = r.holder(node.Pos()); d.Decl < 0 {
-		d.Decl = r.startingOn(r.line(node.Pos()))
-	}
-	if d.Decl < 0 {
+	if d.Func = cmp.Or(r.holder(node.Pos()), r.startingOn(r.line(node.Pos()))); d.Func == nil {
 		return
 	}
-	d.Target, d.Span = facts.TargetLine, r.between(node.Pos(), node.Pos())
+	d.Target, d.Span = TargetLine, r.between(node.Pos(), node.Pos())
 	if _, ok := node.(*ast.FuncDecl); ok {
-		d.Target = facts.TargetFunc
+		d.Target = TargetFunc
 	}
 }
 
-// holder returns the index of the function that contains at, or -1.
-func (r *reader) holder(at token.Pos) int {
-	return slices.IndexFunc(r.nodes, func(n ast.Node) bool { return n.Pos() <= at && at < n.End() })
+// holder returns the function that contains at, or nil.
+func (r *reader) holder(at token.Pos) *Func {
+	i := sort.Search(len(r.Funcs), func(i int) bool { return at < r.Funcs[i].Syntax.End() })
+	if i == len(r.Funcs) || at < r.Funcs[i].Syntax.Pos() {
+		return nil
+	}
+	return r.Funcs[i]
 }
 
-func (r *reader) startingOn(line int) int {
-	return slices.IndexFunc(r.nodes, func(n ast.Node) bool { return r.line(n.Pos()) == line })
+func (r *reader) startingOn(line int) *Func {
+	i, found := sort.Find(len(r.Funcs), func(i int) int { return line - r.line(r.Funcs[i].Syntax.Pos()) })
+	if !found {
+		return nil
+	}
+	return r.Funcs[i]
 }
 
 // attach finds what a gcgate directive stands above or after.
-func (r *reader) attach(d *facts.Directive, tree *ast.File, group *ast.CommentGroup, c *ast.Comment) {
+func (r *reader) attach(d *Directive, tree *ast.File, group *ast.CommentGroup, c *ast.Comment) {
 	line := r.line(c.Pos())
 	trailing := !r.startsLine(c.Pos())
 	inside := r.holder(c.Pos())
 	switch {
-	case trailing && r.startingOn(line) >= 0:
-		d.Decl, d.Target = r.startingOn(line), facts.TargetFunc
-	case inside >= 0:
+	case trailing && r.startingOn(line) != nil:
+		d.Func, d.Target = r.startingOn(line), TargetFunc
+	case inside != nil:
 		var node ast.Node
 		if trailing {
-			node = r.endedBy(r.nodes[inside], c.Pos())
+			node = r.endedBy(inside.Syntax, c.Pos())
 		}
 		if node == nil {
-			node = r.following(r.nodes[inside], c.End())
+			node = r.following(inside.Syntax, c.End())
 		}
-		if node == r.nodes[inside] {
-			d.Decl, d.Target = inside, facts.TargetFunc
+		if node == inside.Syntax {
+			d.Func, d.Target = inside, TargetFunc
 		} else if node != nil {
-			d.Decl, d.Target, d.Span = inside, facts.TargetStatement, r.span(node)
+			d.Func, d.Target, d.Span = inside, TargetStatement, r.span(node)
 			if lit := r.definedClosure(node); lit != nil {
-				d.Closure = r.pos(lit.Pos())
+				nodes := inside.Nodes()
+				d.Closure = nodes[slices.IndexFunc(nodes, func(n *Node) bool { return n.Syntax == lit })]
 			}
 		}
 	case !trailing && group.Pos() > tree.Package:
-		if d.Decl = r.startingOn(r.line(group.End()) + 1); d.Decl >= 0 {
-			d.Target = facts.TargetFunc
+		if d.Func = r.startingOn(r.line(group.End()) + 1); d.Func != nil {
+			d.Target = TargetFunc
 		}
-	}
-	if d.Target == facts.TargetNone {
-		d.Decl = 0
 	}
 }
 

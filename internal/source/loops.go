@@ -4,88 +4,105 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
-
-	"github.com/gcgate/gcgate/facts"
 )
 
-// loops records the loops of the function fn in d.
-func (r *reader) loops(d *facts.Decl, fn ast.Node) {
-	// repeated is the code that runs at each turn.
-	var repeated []ast.Node
-	var literals []*namedLiteral
-	assign := func(name, value ast.Expr, scope ast.Node) {
-		if lit, ok := value.(*ast.FuncLit); ok {
-			if name, ok := name.(*ast.Ident); ok {
-				literals = append(literals, &namedLiteral{lit: lit, name: name.Name, scope: scope})
-			}
-		}
-	}
-	ast.PreorderStack(fn, nil, func(n ast.Node, around []ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.ForStmt:
-			if cond, _ := ast.Unparen(n.Cond).(*ast.Ident); n.Cond == nil || cond != nil && cond.Name == "true" {
-				d.Endless = append(d.Endless, r.span(n)...)
-			}
-			d.Loops, repeated = append(d.Loops, r.inside(n.Body)...), append(repeated, n.Cond, n.Post, n.Body)
-		case *ast.RangeStmt:
-			d.Loops, repeated = append(d.Loops, r.inside(n.Body)...), append(repeated, n.Body)
-		case *ast.BranchStmt:
-			if n.Tok == token.GOTO {
-				d.Endless = slices.Clone(d.Span)
-			}
-		case *ast.AssignStmt:
-			scope := fn
-			if n.Tok == token.DEFINE {
-				scope = around[len(around)-1]
-			}
-			for i, value := range n.Rhs {
-				assign(n.Lhs[min(i, len(n.Lhs)-1)], value, scope)
-			}
-		case *ast.ValueSpec:
-			for i, value := range n.Values {
-				assign(n.Names[min(i, len(n.Names)-1)], value, around[len(around)-3]) // Above the declaration and its statement.
-			}
-		}
+// IsLoop reports whether n is a for statement.
+func (n *Node) IsLoop() bool {
+	switch n.Syntax.(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
 		return true
-	})
-	for ; len(repeated) > 0 && len(literals) > 0; repeated = repeated[1:] {
-		for _, name := range calledNames(repeated[0]) {
-			literals = slices.DeleteFunc(literals, func(l *namedLiteral) bool {
-				called := l.name == name.Name && l.scope.Pos() <= name.Pos() && name.Pos() < l.scope.End()
-				if called {
-					d.Repeated, repeated = append(d.Repeated, r.span(l.lit)...), append(repeated, l.lit.Body)
-				}
-				return called
-			})
+	}
+	return false
+}
+
+// RepeatsAt reports whether a loop of f can run a statement on the line of pos again.
+func (f *Func) RepeatsAt(pos Pos) bool {
+	return slices.ContainsFunc(f.NodesAt(pos), func(n *Node) bool { return n.Repeats })
+}
+
+// MayNeverEndAt reports whether the line of pos is in a loop that has no
+// condition, or in a function that can make one with goto.
+func (f *Func) MayNeverEndAt(pos Pos) bool {
+	return slices.ContainsFunc(f.Nodes(), func(n *Node) bool {
+		switch s := n.Syntax.(type) {
+		case *ast.ForStmt:
+			cond, _ := ast.Unparen(s.Cond).(*ast.Ident)
+			return (s.Cond == nil || cond != nil && cond.Name == "true") && n.Span.Contains(pos)
+		case *ast.BranchStmt:
+			return s.Tok == token.GOTO
 		}
-	}
+		return false
+	})
 }
 
-// A namedLiteral is a function literal that is assigned to a variable.
-type namedLiteral struct {
-	lit   *ast.FuncLit
-	name  string
-	scope ast.Node
+// inHeaderOfLoop reports whether part is in the condition or post statement of stmt.
+func inHeaderOfLoop(stmt, part ast.Node) bool {
+	loop, ok := stmt.(*ast.ForStmt)
+	return ok && (loop.Init == nil || part.Pos() >= loop.Init.End())
 }
 
-func calledNames(code ast.Node) (names []*ast.Ident) {
-	if code == nil {
-		return nil
+// repeating says of each statement in a block of parent whether it can run again.
+func repeating(list []ast.Stmt, parent *Node, block ast.Node) []bool {
+	repeats := make([]bool, len(list))
+	if bodyOf(parent.Syntax) == block {
+		return repeats
 	}
-	for n := range ast.Preorder(code) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if name, ok := ast.Unparen(call.Fun).(*ast.Ident); ok {
-				names = append(names, name)
+	// again says whether a loop can come back to the statement at hand.
+	again := parent.Repeats || parent.IsLoop()
+	for i, stmt := range slices.Backward(list) {
+		if left, leaves := outermostLeft(stmt, parent); leaves {
+			again = left != nil && left.Repeats
+		} else if !again && jumpsBack(stmt) {
+			again = parent.Repeats || parent.IsLoop()
+		}
+		repeats[i] = again
+	}
+	return repeats
+}
+
+// outermostLeft reports whether stmt always leaves a loop around it, and returns
+// the statement that it leaves, or nil for the whole function.
+func outermostLeft(stmt ast.Stmt, parent *Node) (left *Node, leaves bool) {
+	switch s := stmt.(type) {
+	case *ast.ReturnStmt:
+		return nil, true
+	case *ast.ExprStmt:
+		call, _ := s.X.(*ast.CallExpr)
+		return nil, call != nil && isIdent(call.Fun, "panic")
+	case *ast.BranchStmt:
+		for n := parent; s.Tok == token.BREAK && n.Parent != nil; n = n.Parent {
+			switch n.Syntax.(type) {
+			case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+				if s.Label == nil || hasLabel(n, s.Label.Name) {
+					// After a switch, the loop around it goes on.
+					return n, n.IsLoop()
+				}
 			}
 		}
 	}
-	return names
+	return nil, false
 }
 
-// inside returns the lines of a block after its first, which the loop's header shares.
-func (r *reader) inside(b *ast.BlockStmt) facts.Span {
-	if r.line(b.Lbrace) == r.line(b.Rbrace) {
-		return nil
+func hasLabel(n *Node, label string) bool {
+	for part := range ast.Preorder(n.Parent.Syntax) {
+		if labeled, ok := part.(*ast.LabeledStmt); ok && labeled.Stmt == n.Syntax {
+			return labeled.Label.Name == label
+		}
 	}
-	return r.between(r.file.LineStart(r.line(b.Lbrace)+1), b.Rbrace)
+	return false
+}
+
+// jumpsBack reports whether stmt may skip what follows it and stay in a loop.
+func jumpsBack(stmt ast.Stmt) bool {
+	for n := range ast.Preorder(stmt) {
+		if _, ok := n.(*ast.BranchStmt); ok {
+			return true
+		}
+	}
+	return false
+}
+
+func isIdent(expr ast.Expr, name string) bool {
+	ident, ok := ast.Unparen(expr).(*ast.Ident)
+	return ok && ident.Name == name
 }

@@ -20,10 +20,10 @@ func MentionsDirective(src []byte) bool {
 	return false
 }
 
-// MentionsNoalloc reports whether src may hold a noalloc directive.
-func MentionsNoalloc(src []byte) bool {
+// MentionsCheck reports whether src may hold a directive that asserts the check name.
+func MentionsCheck(src []byte, name string) bool {
 	for text := range directiveLines(src) {
-		if text = strings.ToLower(text); strings.Contains(text, "noalloc") && !strings.HasPrefix(text, "allow") {
+		if text = strings.ToLower(text); strings.Contains(text, name) && !strings.HasPrefix(text, "allow") {
 			return true
 		}
 	}
@@ -77,8 +77,4 @@ func cutMarker(body string) (marker, text string) {
 		return "", ""
 	}
 	return body[:len(body)-len(text)], strings.TrimSpace(text)
-}
-
-func hasLineComment(src []byte) bool {
-	return bytes.Contains(src, []byte("//line ")) || bytes.Contains(src, []byte("/*line "))
 }

@@ -1,14 +1,15 @@
 package annotate
 
 import (
-	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/gc/sym"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A Func is an annotated function.
@@ -91,9 +92,8 @@ type Node struct {
 	Children []*Node `json:"children,omitempty"`
 }
 
-// An Annotator annotates the subjects of an index.
+// An Annotator annotates subjects.
 type Annotator struct {
-	Index *Index
 	// Dir is the absolute folder that file names are relative to.
 	Dir string
 	// ReadFile reads source by its absolute name.
@@ -103,35 +103,34 @@ type Annotator struct {
 	last sourceFile
 }
 
-// Annotate returns s with its source.
+// Annotate returns s with its source. It wants the compiler's messages.
 func (a *Annotator) Annotate(s Subject) *Func {
-	f := &Func{Summary: Summary{
-		Package: s.home.Path, Name: s.Decl.Name, Shape: s.shape(), File: a.relative(s, s.Decl.File), Line: s.Decl.Line,
-	}}
+	f := &Func{Summary: Summary{Package: s.Home.Path, Name: s.Decl.Name, Shape: s.shape(), File: a.relative(s.Decl.File), Line: s.Decl.Line}}
 	var notes []placedNote
-	if fn := s.Code; fn == nil {
+	if fn := s.Func; fn == nil {
 		f.Verdict = whyNoCode(s.Decl)
+	} else if !fn.Package.Want(output.Messages) {
+		return f
 	} else {
-		f.Compiled, f.Inlinable, f.Cost, f.Size, f.Frame = true, fn.Inlinable, fn.Cost, fn.TotalSize(), fn.MaxFrame()
-		f.Verdict, f.Remarks, f.Trees = verdict(fn), remarks(s), trees(s)
-		notes = a.Index.notes(s, &f.Summary)
+		f.Compiled, f.Inlinable, f.Cost, f.Size, f.Frame = true, fn.Verdict().Inlinable, fn.Verdict().Cost, fn.Size(), fn.Frame()
+		f.Bounds, f.Allocs, f.Calls = fn.Count(program.Bounds), fn.Count(program.Alloc), fn.Count(program.Call)+fn.Count(program.Dynamic)
+		f.Verdict, f.Remarks, f.Trees, notes = verdict(fn.Verdict()), remarks(s.Func), trees(s), s.notes()
 	}
 	a.addLines(f, s, notes)
 	if f.Cost > 0 {
-		f.Spending = a.Index.spending(s, f.Lines)
+		f.Spending = s.spending(f.Lines)
 	}
 	return f
 }
 
-func (a *Annotator) relative(s Subject, file string) string {
-	name := filepath.Join(s.home.Dir, filepath.FromSlash(file))
+func (a *Annotator) relative(name string) string {
 	if rel, err := filepath.Rel(a.Dir, name); err == nil {
 		name = rel
 	}
 	return filepath.ToSlash(name)
 }
 
-func whyNoCode(d *facts.Decl) string {
+func whyNoCode(d *source.Func) string {
 	switch {
 	case d.Bodyless:
 		return "has no Go body: it is written in assembly, or linked by name"
@@ -142,7 +141,7 @@ func whyNoCode(d *facts.Decl) string {
 	}
 }
 
-func verdict(fn *facts.Func) string {
+func verdict(fn program.Verdict) string {
 	switch {
 	case !fn.Inlinable && fn.Budget > 0:
 		return fmt.Sprintf("does not inline: cost %d exceeds budget %d by %d", fn.Cost, fn.Budget, fn.Cost-fn.Budget)
@@ -150,50 +149,44 @@ func verdict(fn *facts.Func) string {
 		return "has no verdict from the inliner"
 	case !fn.Inlinable:
 		return "does not inline: " + fn.Reason
-	case fn.Cost > policy.InlineBudget:
-		return fmt.Sprintf("is inlinable only where PGO finds the call hot: cost %d exceeds budget %d by %d", fn.Cost, policy.InlineBudget, fn.Cost-policy.InlineBudget)
+	case fn.Cost > program.InlineBudget:
+		return fmt.Sprintf("is inlinable only where PGO finds the call hot: cost %d exceeds budget %d by %d", fn.Cost, program.InlineBudget, fn.Cost-program.InlineBudget)
 	default:
-		return fmt.Sprintf("is inlinable: cost %d of budget %d, %d to spare", fn.Cost, policy.InlineBudget, policy.InlineBudget-fn.Cost)
+		return fmt.Sprintf("is inlinable: cost %d of budget %d, %d to spare", fn.Cost, program.InlineBudget, program.InlineBudget-fn.Cost)
 	}
 }
 
-func remarks(s Subject) (list []string) {
-	if s.Code.Origin != "" {
-		list = append(list, "instantiated in "+s.compiler.Path)
+func remarks(fn *program.Func) (list []string) {
+	if fn.Home != fn.Package {
+		list = append(list, "instantiated in "+fn.Package.Path)
 	}
-	if s.Code.Big {
-		list = append(list, fmt.Sprintf("a big function: it inlines only callees that cost at most %d", policy.BigCallerBudget))
+	if fn.Verdict().Big {
+		list = append(list, fmt.Sprintf("a big function: it inlines only callees that cost at most %d", program.BigCallerBudget))
 	}
-	gaps := slices.Clone(s.compiler.facts.Gaps)
-	for code := range s.Code.Code() {
-		gaps = append(gaps, code.Gaps...)
-	}
-	if len(gaps) > 0 {
-		list = append(list, "may be incomplete: the output of "+s.compiler.facts.Go+" was not understood: "+gaps[0].Text)
+	if gap, ok := fn.Gap(facts.GapListing, facts.GapLines, facts.GapMessage, facts.GapVerdict); ok {
+		list = append(list, "may be incomplete: the output of "+fn.Package.Toolchain().Version+" was not understood: "+gap.Text)
 	}
 	return list
 }
 
-// Short names a symbol for a reader of the function's package.
-func (s Subject) Short(symbol string) string { return sym.ShortName(symbol, s.home.LinkPath) }
-
 func trees(s Subject) (roots []*Node) {
-	for code := range s.Code.Code() {
-		if len(code.Inlined) == 0 {
+	for _, code := range s.Func.Codes() {
+		inlines := code.Inlines()
+		if len(inlines) == 0 {
 			continue
 		}
-		root := &Node{Name: code.Name, Bytes: code.Size}
-		nodes := make([]*Node, len(code.Inlined))
-		for i, call := range code.Inlined {
-			nodes[i] = &Node{Name: s.Short(call.Func), At: fileLine(call.Pos)}
+		root := &Node{Name: code.Name(), Bytes: code.Size}
+		nodes := make([]*Node, len(inlines))
+		for i, call := range inlines {
+			nodes[i] = &Node{Name: s.Short(call.Callee), At: fileLine(call.Call().Pos)}
 		}
-		for _, i := range inSourceOrder(code.Inlined) {
-			call, parent := code.Inlined[i], root
+		for _, i := range inSourceOrder(inlines) {
+			call, parent := inlines[i], root
 			if call.Parent >= 0 {
 				parent = nodes[call.Parent]
 			}
 			parent.Children = append(parent.Children, nodes[i])
-			for up := i; up >= 0; up = code.Inlined[up].Parent {
+			for up := i; up >= 0; up = inlines[up].Parent {
 				for _, pcs := range call.Ranges {
 					nodes[up].Bytes += pcs[1] - pcs[0]
 				}
@@ -204,15 +197,13 @@ func trees(s Subject) (roots []*Node) {
 	return roots
 }
 
-func inSourceOrder(calls []facts.Inline) []int {
+func inSourceOrder(calls []program.Inline) []int {
 	order := make([]int, len(calls))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(calls[a].Line-calls[b].Line, calls[a].Column-calls[b].Column)
-	})
+	slices.SortStableFunc(order, func(a, b int) int { return calls[a].Call().Compare(calls[b].Call().Pos) })
 	return order
 }
 
-func fileLine(pos facts.Pos) string { return facts.Pos{File: pos.File, Line: pos.Line}.String() }
+func fileLine(pos source.Pos) string { return fmt.Sprintf("%s:%d", path.Base(pos.File), pos.Line) }

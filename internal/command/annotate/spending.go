@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/sym"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
-// paramCallCost replaces policy.CallCost for a call of a parameter.
+// paramCallCost replaces program.CallCost for a call of a parameter.
 const paramCallCost = 17
 
 // A Share is a part of a function's inline cost. The compiler prints only the
@@ -27,23 +27,23 @@ type Share struct {
 
 // spending divides the cost of s among its calls, dearest first, and the rest.
 // The calls in a closure, and those inside an inlined callee, are not its own.
-func (x *Index) spending(s Subject, lines []Line) (shares []Share) {
-	for _, call := range s.Code.Inlined {
-		if call.Parent >= 0 || isFree(call.Func, s.compiler.facts.GOARCH) {
+func (s Subject) spending(lines []Line) (shares []Share) {
+	for _, call := range s.Func.Main.Inlines() {
+		if call.Parent >= 0 || s.isFree(call.Callee) {
 			continue
 		}
-		share := Share{Line: call.Line, What: "inlining " + s.Short(call.Func)}
-		if callee := x.callee(s.compiler, call.Func); callee != nil && callee.Inlinable {
+		share := Share{Line: call.Call().Line, What: "inlining " + s.Short(call.Callee)}
+		if callee := s.callee(call.Callee); callee.Inlinable {
 			share.Cost = new(callee.Cost)
 		}
 		shares = append(shares, share)
 	}
 	paramCalls := map[int][]string{}
-	for _, c := range s.Code.Calls {
-		if len(c.Stack) > 0 || !policy.IsWritten(c.Callee) || isFree(c.Callee, s.compiler.facts.GOARCH) {
+	for _, c := range s.Func.Main.Sites() {
+		if !c.IsCall() || len(c.Stack) > 1 || !sym.IsWritten(c.Callee) || s.isFree(c.Callee) {
 			continue
 		}
-		share := Share{new(policy.CallCost), c.Line, "the call to " + s.Short(c.Callee)}
+		share := Share{new(program.CallCost), c.Line, "the call to " + s.Short(c.Callee)}
 		if c.Callee == "" {
 			if _, scanned := paramCalls[c.Line]; !scanned {
 				paramCalls[c.Line] = calledParams(s.Decl, lines, c.Line)
@@ -59,7 +59,7 @@ func (x *Index) spending(s Subject, lines []Line) (shares []Share) {
 		return nil
 	}
 	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Or(b.known()-a.known(), a.Line-b.Line) })
-	left, rest := s.Code.Cost, Share{What: "everything else"}
+	left, rest := s.Func.Verdict().Cost, Share{What: "everything else"}
 	for _, share := range shares {
 		if left -= share.known(); share.Cost == nil {
 			rest.What = "everything else, with the costs that are not known"
@@ -80,7 +80,7 @@ func (s Share) known() int {
 }
 
 // calledParams returns the parameters of d that are called on a line.
-func calledParams(d *facts.Decl, lines []Line, number int) (names []string) {
+func calledParams(d *source.Func, lines []Line, number int) (names []string) {
 	i := slices.IndexFunc(lines, func(l Line) bool { return l.Number == number })
 	if i < 0 {
 		return nil
@@ -89,7 +89,7 @@ func calledParams(d *facts.Decl, lines []Line, number int) (names []string) {
 	scan.Init(token.NewFileSet().AddFile("", -1, len(lines[i].Text)), []byte(lines[i].Text), nil, 0)
 	for name, previous := "", token.ILLEGAL; previous != token.EOF; {
 		_, tok, text := scan.Scan()
-		if tok == token.LPAREN && slices.ContainsFunc(d.Params, func(p facts.Param) bool { return p.Name == name }) {
+		if tok == token.LPAREN && slices.ContainsFunc(d.Params, func(p source.Param) bool { return p.Name == name }) {
 			names = append(names, name)
 		}
 		if name = ""; tok == token.IDENT && previous != token.PERIOD {
@@ -102,8 +102,8 @@ func calledParams(d *facts.Decl, lines []Line, number int) (names []string) {
 
 // isFree reports whether the inliner counts a call as a plain operation: it does
 // so for the byte-order functions, on targets that merge loads.
-func isFree(symbol, goarch string) bool {
+func (s Subject) isFree(symbol string) bool {
 	pkg, name := sym.Split(symbol)
 	byteOrder := pkg == "internal/byteorder" || pkg == "encoding/binary" && strings.Contains(name, "Endian.") && strings.Contains(name, "Uint")
-	return byteOrder && slices.Contains([]string{"386", "amd64", "arm64", "loong64", "ppc64", "ppc64le", "s390x"}, goarch)
+	return byteOrder && slices.Contains([]string{"386", "amd64", "arm64", "loong64", "ppc64", "ppc64le", "s390x"}, s.Func.Package.Toolchain().GOARCH)
 }

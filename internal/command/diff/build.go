@@ -2,29 +2,20 @@ package diff
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // Build compiles a snapshot. Its paths are relative to opts.Dir, and its
 // sources must stay in place until it has been compared.
 func Build(ctx context.Context, label string, opts driver.Options) (*Snapshot, error) {
-	opts.NoPolicy, opts.CaptureNamed = true, true
-	session, err := driver.Open(opts)
-	if err != nil {
-		return nil, err
-	}
-	built, err := session.Load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	named, err := built.Named()
+	opts.NoPolicy = true
+	session, built, err := driver.Load(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +28,7 @@ func Build(ctx context.Context, label string, opts driver.Options) (*Snapshot, e
 	s.Line = func(importPath string, pos facts.Pos) string {
 		name := filepath.Join(dirs[importPath], pos.File)
 		if sources[name] == nil {
-			src, _ := os.ReadFile(session.SourceFile(name)) // A //line comment can name a file that is not there.
+			src, _ := session.ReadSource(name) // A //line comment can name a file that is not there.
 			sources[name] = strings.Split(string(src), "\n")
 		}
 		if pos.Line < 1 || pos.Line > len(sources[name]) {
@@ -45,18 +36,11 @@ func Build(ctx context.Context, label string, opts driver.Options) (*Snapshot, e
 		}
 		return sources[name][pos.Line-1]
 	}
-	isMain := built.IsMain()
-	for _, p := range named {
-		pkg, err := p.Load()
-		if err != nil {
-			return nil, err
-		}
-		// As in a facts file, the generic code of other modules is nobody's.
-		own := *pkg
-		own.Funcs = slices.DeleteFunc(slices.Clone(pkg.Funcs), func(f *facts.Func) bool { return f.Origin != "" && !isMain(f.Origin) })
-		s.Packages = append(s.Packages, Package{p.ID, &own})
-	}
-	return s, nil
+	return s, built.Facts(func(u *program.Unit, pkg *facts.Package) error {
+		decls, err := u.Source.Funcs()
+		s.Packages = append(s.Packages, Package{u.ID, pkg, decls})
+		return err
+	})
 }
 
 // Read reads a snapshot from the folder of facts files dir. The files of w's

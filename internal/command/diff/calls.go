@@ -9,7 +9,7 @@ import (
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/sym"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // uses are the calls of one callee in a function.
@@ -123,7 +123,7 @@ func (c *comparison) flip(f function, status Status, callee funcKey, before, aft
 	change := c.flips[callee]
 	if change == nil || change.Status != status {
 		if status == Regressed && f.Big {
-			message += fmt.Sprintf(": it is a big function, which inlines only callees that cost at most %d", policy.BigCallerBudget)
+			message += fmt.Sprintf(": it is a big function, which inlines only callees that cost at most %d", program.BigCallerBudget)
 		}
 		change = c.add(f, status, Inline, len(before.remaining), len(after.remaining), "%s", message)
 		if len(lines) == 1 {
@@ -192,7 +192,7 @@ func unknownCallees(f function) map[string]facts.Pos {
 	for code := range f.Code() {
 		for _, call := range code.Calls {
 			fromRuntime := slices.ContainsFunc(call.Stack, func(frame facts.Frame) bool { return strings.HasPrefix(frame.Func, "runtime.") })
-			if sym.RoleOf(call.Callee) == sym.UnknownRuntime && !policy.IsWritten(call.Callee) && !fromRuntime {
+			if sym.RoleOf(call.Callee) == sym.UnknownRuntime && !sym.IsWritten(call.Callee) && !fromRuntime {
 				callees[call.Callee] = call.Pos
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // A Status says what a change means for the verdict.
@@ -267,7 +267,7 @@ func (c *Change) interest() int {
 	distance := func(a, b int) int { return max(a-b, b-a) }
 	switch c.Kind {
 	case Cost:
-		return -distance(c.New, policy.InlineBudget)
+		return -distance(c.New, program.InlineBudget)
 	case Size:
 		return distance(c.New, c.Old)
 	default:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A Snapshot is the facts of one build.
@@ -32,6 +33,8 @@ type Package struct {
 	// ID is the import path, with the go command's suffix for a test or PGO variant.
 	ID string
 	*facts.Package
+	// Decls is nil for a facts file.
+	Decls []*source.Func
 }
 
 // variant tells apart the compiles whose code can differ. A test's does not.
@@ -83,7 +86,7 @@ func readDir(dir string) ([]Package, error) {
 		if err != nil || !strings.HasPrefix(id, pkg.Path+" [") {
 			id = pkg.Path
 		}
-		packages = append(packages, Package{id, pkg})
+		packages = append(packages, Package{ID: id, Package: pkg})
 	}
 	if len(packages) == 0 {
 		return nil, fmt.Errorf("%s has %w", dir, ErrNoFacts)

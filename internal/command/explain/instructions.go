@@ -8,19 +8,42 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // An instruction is a row of the table. function and line are the innermost.
 type instruction struct {
 	pc                   int
 	text, function, line string
+}
+
+func writeInstructions(ctx context.Context, out *page, dir string, build *driver.Build, s annotate.Subject) error {
+	var symbols []string
+	for _, code := range s.Func.Codes() {
+		symbols = append(symbols, code.Symbol)
+	}
+	compiled := build.Packages[slices.IndexFunc(build.Packages, func(p *driver.Package) bool { return p.Unit == s.Func.Package.Unit })]
+	tables, err := disassemble(ctx, dir, compiled.ArchiveFile(), symbols)
+	if err != nil {
+		return err
+	}
+	for _, code := range s.Func.Codes() {
+		table := tables[sym.TrimInlineHash(code.Symbol)]
+		if len(table) == 0 {
+			return fmt.Errorf("go tool objdump shows no instructions of %q", code.Symbol)
+		}
+		attribute(s, code, table)
+		out.instructions(code.Name(), table)
+	}
+	return nil
 }
 
 // disassemble runs go tool objdump, in dir, on the functions of an archive.
@@ -121,10 +144,10 @@ func readable(text string, relocations []string, start int) string {
 }
 
 // attribute names the function that each instruction of code was written in.
-func attribute(s annotate.Subject, code *facts.Func, table []instruction) {
+func attribute(s annotate.Subject, code *program.Code, table []instruction) {
 	names := make([]string, code.Size)
-	for _, call := range code.Inlined {
-		name := s.Short(call.Func)
+	for _, call := range code.Inlines() {
+		name := s.Short(call.Callee)
 		for _, pcs := range call.Ranges {
 			for pc := pcs[0]; pc < min(pcs[1], code.Size); pc++ {
 				names[pc] = name
@@ -133,7 +156,7 @@ func attribute(s annotate.Subject, code *facts.Func, table []instruction) {
 	}
 	for i := range table {
 		row := &table[i]
-		if row.function = code.Name; row.pc < code.Size && names[row.pc] != "" {
+		if row.function = code.Name(); row.pc < code.Size && names[row.pc] != "" {
 			row.function = names[row.pc]
 		}
 	}

@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -62,7 +64,7 @@ func function(name string, cost, bounds int) *annotate.Func {
 	return &annotate.Func{
 		Summary: annotate.Summary{
 			Package: "example.com/m/codec", Name: name, File: "codec/read.go", Line: 10,
-			Compiled: true, Inlinable: cost <= policy.InlineBudget, Cost: cost, Size: 100, Bounds: bounds,
+			Compiled: true, Inlinable: cost <= program.InlineBudget, Cost: cost, Size: 100, Bounds: bounds,
 		},
 		Detail: annotate.Detail{Verdict: "has a verdict", Lines: []annotate.Line{{Number: 10, Text: "func " + name + "() {"}}},
 	}
@@ -76,11 +78,11 @@ func smallReport() *Report {
 	return &Report{
 		Title: "example.com/m", Target: "go1.26 linux/amd64",
 		Funcs: []*annotate.Func{function("zigzag", 9, 0), function("Alpha", 80, 12), next, function("beta", 100, 2), function("huge", 1000, 0)},
-		Result: &policy.Result{Summary: policy.Summary{Held: 3, Violated: 1, Unproven: 1}, Findings: []policy.Finding{
-			{Status: policy.Unproven, Level: policy.Error, Check: "inline", Location: policy.Location{File: "gcgate.toml", Line: 3}, Message: "a stale name"},
+		Result: &check.Result{Summary: check.Summary{Held: 3, Violated: 1, Unproven: 1}, Findings: []check.Finding{
+			{Status: check.Unproven, Level: policy.Error, Check: "inline", Location: check.Location{File: "gcgate.toml", Line: 3}, Message: "a stale name"},
 			{
-				Status: policy.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
-				Location: policy.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
+				Status: check.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
+				Location: check.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
 			},
 		}},
 	}
@@ -130,10 +132,10 @@ func TestMarkupStaysText(t *testing.T) {
 	f.Spending = []annotate.Share{{What: text}}
 	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: annotate.Alloc, Text: text, Flow: []string{text}}}}}
 	f.Trees = []*annotate.Node{{Name: text, At: text}}
-	at := policy.Location{File: text, Line: 1}
-	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &policy.Result{
+	at := check.Location{File: text, Line: 1}
+	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &check.Result{
 		Skips:    []string{text},
-		Findings: []policy.Finding{{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []policy.Note{{Location: at, Message: text}}}},
+		Findings: []check.Finding{{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []check.Note{{Location: at, Message: text}}}},
 	}}, "testMarkup")
 	if strings.Contains(string(page), "onerror") {
 		t.Error("the user's text is in the page unpacked")
@@ -142,7 +144,7 @@ func TestMarkupStaysText(t *testing.T) {
 
 func TestLargeModuleIsPaged(t *testing.T) {
 	const funcs, linesEach = 20_000, 15
-	r := &Report{Title: "example.com/m", Result: new(policy.Result)}
+	r := &Report{Title: "example.com/m", Result: new(check.Result)}
 	for i := range funcs {
 		f := function(fmt.Sprint("f", i), i%400, i%7)
 		for n := 1; n < linesEach; n++ {
@@ -154,7 +156,7 @@ func TestLargeModuleIsPaged(t *testing.T) {
 		}
 		r.Funcs = append(r.Funcs, f)
 		if i%4 == 0 {
-			r.Result.Findings = append(r.Result.Findings, policy.Finding{Package: f.Package, Func: f.Name, Location: policy.Location{File: f.File, Line: 10}})
+			r.Result.Findings = append(r.Result.Findings, check.Finding{Package: f.Package, Func: f.Name, Location: check.Location{File: f.File, Line: 10}})
 		}
 	}
 	size := len(browse(t, r, "testLarge"))

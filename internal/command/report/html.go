@@ -14,8 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 var (
@@ -37,16 +38,16 @@ type overview struct {
 	Budget    int    `json:"budget"`
 	ChunkSize int    `json:"chunkSize"`
 	// Summary is nil where nothing was asserted.
-	Summary  *policy.Summary    `json:"summary"`
+	Summary  *check.Summary     `json:"summary"`
 	Skips    []string           `json:"skips,omitempty"`
-	Findings []policy.Finding   `json:"findings,omitempty"`
+	Findings []check.Finding    `json:"findings,omitempty"`
 	Funcs    []annotate.Summary `json:"funcs,omitempty"`
 }
 
 // HTML returns the page. Whatever came from the user is in it only as base64,
 // which cannot end an element, and the script shows it only as text.
 func (r *Report) HTML() ([]byte, error) {
-	o := overview{Title: r.Title, Target: r.Target, Budget: policy.InlineBudget, ChunkSize: chunkSize}
+	o := overview{Title: r.Title, Target: r.Target, Budget: program.InlineBudget, ChunkSize: chunkSize}
 	if r.Result != nil {
 		o.Summary, o.Skips, o.Findings = &r.Result.Summary, r.Result.Skips, r.Result.Findings
 	}

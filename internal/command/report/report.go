@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host/driver"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A Report is what the page shows.
@@ -17,12 +20,12 @@ type Report struct {
 	// Title names the code, and Target the Go release and platform.
 	Title, Target string
 	// Result is nil where nothing was asserted.
-	Result *policy.Result
+	Result *check.Result
 	// Funcs name their files as findings do.
 	Funcs []*annotate.Func
 }
 
-// New judges a build and annotates its named packages. It needs CaptureNamed.
+// New judges a build and annotates its named packages.
 func New(ctx context.Context, session *driver.Session, build *driver.Build) (*Report, error) {
 	named, err := build.Named()
 	if err != nil {
@@ -31,32 +34,28 @@ func New(ctx context.Context, session *driver.Session, build *driver.Build) (*Re
 	if len(named) == 0 {
 		return nil, errors.New("nothing to report: no package has code to compile; pass -test for those that have only tests")
 	}
-	first, err := named[0].Load()
-	if err != nil {
+	if err := build.Require(named, output.Messages); err != nil {
 		return nil, err
 	}
-	r := &Report{Target: fmt.Sprintf("%s %s/%s", first.Go, first.GOOS, first.GOARCH)}
-	if r.Result, err = build.Judge(ctx); errors.Is(err, driver.ErrNothingToCheck) {
+	r := new(Report)
+	if r.Result, err = build.Judge(ctx); errors.Is(err, check.ErrNothingToCheck) {
 		r.Result = nil
 	} else if err != nil {
 		return nil, err
-	}
-	var index annotate.Index
-	for _, p := range build.Packages {
-		if err := index.Add(p.Unit); err != nil {
-			return nil, err
-		}
 	}
 	var paths []string
 	for _, p := range named {
 		paths = append(paths, p.Path)
 	}
 	r.Title = title(paths)
-	annotator := annotate.Annotator{Index: &index, Dir: session.Policy.Dir, ReadFile: session.ReadSource}
-	for _, s := range index.Subjects(paths) {
-		r.Funcs = append(r.Funcs, annotator.Annotate(s))
-	}
-	return r, nil
+	annotator := annotate.Annotator{Dir: session.Gate.Dir, ReadFile: session.ReadSource}
+	return r, build.Settle(func(p *program.Program) {
+		t := p.Package(named[0]).Toolchain()
+		r.Target, r.Funcs = fmt.Sprintf("%s %s/%s", t.Version, t.GOOS, t.GOARCH), nil
+		for _, s := range annotate.Subjects(p, named, func(*source.Func) bool { return true }) {
+			r.Funcs = append(r.Funcs, annotator.Annotate(s))
+		}
+	})
 }
 
 // title returns the import path that all of paths are at or under.

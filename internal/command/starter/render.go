@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -25,10 +28,10 @@ func group(pins []pin, dir string) (rules []*rule) {
 		var required []string
 		checks := ""
 		for ; len(pins) > 0 && pins[0].fn == fn; pins = pins[1:] {
-			if t := pins[0].Term; t.Check.Argument == policy.LimitArgument {
-				checks += fmt.Sprintf("%s = %d\n", t.Check.Name, t.Limit)
+			if t := pins[0].Term; check.Named(t.Check).Argument == policy.LimitArgument {
+				checks += fmt.Sprintf("%s = %d\n", t.Check, t.Limit)
 			} else {
-				required = append(required, quote(t.Check.Name))
+				required = append(required, quote(t.Check))
 			}
 		}
 		if len(required) > 0 {
@@ -45,7 +48,7 @@ func group(pins []pin, dir string) (rules []*rule) {
 	return rules
 }
 
-func (r Request) render(rules []*rule) []byte {
+func (r Request) render(rules []*rule, t object.Header) []byte {
 	var out bytes.Buffer
 	out.WriteString("# gcgate fails the build when one of these rules stops holding.\n" +
 		"# Run \"gcgate check\" to judge them, and \"gcgate help\" for the list of checks.\n#\n")
@@ -56,9 +59,7 @@ func (r Request) render(rules []*rule) []byte {
 		name, selector = "keep hot code fast", fmt.Sprintf("hot = { profile = %s, percent = %g }", quote(r.ProfileName), r.Percent)
 		fmt.Fprintf(&out, "# The functions are the hottest in %s.\n", quote(r.ProfileName))
 	}
-	if pkg, err := rules[0].funcs[0].unit.Load(); err == nil {
-		fmt.Fprintf(&out, "# Each rule pins what held of them with %s on %s/%s.\n", policy.Release(pkg.Go), pkg.GOOS, pkg.GOARCH)
-	}
+	fmt.Fprintf(&out, "# Each rule pins what held of them with %s on %s/%s.\n", baseline.TargetOf(t).Release, t.GOOS, t.GOARCH)
 	for _, rule := range rules {
 		fmt.Fprintf(&out, "\n[[rule]]\nname = %s\npackages = [%s]\n", quote(name), quote(rule.pattern))
 		if f := rule.funcs[0]; len(rule.funcs) == 1 {

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/hotspots"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // The most functions that a first policy names, so that people read it.
@@ -25,10 +25,10 @@ const (
 
 // A function is one that a rule can name.
 type function struct {
-	unit *policy.Unit
-	decl *facts.Decl
+	unit *program.Unit
+	decl *source.Func
 	// code has one entry for each shape that was compiled.
-	code []*facts.Func
+	code []*program.Func
 	// inlined counts the calls of it that were inlined, and inLoops those of them in a loop.
 	inlined, inLoops int
 	// why says, in the policy, why it was picked.
@@ -57,35 +57,31 @@ func (f *function) pattern(dir string) string {
 
 func (f *function) bounds() (most int) {
 	for _, fn := range f.code {
-		n := 0
-		for code := range fn.Code() {
-			n += len(code.Bounds)
-		}
-		most = max(most, n)
+		most = max(most, fn.Count(program.Bounds))
 	}
 	return most
 }
 
+// isTightLoop reports whether f has a loop, and calls nothing.
+func (f *function) isTightLoop() bool {
+	return slices.ContainsFunc(f.decl.Nodes(), (*source.Node).IsLoop) &&
+		!slices.ContainsFunc(f.code[0].Main.Sites(), func(s *program.Site) bool { return s.IsCall() || s.Kind == program.Panic })
+}
+
 // survey returns the compiled functions of the units, in source order.
-func survey(units []*policy.Unit, partial bool) ([]*function, error) {
-	var all []*function
-	byKey, packages := map[functionKey]*function{}, map[*policy.Unit]*facts.Package{}
+func survey(p *program.Program, units []*program.Unit) (all []*function) {
+	byKey := map[functionKey]*function{}
 	for _, u := range units {
-		pkg, err := u.Load()
-		if err != nil {
-			return nil, err
-		}
-		packages[u] = pkg
-		for _, d := range pkg.Decls {
+		for _, d := range p.Package(u).Decls() {
 			f := &function{unit: u, decl: d}
 			key := functionKey{u.Path, f.name()}
 			// A package outside the run may instantiate a generic function in a worse shape.
-			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" && (!d.Generic || !partial) {
+			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" && (!d.Generic || !p.Partial) {
 				byKey[key], all = f, append(all, f)
 			}
 		}
 	}
-	for u, pkg := range packages {
+	for _, u := range units {
 		find := func(symbol string) *function {
 			path, name := sym.Split(symbol)
 			if path == u.LinkPath {
@@ -93,24 +89,24 @@ func survey(units []*policy.Unit, partial bool) ([]*function, error) {
 			}
 			return byKey[functionKey{path, sym.PlainName(name)}]
 		}
-		for _, fn := range pkg.Funcs {
-			if f := find(fn.Symbol); f != nil {
+		for _, fn := range p.Package(u).Funcs() {
+			if f := find(fn.Main.Symbol); f != nil {
 				f.code = append(f.code, fn)
 			}
-			if fn.Decl >= 0 {
-				countInlined(fn, pkg.Decls[fn.Decl], find)
+			if fn.Home == fn.Package && !fn.Decl.Test {
+				countInlined(fn, find)
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(f *function) bool { return len(f.code) == 0 }), nil
+	return slices.DeleteFunc(all, func(f *function) bool { return len(f.code) == 0 })
 }
 
-func countInlined(fn *facts.Func, decl *facts.Decl, find func(symbol string) *function) {
-	for code := range fn.Code() {
-		for _, node := range code.Inlined {
-			if callee := find(node.Func); callee != nil && node.Own && !decl.Test {
+func countInlined(fn *program.Func, find func(symbol string) *function) {
+	for _, code := range fn.Codes() {
+		for _, node := range code.Inlines() {
+			if callee := find(node.Callee); callee != nil && node.Call().Own {
 				callee.inlined++
-				if decl.Loops.Contains(node.Pos) {
+				if fn.Decl.RepeatsAt(node.Call().Pos) {
 					callee.inLoops++
 				}
 			}
@@ -121,21 +117,21 @@ func countInlined(fn *facts.Func, decl *facts.Decl, find func(symbol string) *fu
 // guess picks without a profile. Time is spent in loops, so it takes what is
 // inlined into loops, then the loops that call nothing.
 func guess(all []*function) []*function {
-	tightLoop := func(f *function) int {
-		if len(f.decl.Loops) > 0 && len(f.code[0].Calls) == 0 {
-			return 1
+	tightLoop := map[*function]int{}
+	for _, f := range all {
+		if f.isTightLoop() {
+			tightLoop[f] = 1
 		}
-		return 0
 	}
 	slices.SortStableFunc(all, func(a, b *function) int {
-		return cmp.Or(b.inLoops-a.inLoops, tightLoop(b)-tightLoop(a), b.inlined-a.inlined)
+		return cmp.Or(b.inLoops-a.inLoops, tightLoop[b]-tightLoop[a], b.inlined-a.inlined)
 	})
 	picked := all[:min(len(all), maxGuessed)]
 	for _, f := range picked {
 		switch {
 		case f.inLoops > 0:
 			f.why = "inlined in loops: " + format.Quantity(f.inLoops, "call", "calls")
-		case tightLoop(f) > 0:
+		case tightLoop[f] > 0:
 			f.why = "a loop that calls nothing"
 		case f.inlined > 0:
 			f.why = "inlined: " + format.Quantity(f.inlined, "call", "calls")

@@ -6,24 +6,25 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
 
 // A Request is what a first policy is made from.
 type Request struct {
 	// Dir is the folder that the policy will lie in.
-	Dir string
-	// Units are the packages to choose from, captured in full.
-	Units []*policy.Unit
-	// Partial says that the main module has packages that are not in the build.
-	Partial bool
+	Dir   string
+	Build *program.Build
+	// Units are the packages to choose from.
+	Units []*program.Unit
 	// Profile may be nil. ProfileName is its path as the policy would give it.
 	Profile     *hotspots.Profile
 	ProfileName string
 	Percent     float64
 	// Judge gives the verdict of a policy on the build.
-	Judge func(*policy.Policy) (*policy.Result, error)
+	Judge func(*policy.Policy) (*check.Result, error)
 }
 
 // A Draft is a policy whose rules have all been seen to hold.
@@ -32,23 +33,13 @@ type Draft struct {
 	// Funcs counts the functions that it names, and Omitted the hot ones that it had no room for.
 	Funcs, Rules, Omitted int
 	// Result is its verdict. Only directives can have findings in it.
-	Result *policy.Result
-}
-
-// Capturing returns a policy that makes a build capture what New needs to
-// judge noalloc: the code below the profile's packages.
-func Capturing(dir string, profile *hotspots.Profile) *policy.Policy {
-	return &policy.Policy{Dir: dir, Rules: []*policy.Rule{{
-		Packages: []policy.Pattern{{Text: "work"}},
-		Hot:      &policy.Hot{Funcs: hotspots.ByPackage(profile.Funcs)},
-		Terms:    []policy.Term{{Check: policy.CheckNamed("noalloc")}},
-	}}}
+	Result *check.Result
 }
 
 // New drafts a policy.
 func New(r Request) (*Draft, error) {
-	all, err := survey(r.Units, r.Partial)
-	if err != nil {
+	var all []*function
+	if err := r.Build.Settle(func(p *program.Program) { all = survey(p, r.Units) }); err != nil {
 		return nil, err
 	}
 	if len(all) == 0 {
@@ -73,10 +64,10 @@ func New(r Request) (*Draft, error) {
 	for _, rule := range rules {
 		draft.Funcs += len(rule.funcs)
 	}
-	draft.Rules, draft.Text = len(rules), r.render(rules)
+	draft.Rules, draft.Text = len(rules), r.render(rules, all[0].code[0].Package.Toolchain())
 
 	// What is written is judged once more, as it will be read.
-	p, err := policy.Parse(policy.FileName, draft.Text)
+	p, err := policy.Parse(policy.FileName, draft.Text, check.Grammar())
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +75,7 @@ func New(r Request) (*Draft, error) {
 	if draft.Result, err = r.Judge(p); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(draft.Result.Findings, func(f policy.Finding) bool { return f.Rule != "" }); i >= 0 {
+	if i := slices.IndexFunc(draft.Result.Findings, func(f check.Finding) bool { return f.Rule != "" }); i >= 0 {
 		return nil, fmt.Errorf("the drafted policy does not pass: %s", draft.Result.Findings[i].Message)
 	}
 	return draft, nil
@@ -110,16 +101,16 @@ type pin struct {
 func (r Request) candidates(picked []*function) (pins []pin) {
 	for _, f := range picked {
 		add := func(family, check string, limit int) {
-			pins = append(pins, pin{f, policy.Term{Check: policy.CheckNamed(check), Limit: limit}, family})
+			pins = append(pins, pin{f, policy.Term{Check: check, Limit: limit}, family})
 		}
 		// inline speaks of every caller, and a partial build has not seen them all.
-		if !r.Partial || !f.exported() {
+		if !r.Build.Partial || !f.exported() {
 			add("inlining", "inline", 0)
 		}
 		add("inlining", "inlinable", 0)
 		add("bounds", "nobounds", 0)
 		add("bounds", "max_bounds", f.bounds())
-		// noalloc has the dependencies compiled again, which a guess is not worth.
+		// A guess is not worth a rule that an edit of any callee can break.
 		if r.Profile != nil {
 			add("allocation", "noalloc", 0)
 		}
@@ -150,11 +141,11 @@ func (r Request) holding(pins []pin) ([]pin, error) {
 		failed, callersUnknown := map[string]bool{}, false
 		for _, f := range result.Findings {
 			failed[f.Rule] = true
-			callersUnknown = callersUnknown || f.Rule == "" && f.Check == "inline" && f.Status == policy.Unproven
+			callersUnknown = callersUnknown || f.Rule == "" && f.Check == "inline" && f.Status == check.Unproven
 		}
 		var held []pin
 		for i, p := range pins {
-			if !failed[strconv.Itoa(i)] && (!callersUnknown || p.Check.Name != "inline") {
+			if !failed[strconv.Itoa(i)] && (!callersUnknown || p.Check != "inline") {
 				held = append(held, p)
 			}
 		}

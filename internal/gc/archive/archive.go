@@ -15,9 +15,9 @@ import (
 // Member names. The linker skips a member whose name is shorter than 16 bytes
 // and does not end in ".o" or ".syso".
 const (
-	Object = "_go_.o"
-	Facts  = "gcgate.facts"
-	Carry  = "gcgate.carry"
+	Object   = "_go_.o"
+	Evidence = "gcgate.evidence"
+	Carry    = "gcgate.carry"
 )
 
 const (

@@ -47,7 +47,7 @@ func TestAppendedMembersAreReadBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	if !bytes.HasPrefix(f.Member(Object), []byte("go object ")) || f.Member(Facts) != nil {
+	if !bytes.HasPrefix(f.Member(Object), []byte("go object ")) || f.Member(Evidence) != nil {
 		t.Error("the object is lost, or a missing member is found")
 	}
 	for member, want := range added {
@@ -92,7 +92,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		}
 	}
 	missing := filepath.Join(t.TempDir(), "missing.a")
-	if err := Append(missing, Facts, nil); !errors.Is(err, os.ErrNotExist) {
+	if err := Append(missing, Evidence, nil); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("appending to a missing archive gives %v", err)
 	}
 }
@@ -108,11 +108,11 @@ func FuzzParse(f *testing.F) {
 	f.Add(fmt.Appendf(nil, "%s%-48s%-10d`\n", magic, "negative", -1))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		want, err := Parse(data)
-		if _, taken := want[Facts]; err != nil || taken {
+		if _, taken := want[Evidence]; err != nil || taken {
 			return
 		}
-		want[Facts] = []byte("ab")
-		got, err := Parse(fmt.Appendf(bytes.Clone(data), "%s%-48s%-10d`\nab", make([]byte, len(data)&1), Facts, 2))
+		want[Evidence] = []byte("ab")
+		got, err := Parse(fmt.Appendf(bytes.Clone(data), "%s%-48s%-10d`\nab", make([]byte, len(data)&1), Evidence, 2))
 		if err != nil || !maps.EqualFunc(got, want, bytes.Equal) {
 			t.Errorf("got %q (error %v), want %q", got, err, want)
 		}

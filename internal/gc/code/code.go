@@ -62,6 +62,10 @@ type Func struct {
 	NoInnerLines bool
 }
 
+// Unnamed is the Unknown of a function of which only the names of some inlined
+// functions are missing. Each of those has just its package and a dot.
+const Unnamed = "the object file does not name a function that was inlined"
+
 // An OpKind says how an instruction transfers control.
 type OpKind uint8
 

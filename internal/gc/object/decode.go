@@ -51,15 +51,18 @@ func (s *set) Func(i int) *code.Func {
 	}
 	fn.MarkDeferred(d.deferStores)
 	fn.MarkBarriers(d.bufferStores)
-	node := 0
+	node, unnamed := 0, false
 	for n := range symbol.info().tree() {
 		if fn.Tree[node].Func = s.name(n.callee); fn.Tree[node].Func == "" {
-			d.reject("the object file does not name a function that was inlined")
+			fn.Tree[node].Func, unnamed = s.file.packagePrefix(n.callee.pkg)+".", true
 		}
 		node++
 	}
 	if s.file.damaged.Load() {
 		d.reject("the object file is damaged")
+	}
+	if unnamed {
+		d.reject(code.Unnamed)
 	}
 	return fn
 }

@@ -12,6 +12,11 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/tables"
 )
 
+// MayRead reports whether Code can succeed on what a toolchain compiles for goarch.
+func MayRead(version, goarch string) bool {
+	return (goarch == "amd64" || goarch == "arm64") && tables.Generated(version) != nil
+}
+
 // Code returns the Go code of the package, if its target and its toolchain are
 // understood. imports opens the archive of another package, or returns nil. It
 // is called to name an inlined function that the object knows only by number.
@@ -112,15 +117,23 @@ func builtin(t *tables.Table, r ref) string {
 	return t.Builtins[r.symbol]
 }
 
+// packagePrefix returns the package with an index, as symbols spell it, or "".
+func (f *file) packagePrefix(pkg uint32) string {
+	if pkg == 0 || pkg >= uint32(len(f.block(blockPackages))/textSize) {
+		return ""
+	}
+	return string(f.text(f.offsets[blockPackages] + textSize*int(pkg)))
+}
+
 func (s *set) importedFile(pkg uint32) *file {
-	if s.imports == nil || pkg == 0 || pkg >= uint32(len(s.file.block(blockPackages))/textSize) {
+	if s.imports == nil {
 		return nil
 	}
 	if f, ok := s.imported.Load(pkg); ok {
 		return f.(*file)
 	}
 	var f *file
-	if path, err := url.PathUnescape(string(s.file.text(s.file.offsets[blockPackages] + textSize*int(pkg)))); err == nil {
+	if path, err := url.PathUnescape(s.file.packagePrefix(pkg)); err == nil && path != "" {
 		if a := s.imports(path); a != nil {
 			f = a.object()
 		}

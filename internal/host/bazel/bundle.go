@@ -12,7 +12,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/object"
 )
 
 // A record describes one compile. It holds no path of the machine that made it.
@@ -34,12 +35,30 @@ type record struct {
 	// Unjudged is set, and there are no facts, for code that does not ship.
 	Unjudged string
 	// LeftOut and LeftOutDirectives come from the files that build constraints exclude.
-	LeftOut           []*facts.Decl
+	LeftOut           []leftOutFunc
 	LeftOutDirectives int
-	// Size is the length of the encoded facts.
+	Target            object.Header
+	// Size is the length of the encoded body.
 	Size int
 
-	load func() (*facts.Package, error)
+	load func() (*body, error)
+}
+
+// A leftOutFunc is a function in a file that is not compiled.
+type leftOutFunc struct{ Name, Alias string }
+
+// A body is what the model reads of a compile.
+type body struct {
+	Evidence []byte
+	Files    []sourceFile
+	Assembly []*code.Func
+}
+
+// A sourceFile has a path from the execution root, and the names that the compiler gives it.
+type sourceFile struct {
+	Path  string
+	Names []string
+	Text  []byte
 }
 
 // A bundle is a line of JSON that lists records, followed by the facts of each.
@@ -55,7 +74,10 @@ func writeBundle(name string, records []*record) error {
 		if err != nil {
 			return err
 		}
-		body := pkg.Encode()
+		body, err := json.Marshal(pkg)
+		if err != nil {
+			return err
+		}
 		r.Size, bodies = len(body), append(bodies, body)
 	}
 	list, err := json.Marshal(records)
@@ -81,7 +103,7 @@ func readBundle(name string) (records []*record, err error) {
 	offset := int64(len(list))
 	for _, r := range records {
 		start, size := offset, r.Size
-		r.load = func() (*facts.Package, error) { return readFacts(name, start, size) }
+		r.load = func() (*body, error) { return readBody(name, start, size) }
 		offset += int64(size)
 	}
 	return records, nil
@@ -98,15 +120,15 @@ func readBundles(names []string) (records []*record, err error) {
 	return records, nil
 }
 
-func readFacts(name string, offset int64, size int) (*facts.Package, error) {
+func readBody(name string, offset int64, size int) (*body, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	body := make([]byte, size)
-	if _, err := f.ReadAt(body, offset); err != nil {
+	data, b := make([]byte, size), new(body)
+	if _, err := f.ReadAt(data, offset); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return facts.Decode(body)
+	return b, json.Unmarshal(data, b)
 }

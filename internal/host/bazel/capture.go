@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
@@ -56,11 +55,10 @@ func (p *Replay) Capture(ctx context.Context) error {
 		return err
 	}
 	load := r.load
-	r.load = func() (*facts.Package, error) {
+	r.load = func() (*body, error) {
 		pkg, err := load()
 		if err == nil {
-			pkg.Path = r.Path
-			files.relocate(pkg)
+			err = files.relocate(pkg.Files)
 		}
 		return pkg, err
 	}
@@ -107,7 +105,9 @@ func (r *record) scan(sources []string) error {
 		case r.Unjudged != "" || slices.Contains(compiled, base) || slices.Contains(compiled, strings.TrimSuffix(base, ".go")+".cgo1.go"):
 			r.Directives = r.Directives || r.Main && source.MentionsDirective(src)
 		case !r.Test: // A test shares its files out among two packages.
-			r.LeftOut = append(r.LeftOut, source.Outline(base, src).Decls...)
+			for _, d := range source.Outline(base, src).Funcs {
+				r.LeftOut = append(r.LeftOut, leftOutFunc{d.Name, d.Alias})
+			}
 			if r.Main {
 				r.LeftOutDirectives += source.CountDirectives(src)
 			}
@@ -141,11 +141,12 @@ func (p *Replay) CaptureStd(ctx context.Context) error {
 	for _, r := range records {
 		load := r.load
 		r.Std, r.Goroot, r.Files = true, args.value("-out"), nil
-		r.load = func() (*facts.Package, error) {
+		r.load = func() (*body, error) {
 			pkg, err := load()
 			if err == nil {
-				pkg.Dir = pkg.Path
-				renameFiles(pkg, path.Base)
+				for i, f := range pkg.Files {
+					pkg.Files[i].Path = path.Join(r.Path, path.Base(f.Path))
+				}
 			}
 			return pkg, err
 		}

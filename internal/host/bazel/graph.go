@@ -7,16 +7,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
 // A node is a record as the evaluator sees it.
 type node struct {
 	*record
-	unit *policy.Unit
+	unit *program.Unit
 }
 
 // A graph is the packages that an action is given.
@@ -58,17 +61,37 @@ func (g *graph) readList(name string) (nodes []*node, err error) {
 }
 
 func (g *graph) newNode(r *record) *node {
-	u := &policy.Unit{ID: r.Path, Path: r.Path, LinkPath: r.LinkPath, Main: r.Main, Std: r.Std, Test: r.Test, Directives: r.Directives}
+	u := &program.Unit{ID: r.Path, Directives: r.Directives, Unjudged: r.Unjudged, Target: &r.Target}
+	u.Package = policy.Package{Path: r.Path, LinkPath: r.LinkPath, Dir: filepath.Join(g.root, r.Dir), Main: r.Main, Std: r.Std, Test: r.Test}
 	if r.Test {
 		u.ID += " [" + r.Label + "]"
 	}
-	if !r.Std {
-		u.Dir = filepath.Join(g.root, r.Dir)
-	}
-	if r.Unjudged == "" {
-		u.Depth, u.Load = facts.DepthFull, sync.OnceValues(r.load)
+	if r.Std {
+		u.Dir = filepath.Join(g.root, r.Path)
 	}
 	return &node{r, u}
+}
+
+// open reads the node's body into its unit.
+func (n *node) open(root string) error {
+	if n.Unjudged != "" || n.load == nil || n.unit.Evidence != nil {
+		return nil
+	}
+	b, err := n.load()
+	if err != nil {
+		return err
+	}
+	u := n.unit
+	u.Names, u.Assembly = map[string]string{}, func() ([]*code.Func, error) { return b.Assembly, nil }
+	for _, f := range b.Files {
+		file := source.NewFile(filepath.Join(root, f.Path), func() ([]byte, error) { return f.Text, nil })
+		u.Source.Files = append(u.Source.Files, file)
+		for _, name := range f.Names {
+			u.Names[name] = file.Path
+		}
+	}
+	u.Evidence, err = output.Decode(b.Evidence)
+	return err
 }
 
 // closure returns what the nodes import, at any depth, apart from themselves.
@@ -107,13 +130,13 @@ func (g *graph) closure(nodes []*node) ([]*node, error) {
 func (r *record) configuration() string { return r.Goroot + " " + strings.Join(r.Tags, ",") }
 
 // build returns the judged packages and their imports as the evaluator takes them.
-func (g *graph) build(p *policy.Policy) (*policy.Build, error) {
+func (g *graph) build(p *check.Gate) (*program.Build, error) {
 	groups := map[string][]*node{}
 	for _, n := range g.judged {
 		groups[n.configuration()] = append(groups[n.configuration()], n)
 	}
 	first := g.judged[max(slices.IndexFunc(g.judged, func(n *node) bool { return n.Test }), 0)]
-	b := &policy.Build{Tags: first.Tags}
+	b := &program.Build{Tags: first.Tags}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		if !slices.Equal(groups[key][0].Tags, first.Tags) && p.NeedsNoTags() != nil {
 			return nil, errors.New("a rule depends on build tags, and these differ among the targets: use one gcgate_test for each set of tags")
@@ -131,49 +154,56 @@ func (g *graph) build(p *policy.Policy) (*policy.Build, error) {
 }
 
 // add puts the nodes of one configuration into b, with their imports.
-func (g *graph) add(b *policy.Build, p *policy.Policy, nodes []*node, suffix string) error {
+func (g *graph) add(b *program.Build, p *check.Gate, nodes []*node, suffix string) error {
 	imports, err := g.closure(nodes)
 	if err != nil {
 		return err
 	}
 	// The standard library has no target of its own to be judged in.
 	judgeStd := slices.ContainsFunc(nodes, func(n *node) bool { return n.Main }) &&
-		slices.ContainsFunc(imports, func(n *node) bool { return n.Std && p.Covers(n.unit) })
-	for i, n := range slices.Concat(nodes, imports) {
-		u := *n.unit
-		if suffix != "" {
-			u.ID = u.Path + suffix
+		slices.ContainsFunc(imports, func(n *node) bool { return n.Std && p.Covers(n.unit.Package) })
+	all := slices.Concat(nodes, imports)
+	units := map[string]*program.Unit{}
+	for i, n := range all {
+		n = g.newNode(n.record)
+		if err := n.open(g.root); err != nil {
+			return err
 		}
-		if n.Std && n.Path == "runtime" && !p.Covers(&u) { // The runtime is known by table.
-			u.Depth, u.Load = facts.DepthNone, nil
+		if all[i], units[n.LinkPath] = n, n.unit; suffix != "" {
+			n.unit.ID = n.Path + suffix
 		}
 		if i < len(nodes) || n.Std && judgeStd {
-			b.Units = append(b.Units, &u)
+			b.Units = append(b.Units, n.unit)
 		} else {
-			b.Imported = append(b.Imported, &u)
+			b.Imported = append(b.Imported, n.unit)
+		}
+	}
+	for _, n := range all {
+		for _, path := range n.Imports {
+			n.unit.Imports = append(n.unit.Imports, units[path])
 		}
 	}
 	return nil
 }
 
-// A catalog is the policy.Catalog of the packages that an action is given.
+// A catalog is the check.Catalog of the packages that an action is given.
 type catalog []*node
 
-func (c catalog) Packages(policy.Pattern) (units []*policy.Unit, err error) {
+func (c catalog) Packages(policy.Pattern) (units []policy.Package, err error) {
 	for _, n := range c {
-		units = append(units, n.unit)
+		units = append(units, n.unit.Package)
 	}
 	return units, nil
 }
 
-func (c catalog) Decls(u *policy.Unit, _ string) ([]*facts.Decl, error) {
-	leftOut := c[slices.IndexFunc(c, func(n *node) bool { return n.unit == u })].LeftOut
-	if u.Load == nil {
-		return leftOut, nil
-	}
-	pkg, err := u.Load()
-	if err != nil {
+func (c catalog) Decls(pkg policy.Package, _ string) (decls []*source.Func, err error) {
+	n := c[slices.IndexFunc(c, func(n *node) bool { return n.unit.Package == pkg })]
+	if err := n.open(n.unit.Dir); err != nil {
 		return nil, err
 	}
-	return slices.Concat(pkg.Decls, leftOut), nil
+	decls, err = n.unit.Source.Funcs()
+	for _, f := range n.LeftOut {
+		decls = append(decls, &source.Func{Name: f.Name, Alias: f.Alias})
+	}
+	return decls, err
 }

@@ -1,11 +1,15 @@
 package bazel
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -15,7 +19,7 @@ type Judge struct {
 	PolicyFiles
 }
 
-func (j *Judge) open() (*graph, *policy.Policy, error) {
+func (j *Judge) open() (*graph, *check.Gate, error) {
 	g, err := j.Bundles.read()
 	if err != nil {
 		return nil, nil, err
@@ -30,16 +34,16 @@ func notShipped(n *node) string {
 
 // Target judges the packages of one target, as -toolexec would. Code that does
 // not ship is let through with a line on stderr.
-func (j *Judge) Target(stderr io.Writer) (*policy.Result, error) {
+func (j *Judge) Target(stderr io.Writer) (*check.Result, error) {
 	g, p, err := j.open()
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(g.judged, func(n *node) bool { return n.Unjudged != "" }); i >= 0 {
-		if slices.ContainsFunc(g.judged, func(n *node) bool { return n.Directives || p.Covers(n.unit) }) {
+		if slices.ContainsFunc(g.judged, func(n *node) bool { return n.Directives || p.Covers(n.unit.Package) }) {
 			fmt.Fprintln(stderr, "gcgate: not checked:", notShipped(g.judged[i]))
 		}
-		return &policy.Result{Root: p.Dir, Skips: []string{notShipped(g.judged[i])}}, nil
+		return &check.Result{Root: p.Dir, Skips: []string{notShipped(g.judged[i])}}, nil
 	}
 	b, err := g.build(p)
 	if err != nil {
@@ -56,15 +60,15 @@ func (j *Judge) Target(stderr io.Writer) (*policy.Result, error) {
 
 // staleNames audits the rules that name no package but the target's own. A
 // generated library is passed over, as it is often embedded in one with the rest.
-func (g *graph) staleNames(p *policy.Policy, b *policy.Build) ([]policy.Finding, error) {
+func (g *graph) staleNames(p *check.Gate, b *program.Build) ([]check.Finding, error) {
 	n := g.judged[0]
 	if len(g.judged) > 1 || n.Test || n.Generated {
 		return nil, nil
 	}
-	own := *p
+	own := check.Gate{Policy: new(*p.Policy), Baseline: p.Baseline}
 	own.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(r *policy.Rule) bool {
 		return slices.ContainsFunc(r.Packages, func(pattern policy.Pattern) bool {
-			return pattern.Wild() || !pattern.Relative && pattern.Text != n.Path || !pattern.Matches(n.unit, p.Dir)
+			return pattern.Wild() || !pattern.Relative && pattern.Text != n.Path || !pattern.Match(n.unit.Package, p.Dir)
 		})
 	})
 	if len(own.Rules) == 0 {
@@ -74,19 +78,19 @@ func (g *graph) staleNames(p *policy.Policy, b *policy.Build) ([]policy.Finding,
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(result.Findings, func(f policy.Finding) bool { return f.Package != "" }), nil
+	return slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Package != "" }), nil
 }
 
 // Whole judges every package at once, as gcgate check does. It also returns the
 // baseline by which they would pass.
-func (j *Judge) Whole() (*policy.Result, policy.Debt, error) {
+func (j *Judge) Whole() (*check.Result, baseline.Debt, error) {
 	g, p, err := j.open()
 	if err != nil {
 		return nil, nil, err
 	}
 	leftOut := 0
 	for _, n := range g.judged {
-		if leftOut += n.LeftOutDirectives; n.Unjudged != "" && (n.Main || p.Covers(n.unit)) {
+		if leftOut += n.LeftOutDirectives; n.Unjudged != "" && (n.Main || p.Covers(n.unit.Package)) {
 			return nil, nil, fmt.Errorf("%s: test without it", notShipped(n))
 		}
 	}
@@ -94,39 +98,26 @@ func (j *Judge) Whole() (*policy.Result, policy.Debt, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	b.Whole = true
+	b.Whole, b.LeftOut = true, leftOut
 	result, err := p.Judge(b, catalog(slices.Concat(g.judged, g.imported)))
-	if err != nil {
+	if errors.Is(err, check.ErrNothingToCheck) {
+		return nil, nil, err
+	} else if err != nil {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
 	}
-	if leftOut > 0 {
-		result.Summary.Skipped += leftOut
-		result.Skips = append(result.Skips, fmt.Sprintf("%d directives are in files that build constraints leave out", leftOut))
-	}
-	if result.Summary == (policy.Summary{}) {
-		return nil, nil, driver.ErrNothingToCheck
-	}
-	covered, err := coveredBy(b, result)
-	return result, p.Baseline.Record(result.Debt, covered, false), err
+	return result, p.Baseline.Record(result.Debt, coveredBy(b, result), false), nil
 }
 
 // coveredBy returns the test of whether b has judged what a line of the baseline counts.
-func coveredBy(b *policy.Build, result *policy.Result) (func(policy.DebtKey) bool, error) {
-	judged := map[policy.DebtKey]bool{}
+func coveredBy(b *program.Build, result *check.Result) func(baseline.Key) bool {
+	judged := map[baseline.Key]bool{}
 	for _, u := range b.Units {
-		if u.Load == nil {
-			continue
-		}
-		pkg, err := u.Load()
-		if err != nil {
-			return nil, err
-		}
-		judged[policy.DebtKey{Target: policy.TargetOf(pkg), Package: u.Path}] = true
-		judged[policy.DebtKey{Target: policy.TargetOf(pkg), Package: u.Path, Test: u.Test}] = true
+		judged[baseline.Key{Target: baseline.TargetOf(*u.Target), Package: u.Path}] = true
+		judged[baseline.Key{Target: baseline.TargetOf(*u.Target), Package: u.Path, Test: u.Test}] = true
 	}
-	return func(k policy.DebtKey) bool {
-		return judged[policy.DebtKey{Target: k.Target, Package: k.Package, Test: k.Test}] && result.Counted(k)
-	}, nil
+	return func(k baseline.Key) bool {
+		return judged[baseline.Key{Target: k.Target, Package: k.Package, Test: k.Test}] && result.Counted(k)
+	}
 }
 
 // WriteFacts writes a line of JSON for each judged package.
@@ -135,21 +126,16 @@ func (b Bundles) WriteFacts(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	main := map[string]bool{}
-	for _, n := range slices.Concat(g.judged, g.imported) {
-		main[n.LinkPath] = n.Main
+	if i := slices.IndexFunc(g.judged, func(n *node) bool { return n.Unjudged != "" }); i >= 0 {
+		return fmt.Errorf("no facts: %s", notShipped(g.judged[i]))
 	}
-	for _, n := range g.judged {
-		if n.Unjudged != "" {
-			return fmt.Errorf("no facts: %s", notShipped(n))
-		}
-		pkg, err := n.load()
-		if err == nil {
-			err = pkg.WriteJSON(w, func(origin string) bool { return main[origin] })
-		}
-		if err != nil {
-			return err
-		}
+	build, err := g.build(&check.Gate{Policy: new(policy.Policy)})
+	if err != nil {
+		return err
 	}
-	return nil
+	return build.Settle(func(p *program.Program) {
+		for _, u := range build.Units {
+			p.Fail(factsfile.Encode(w, p.Package(u).Facts()))
+		}
+	})
 }

@@ -1,13 +1,10 @@
 package bazel
 
 import (
+	"os"
 	"path"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/gcgate/gcgate/facts"
 )
 
 // A layout says where a package's Go files are. Paths start at the execution
@@ -42,61 +39,23 @@ func isMain(dir string) bool {
 	return parts[0] != "external" && parts[0] != ".." && !slices.Contains(parts[:len(parts)-1], "vendor")
 }
 
-// relocate makes the file names in pkg relative to l.dir. They start at the
-// folder of the first file, which may be generated, or for cgo a temporary copy.
-func (l layout) relocate(pkg *facts.Package) {
-	names := map[string]string{}
-	for _, name := range l.sources {
-		shown := path.Base(name)
-		if rel, err := filepath.Rel(l.dir, name); err == nil && !isGenerated(name) {
-			shown = rel
+// relocate gives the files their places in the workspace. The compiler may have read a temporary copy.
+func (l layout) relocate(files []sourceFile) (err error) {
+	for i := range files {
+		f := &files[i]
+		at := slices.Index(l.sources, f.Names[0])
+		if at < 0 {
+			at = slices.IndexFunc(l.sources, func(name string) bool { return path.Base(name) == path.Base(f.Path) })
 		}
-		// Under cgo the files are named from the execution root.
-		names[name] = shown
-		if rel, err := filepath.Rel(pkg.Dir, name); err == nil {
-			names[rel] = shown
+		if f.Path = path.Join(l.dir, path.Base(f.Path)); at < 0 {
+			continue
 		}
-	}
-	pkg.Dir = l.dir
-	renameFiles(pkg, func(name string) string {
-		if shown, ok := names[name]; ok {
-			return shown
+		if f.Names = append(f.Names, l.sources[at]); !isGenerated(l.sources[at]) {
+			f.Path = l.sources[at]
 		}
-		if path.IsAbs(name) || strings.HasPrefix(name, "../") {
-			return path.Base(name)
-		}
-		return name
-	})
-}
-
-// renameFiles replaces every file name in pkg.
-func renameFiles(pkg *facts.Package, rename func(string) string) {
-	var walk func(reflect.Value)
-	walk = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Pointer:
-			walk(v.Elem())
-		case reflect.Slice:
-			for i := range v.Len() {
-				walk(v.Index(i))
-			}
-		case reflect.Struct:
-			var file *string
-			switch s := v.Addr().Interface().(type) {
-			case *facts.Pos:
-				file = &s.File
-			case *facts.Lines:
-				file = &s.File
-			default:
-				for i := range v.NumField() {
-					walk(v.Field(i))
-				}
-			}
-			if file != nil && *file != "" {
-				*file = rename(*file)
-			}
-		default:
+		if f.Text, err = os.ReadFile(l.sources[at]); err != nil {
+			return err
 		}
 	}
-	walk(reflect.ValueOf(pkg))
+	return nil
 }

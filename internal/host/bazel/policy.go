@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -20,7 +22,7 @@ type PolicyFiles struct {
 }
 
 // read reads no file but those given, since Bazel would not notice a change in another.
-func (f PolicyFiles) read(root string) (*policy.Policy, error) {
+func (f PolicyFiles) read(root string) (*check.Gate, error) {
 	names := f.Policy
 	if len(names) > 1 {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Ext(name) != ".toml" })
@@ -37,8 +39,8 @@ func (f PolicyFiles) read(root string) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := policy.Parse(workspacePath(names[0]), data)
-	if err != nil {
+	p := new(check.Gate)
+	if p.Policy, err = policy.Parse(workspacePath(names[0]), data, check.Grammar()); err != nil {
 		return nil, err
 	}
 	dir := path.Dir(p.File)
@@ -47,15 +49,15 @@ func (f PolicyFiles) read(root string) (*policy.Policy, error) {
 		if data, err = os.ReadFile(name); err != nil {
 			return nil, err
 		}
-		if p.Baseline, err = policy.ParseBaseline(workspacePath(name), data); err != nil {
+		if err := p.ParseBaseline(workspacePath(name), data); err != nil {
 			return nil, err
 		}
 	}
 	for _, r := range p.Rules {
 		if r.Hot != nil && !slices.Contains(f.Policy, path.Join(dir, r.Hot.Profile)) {
 			message := fmt.Sprintf("Bazel does not know of %s: make the policy a filegroup that also lists this source file", r.Hot.Profile)
-			return nil, &policy.FileError{File: p.File, Line: r.Hot.Line, Message: message}
+			return nil, &textfile.Error{File: p.File, Line: r.Hot.Line, Message: message}
 		}
 	}
-	return p, workspace.ReadProfiles(p)
+	return p, workspace.ReadProfiles(p.Policy)
 }

@@ -1,6 +1,7 @@
 package bazel
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,9 +12,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
-	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/toolexec"
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // The compiler of the mirrored SDK is this script. It takes its paths from the
@@ -93,18 +97,23 @@ func (m *mirror) run(ctx context.Context, argv []string) ([]*record, error) {
 
 // Compile stands in for the compiler: it runs argv, and leaves a bundle in dir.
 func Compile(ctx context.Context, dir string, argv []string, stdout io.Writer) error {
-	c, err := toolexec.NewCompile(ctx, argv[:1], argv[1:], stdout)
+	c, err := compiler.Parse(ctx, argv[:1], argv[1:], stdout)
 	if err != nil {
 		return err
 	}
 	if len(c.Files.Paths) == 0 { // The go command asks for the version.
 		return c.Run(ctx)
 	}
-	pkg, err := c.Capture(ctx, facts.DepthFull)
+	r, pkg := &record{Path: c.LinkPath(), LinkPath: c.LinkPath(), Unjudged: c.Unjudged()}, new(body)
+	r.load = func() (*body, error) { return pkg, nil }
+	if r.Unjudged != "" {
+		err = c.Run(ctx)
+	} else {
+		err = pkg.capture(ctx, c, r)
+	}
 	if err != nil {
 		return err
 	}
-	r := &record{Path: c.LinkPath(), LinkPath: c.LinkPath(), Unjudged: pkg.Unjudged, load: func() (*facts.Package, error) { return pkg, nil }}
 	if r.Imports, _, err = c.Imports(); err != nil {
 		return err
 	}
@@ -114,4 +123,33 @@ func Compile(ctx context.Context, dir string, argv []string, stdout io.Writer) e
 		r.Files = append(r.Files, filepath.Base(name))
 	}
 	return writeBundle(filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(r.LinkPath)))), []*record{r})
+}
+
+func (b *body) capture(ctx context.Context, c *compiler.Call, r *record) error {
+	evidence, err := c.Capture(ctx, program.FactsNeed)
+	if err != nil {
+		return err
+	}
+	compiled, err := object.Open(cmp.Or(c.Value("linkobj"), c.Archive()))
+	if err != nil {
+		return err
+	}
+	defer compiled.Close()
+	r.Target, b.Evidence = compiled.Header(), evidence.Encode()
+	files, err := c.Files.Written()
+	for _, f := range files {
+		text, readErr := os.ReadFile(f.Read)
+		b.Files, err = append(b.Files, sourceFile{f.Name, []string{f.Name}, text}), errors.Join(err, readErr)
+	}
+	// The assembler has listed what each function defines and names.
+	symabis, _ := os.ReadFile(c.Value("symabis"))
+	for line := range strings.Lines(string(symabis)) {
+		if words := strings.Fields(line); len(words) == 3 && words[0] == "def" {
+			b.Assembly = append(b.Assembly, &code.Func{Header: code.Header{Symbol: words[1], Assembly: true}})
+		} else if len(words) == 3 && b.Assembly != nil {
+			fn := b.Assembly[len(b.Assembly)-1]
+			fn.Refs = append(fn.Refs, code.Ref{Symbol: words[1]})
+		}
+	}
+	return err
 }

@@ -2,75 +2,105 @@ package driver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A Build is the packages of a session, compiled.
 type Build struct {
-	// Packages has each package after its imports.
+	*program.Build
+	// Packages has each package after its imports. Those that have only tests are not among Units.
 	Packages []*Package
 	session  *Session
 }
 
-// prefetch reads, in parallel, the facts that are sure to be needed.
-func (b *Build) prefetch() error {
+func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, error) {
+	b := &Build{&program.Build{Whole: true, Tags: s.flags.tags(), GOROOT: s.env.GOROOT}, packages, s}
+	b.Fetch = func(requests []program.Request) error { return b.fetch(ctx, requests) }
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range b.Packages {
-		if p.Depth == facts.DepthFull {
+	var leftOut atomic.Int64
+	for _, p := range packages {
+		if p.Main || p.Named {
 			group.Go(func() error {
-				_, err := p.Load()
+				n, err := s.findDirectives(p)
+				leftOut.Add(int64(n))
 				return err
 			})
 		}
+		if !p.compiled() {
+			continue
+		}
+		for _, name := range p.files() {
+			p.Source.Files = append(p.Source.Files, s.sources.file(name))
+		}
+		words, _ := splitQuoted(s.gcflagsFor(p)) // The go command has accepted them.
+		flags := compiler.ParseFlags(words)
+		p.Unjudged, b.Units = flags.Unjudged(), append(b.Units, p.Unit)
+		p.Archive = sync.OnceValues(func() (*object.Archive, error) {
+			a, err := object.Open(p.listed.Export)
+			if err != nil {
+				return nil, fmt.Errorf("reading the archive of %s: %w: run go clean -cache", p.ID, err)
+			}
+			return a, nil
+		})
 	}
-	return group.Wait()
+	b.Partial = b.isPartial()
+	err := group.Wait()
+	b.LeftOut = int(leftOut.Load())
+	return b, err
 }
 
-// ignoreSpare hides what only an earlier run had captured, so that it cannot sway this one.
-func (b *Build) ignoreSpare(need plan) {
-	for _, p := range b.Packages {
-		switch load, depth := p.Load, need[p.pattern].Depth; {
-		case depth >= p.Depth:
-		case depth == facts.DepthNone:
-			p.Depth, p.Load = depth, nil
-		default:
-			p.Depth, p.Load = depth, sync.OnceValues(func() (*facts.Package, error) {
-				pkg, err := load()
-				if err != nil {
-					return nil, err
-				}
-				return pkg.WithoutEscapes(), nil
-			})
+func (p *Package) files() []string { return p.paths(p.listed.GoFiles, p.listed.CgoFiles) }
+
+func (p *Package) paths(lists ...[]string) []string {
+	names := slices.Concat(lists...)
+	for i, name := range names {
+		names[i] = workspace.Abs(p.Dir, name)
+	}
+	return names
+}
+
+// findDirectives sets p.Directives, and counts those in the files that are not part of the build.
+func (s *Session) findDirectives(p *Package) (leftOut int, err error) {
+	for _, name := range p.files() {
+		mentions, err := s.sources.mentionsDirective(name)
+		if p.Directives = p.Directives || mentions; err != nil {
+			return 0, err
 		}
 	}
-}
-
-// ForPolicy returns the build as the evaluator takes it.
-func (b *Build) ForPolicy() *policy.Build {
-	s := b.session
-	out := &policy.Build{Whole: true, Tags: s.flags.tags()}
-	for _, p := range b.Packages {
-		if p.compiled() {
-			out.Units = append(out.Units, p.Unit)
+	if p.ID != p.Path || !p.Named {
+		return 0, nil
+	}
+	excluded := p.paths(p.listed.IgnoredGoFiles)
+	if !s.opts.Test {
+		excluded = append(excluded, p.paths(p.listed.TestGoFiles, p.listed.XTestGoFiles)...)
+	}
+	for _, name := range excluded {
+		if mentions, _ := s.sources.mentionsDirective(name); mentions {
+			src, _ := s.sources.file(name).Read()
+			leftOut += source.CountDirectives(src)
 		}
 	}
-	return out
+	return leftOut, nil
 }
 
-// IsPartial reports whether the main module has a package that is not in the build.
-func (b *Build) IsPartial() bool {
+// isPartial reports whether the main module has a package that is not in the build.
+func (b *Build) isPartial() bool {
 	w := b.session.Workspace
 	// A wildcard also leaves out the packages that are for other targets.
 	if slices.ContainsFunc(b.session.opts.Patterns, func(pattern string) bool {
@@ -88,60 +118,43 @@ func (b *Build) IsPartial() bool {
 	return found || err != nil
 }
 
-// Named returns the facts of the packages that the patterns match, by ID. It needs CaptureNamed.
-func (b *Build) Named() ([]*Package, error) {
-	var named []*Package
+// Named returns the compiled packages that the patterns match, by ID.
+func (b *Build) Named() (named []*program.Unit, err error) {
 	for _, p := range b.Packages {
-		if !p.Named || p.Load == nil {
+		if !p.Named || !p.compiled() {
 			continue
 		}
-		if pkg, err := p.Load(); err != nil {
-			return nil, err
-		} else if pkg.Unjudged != "" {
-			return nil, fmt.Errorf("%s is built with %s, which is not the code that ships", p.Path, pkg.Unjudged)
+		if p.Unjudged != "" {
+			return nil, fmt.Errorf("%s is built with %s, which is not the code that ships", p.Path, p.Unjudged)
 		}
-		named = append(named, p)
+		named = append(named, p.Unit)
 	}
-	slices.SortFunc(named, func(a, b *Package) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(named, func(a, b *program.Unit) int { return strings.Compare(a.ID, b.ID) })
 	return named, nil
 }
 
-// IsMain returns the test of whether an import path is in the main module,
-// which is how facts files choose the generic code that they show.
-func (b *Build) IsMain() func(path string) bool {
-	main := map[string]bool{}
-	for _, p := range b.Packages {
-		main[p.Path] = p.Main
-	}
-	return func(path string) bool { return main[path] }
-}
-
-func (s *Session) catalog(ctx context.Context) *workspace.Catalog {
-	return s.Workspace.Catalog(ctx, s.Policy, "go", s.flags.locating())
-}
-
-// ErrNothingToCheck reports a run in which nothing was asserted.
-var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no directive; gcgate init writes a policy")
-
-// Judge returns the verdict of the session's policy.
-func (b *Build) Judge(ctx context.Context) (*policy.Result, error) {
-	s := b.session
-	build := b.ForPolicy()
-	build.Partial = b.IsPartial()
-	result, err := s.Policy.Judge(build, s.catalog(ctx))
+// Facts calls visit with the facts of each named package.
+func (b *Build) Facts(visit func(*program.Unit, *facts.Package) error) error {
+	named, err := b.Named()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	excluded := 0
-	for _, p := range b.Packages {
-		excluded += p.scan.excluded
+	if err := b.Require(named, program.FactsNeed); err != nil {
+		return err
 	}
-	if excluded > 0 {
-		result.Summary.Skipped += excluded
-		result.Skips = append(result.Skips, fmt.Sprintf("%d directives are in test files, or in files that build constraints leave out", excluded))
+	for _, u := range named {
+		var pkg *facts.Package
+		if err := b.Settle(func(p *program.Program) { pkg = p.Package(u).Facts() }); err != nil {
+			return err
+		}
+		if err := visit(u, pkg); err != nil {
+			return err
+		}
 	}
-	if result.Summary == (policy.Summary{}) {
-		return result, ErrNothingToCheck
-	}
-	return result, nil
+	return nil
+}
+
+// Judge returns the verdict of the session's gate.
+func (b *Build) Judge(ctx context.Context) (*check.Result, error) {
+	return b.session.Gate.Judge(b.Build, b.session.Catalog(ctx))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/wild"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -15,7 +16,7 @@ import (
 type gcflag struct {
 	pattern, flags string
 	// tools are the packages behind the pattern "tool".
-	tools []*policy.Unit
+	tools []policy.Package
 }
 
 func (s *Session) readGcflags(ctx context.Context) (err error) {
@@ -26,7 +27,7 @@ func (s *Session) readGcflags(ctx context.Context) (err error) {
 			f.pattern, f.flags = strings.TrimSpace(pattern), flags
 		}
 		if f.pattern == "tool" {
-			if f.tools, err = s.catalog(ctx).Packages(policy.Pattern{Text: f.pattern}); err != nil {
+			if f.tools, err = s.Catalog(ctx).Packages(policy.Pattern{Text: f.pattern}); err != nil {
 				return err
 			}
 		}
@@ -62,10 +63,10 @@ func (f gcflag) matches(p *Package, cwd string) bool {
 	case pattern == "work":
 		return p.Main
 	case pattern == "tool":
-		return slices.ContainsFunc(f.tools, func(u *policy.Unit) bool { return u.Path == name })
+		return slices.ContainsFunc(f.tools, func(u policy.Package) bool { return u.Path == name })
 	case build.IsLocalImport(filepath.ToSlash(pattern)):
 		pattern, name = filepath.ToSlash(filepath.Join(cwd, pattern)), filepath.ToSlash(p.Dir)
 	}
 	// A wildcard does not stand for a vendor folder.
-	return policy.MatchPath(pattern, name) && strings.Count("/"+name, "/vendor/") <= strings.Count("/"+pattern, "/vendor/")
+	return wild.Path(pattern, name) && strings.Count("/"+name, "/vendor/") <= strings.Count("/"+pattern, "/vendor/")
 }

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,33 +17,14 @@ type goFlags struct {
 	all    []string
 }
 
-// readGoFlags takes flags in the form -name or -name=value.
-func readGoFlags(commandLine []string) (goFlags, error) {
-	fromEnv, err := splitQuoted(goEnv("GOFLAGS"))
+// readGoFlags takes GOFLAGS, and flags in the form -name or -name=value.
+func readGoFlags(env string, commandLine []string) (goFlags, error) {
+	fromEnv, err := splitQuoted(env)
 	if err != nil {
 		return goFlags{}, fmt.Errorf("GOFLAGS: %w", err)
 	}
 	passed := slices.DeleteFunc(slices.Clone(commandLine), func(f string) bool { return flagName(f) == "toolexec" })
 	return goFlags{passed, append(fromEnv, commandLine...)}, nil
-}
-
-// goEnv does what "go env" does, in a fraction of the time of a warm check.
-func goEnv(key string) string {
-	if value := os.Getenv(key); value != "" {
-		return value
-	}
-	file := os.Getenv("GOENV")
-	if dir, err := os.UserConfigDir(); file == "" && err == nil {
-		file = filepath.Join(dir, "go", "env")
-	}
-	data, _ := os.ReadFile(file) // The go command ignores a missing one too.
-	value := ""
-	for line := range strings.Lines(string(data)) {
-		if v, ok := strings.CutPrefix(line, key+"="); ok {
-			value = strings.TrimSpace(v)
-		}
-	}
-	return value
 }
 
 func flagName(flag string) string {
@@ -116,7 +96,7 @@ func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
 		before = nil
 	}
 	for len(after) > 0 && strings.HasPrefix(after[0], "-") {
-		if !strings.Contains(after[0], "=") && len(after) > 1 {
+		if !strings.Contains(after[0], "=") && flagName(after[0]) != "skip-debug-builds" && len(after) > 1 {
 			after = after[1:]
 		}
 		after = after[1:]

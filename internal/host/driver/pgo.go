@@ -2,13 +2,16 @@ package driver
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"go/build"
 	"io"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 )
 
@@ -39,11 +42,37 @@ func (s *Session) profilesOf(packages []*Package) (profiles []string) {
 	return profiles
 }
 
+// likelyProfiles returns the profiles that the patterns are likely to use. Preparing
+// those first spares a cold cache one build without them.
+func (s *Session) likelyProfiles() (profiles []string) {
+	if flag := s.flags.last("pgo"); flag == "off" {
+		return nil
+	} else if flag != "" && flag != "auto" {
+		return []string{workspace.Abs(s.Workspace.Cwd, flag)}
+	}
+	for _, pattern := range s.opts.Patterns {
+		// Commands are nearly always at the top, or one or two folders down.
+		dir, wild := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
+		for _, below := range []string{"", "*", "cmd/*"} {
+			if build.IsLocalImport(dir) && (wild || below == "") {
+				found, _ := fs.Glob(os.DirFS(filepath.Join(s.Workspace.Cwd, dir)), path.Join(below, "default.pgo"))
+				for _, name := range found {
+					profiles = append(profiles, filepath.Join(s.Workspace.Cwd, dir, name))
+				}
+			}
+		}
+	}
+	return profiles
+}
+
 // prepare puts the profiles into the build cache, and reports whether any was new to this run.
 func (s *Session) prepare(ctx context.Context, profiles []string) (fresh bool, err error) {
 	for _, name := range profiles {
 		if slices.Contains(s.prepared, name) {
 			continue
+		}
+		if s.flags.isOn("a") {
+			return false, errors.New("under -a, go list compiles without its PGO profile: leave out -a")
 		}
 		other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
 		if err != nil {
@@ -51,31 +80,10 @@ func (s *Session) prepare(ctx context.Context, profiles []string) (fresh bool, e
 		}
 		// There is nothing to compile in unsafe.
 		args := append(s.flags.locating(), "-buildmode=default", "-toolexec="+joinQuoted(other), "-pgo="+name, "unsafe")
-		if err := s.runGo(ctx, append([]string{"build"}, args...), nil, io.Discard); err != nil {
+		if err := s.runGo(ctx, append([]string{"build"}, args...), io.Discard); err != nil {
 			return false, err
 		}
 		s.prepared, fresh = append(s.prepared, name), true
 	}
 	return fresh, nil
-}
-
-// checkProfiled fails if a package was captured without the profile that go build would use.
-func (b *Build) checkProfiled() error {
-	seen := map[*Package]bool{}
-	work := slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool { return b.session.profileOf(p) == "" })
-	for ; len(work) > 0; work = work[1:] {
-		p := work[0]
-		if seen[p] {
-			continue
-		}
-		if seen[p], work = true, append(work, p.imports...); p.Depth < facts.DepthFull {
-			continue
-		}
-		if pkg, err := p.Load(); err != nil {
-			return err
-		} else if !pkg.Profiled && pkg.Unjudged == "" {
-			return fmt.Errorf("the go command compiled %s without its PGO profile, as it does under -a or with a build cache that keeps nothing", p.Path)
-		}
-	}
-	return nil
 }

@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,13 +18,13 @@ var ErrBuild = errors.New("the build failed, so nothing was judged")
 
 // runGo runs the go command. On a signal that neither stops its compilers nor
 // removes its temporary folder, so both are done here.
-func (s *Session) runGo(ctx context.Context, args, env []string, stdout io.Writer) error {
+func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, stdout, &s.goOutput
-	cmd.Env, cmd.WaitDelay = append(cmd.Environ(), env...), time.Minute
+	cmd.WaitDelay = time.Minute
 	cancelWithChildren(cmd)
 	if !s.flags.isOn("work") {
-		temp, err := os.MkdirTemp(goEnv("GOTMPDIR"), "gcgate-")
+		temp, err := os.MkdirTemp(s.env.GOTMPDIR, "gcgate-")
 		if err == nil {
 			temp, err = filepath.Abs(temp)
 		}
@@ -30,7 +32,7 @@ func (s *Session) runGo(ctx context.Context, args, env []string, stdout io.Write
 			return fmt.Errorf("making a temporary folder: %w", err)
 		}
 		defer removeTemp(temp)
-		cmd.Env = append(cmd.Env, "GOTMPDIR="+temp)
+		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+temp)
 	}
 	err := cmd.Run()
 	switch failure, failed := errors.AsType[*exec.ExitError](err); {
@@ -42,6 +44,22 @@ func (s *Session) runGo(ctx context.Context, args, env []string, stdout io.Write
 		return ErrBuild
 	}
 	return err
+}
+
+// A goEnv is the settings of the go command that gcgate has to know.
+type goEnv struct{ GOFLAGS, GOROOT, GOTMPDIR string }
+
+// readGoEnv asks the go command, since its settings can come from several files.
+func readGoEnv(ctx context.Context, dir string, stderr io.Writer) (env goEnv, err error) {
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOFLAGS", "GOROOT", "GOTMPDIR")
+	cmd.Dir, cmd.Stderr = dir, stderr
+	out, err := cmd.Output()
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		return env, cmp.Or(context.Cause(ctx), ErrBuild)
+	} else if err != nil {
+		return env, err
+	}
+	return env, json.Unmarshal(out, &env)
 }
 
 // removeTemp tries again for a moment, since a compiler that is ending may still write there.

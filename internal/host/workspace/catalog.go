@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A Catalog is the policy.Catalog of a workspace. It reads the main modules
+// A Catalog is the check.Catalog of a workspace. It reads the main modules
 // from disk, and asks the go command about other packages.
 type Catalog struct {
 	ctx      context.Context
@@ -23,24 +23,24 @@ type Catalog struct {
 	root     string
 	goCmd    string
 	flags    []string
-	packages map[string][]*policy.Unit
+	packages map[string][]policy.Package
 	sources  map[string][]*sourceFile
 }
 
 type sourceFile struct {
 	name   string
 	src    []byte
-	parsed *source.File
+	parsed *source.Parsed
 }
 
 // Catalog returns the catalog for p. flags are the go command's that bear on
 // where packages are, such as -modfile.
 func (w *Workspace) Catalog(ctx context.Context, p *policy.Policy, goCmd string, flags []string) *Catalog {
-	return &Catalog{ctx, w, p.Dir, goCmd, flags, map[string][]*policy.Unit{}, map[string][]*sourceFile{}}
+	return &Catalog{ctx, w, p.Dir, goCmd, flags, map[string][]policy.Package{}, map[string][]*sourceFile{}}
 }
 
-// Packages implements policy.Catalog.
-func (c *Catalog) Packages(pattern policy.Pattern) ([]*policy.Unit, error) {
+// Packages implements check.Catalog.
+func (c *Catalog) Packages(pattern policy.Pattern) ([]policy.Package, error) {
 	units, known := c.packages[pattern.Text]
 	var err error
 	if !known {
@@ -50,7 +50,7 @@ func (c *Catalog) Packages(pattern policy.Pattern) ([]*policy.Unit, error) {
 	return units, err
 }
 
-func (c *Catalog) find(pattern policy.Pattern) ([]*policy.Unit, error) {
+func (c *Catalog) find(pattern policy.Pattern) ([]policy.Package, error) {
 	switch {
 	case pattern.Relative && pattern.Wild():
 		return c.below(filepath.Join(c.root, pattern.Base()))
@@ -61,13 +61,13 @@ func (c *Catalog) find(pattern policy.Pattern) ([]*policy.Unit, error) {
 		}
 		for _, m := range c.w.Modules {
 			if importPath, ok := m.importPath(dir); ok && c.w.IsMain(importPath, dir) {
-				return []*policy.Unit{c.w.Unit(importPath, importPath, dir, false)}, nil
+				return []policy.Package{c.w.Package(importPath, importPath, dir, false)}, nil
 			}
 		}
-		return []*policy.Unit{{Dir: dir}}, nil
+		return []policy.Package{{Dir: dir}}, nil
 	}
 	if u := c.w.Locate(pattern.Text); u != nil && spelledAsOnDisk(c.w.Root, u.Dir) {
-		return []*policy.Unit{u}, nil
+		return []policy.Package{*u}, nil
 	} else if u != nil {
 		return nil, nil
 	}
@@ -99,7 +99,7 @@ func spelledAsOnDisk(root, dir string) bool {
 	return true
 }
 
-func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
+func (c *Catalog) below(dir string) (units []policy.Package, err error) {
 	for _, m := range c.w.Modules {
 		start := dir
 		if _, inside := m.importPath(dir); !inside {
@@ -108,7 +108,7 @@ func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
 			continue
 		}
 		err := m.walk(start, func(importPath, dir string, _ []string) error {
-			units = append(units, c.w.Unit(importPath, importPath, dir, false))
+			units = append(units, c.w.Package(importPath, importPath, dir, false))
 			return nil
 		})
 		if err != nil {
@@ -118,8 +118,8 @@ func (c *Catalog) below(dir string) (units []*policy.Unit, err error) {
 	return units, nil
 }
 
-func (c *Catalog) list(pattern string) (units []*policy.Unit, err error) {
-	args := append([]string{"list", "-e", "-find", "-toolexec=", "-buildvcs=false", "-f={{.Standard}} {{.ImportPath}} {{.Dir}}"}, c.flags...)
+func (c *Catalog) list(pattern string) (units []policy.Package, err error) {
+	args := append([]string{"list", "-e", "-find", "-toolexec=", "-buildvcs=false", "-json=Standard,ImportPath,Dir"}, c.flags...)
 	cmd := exec.CommandContext(c.ctx, c.goCmd, append(args, pattern)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = c.w.Cwd, &stderr
@@ -127,18 +127,23 @@ func (c *Catalog) list(pattern string) (units []*policy.Unit, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("go list %s: %w: %s", pattern, err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	for line := range strings.Lines(string(out)) {
-		if words := strings.SplitN(strings.TrimRight(line, "\r\n"), " ", 3); len(words) == 3 && words[2] != "" {
-			if files, _ := goFiles(words[2]); len(files) > 0 {
-				units = append(units, c.w.Unit(words[1], words[1], words[2], words[0] == "true"))
-			}
+	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
+		var listed struct {
+			ImportPath, Dir string
+			Standard        bool
+		}
+		if err := dec.Decode(&listed); err != nil {
+			return nil, fmt.Errorf("go list %s: %w", pattern, err)
+		}
+		if files, _ := goFiles(listed.Dir); len(files) > 0 {
+			units = append(units, c.w.Package(listed.ImportPath, listed.ImportPath, listed.Dir, listed.Standard))
 		}
 	}
 	return units, nil
 }
 
-// Decls implements policy.Catalog.
-func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err error) {
+// Decls implements check.Catalog.
+func (c *Catalog) Decls(u policy.Package, needle string) (decls []*source.Func, err error) {
 	files, known := c.sources[u.Dir]
 	if !known {
 		names, err := goFiles(u.Dir)
@@ -152,7 +157,7 @@ func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err
 		}
 		c.sources[u.Dir] = files
 	}
-	var parsed []*source.File
+	var parsed []*source.Parsed
 	for _, f := range files {
 		if !bytes.Contains(f.src, []byte(needle)) {
 			continue
@@ -160,7 +165,7 @@ func (c *Catalog) Decls(u *policy.Unit, needle string) (decls []*facts.Decl, err
 		if f.parsed == nil {
 			f.parsed = source.Outline(f.name, f.src)
 		}
-		decls, parsed = append(decls, f.parsed.Decls...), append(parsed, f.parsed)
+		decls, parsed = append(decls, f.parsed.Funcs...), append(parsed, f.parsed)
 	}
 	source.ResolveAliases(parsed)
 	return decls, nil

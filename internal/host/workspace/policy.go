@@ -3,12 +3,14 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -27,29 +29,28 @@ func (w *Workspace) PolicyFile(flag string) string {
 	return nearest(w.Cwd, w.Root, policy.FileName)
 }
 
-// ReadPolicy reads a policy and its baseline, but not its profiles. With no
-// file, it returns a policy without rules.
-func (w *Workspace) ReadPolicy(file string) (*policy.Policy, error) {
-	p := &policy.Policy{Dir: w.Root}
+// ReadGate reads a policy and its baseline, but not its profiles. With no file,
+// the policy has no rules.
+func (w *Workspace) ReadGate(file string) (*check.Gate, error) {
+	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}}
 	if file != "" {
-		data, err := readLimited(file)
+		data, err := textfile.Read(file)
 		if err != nil {
 			return nil, fmt.Errorf("reading the policy: %w", err)
 		}
-		if p, err = policy.Parse(w.shown(file), data); err != nil {
+		if g.Policy, err = policy.Parse(w.shown(file), data, check.Grammar()); err != nil {
 			return nil, err
 		}
-		p.Dir = w.respell(filepath.Dir(file))
-		w.placePatterns(p)
+		g.Dir = w.respell(filepath.Dir(file))
+		w.placePatterns(g.Policy)
 	}
-	data, err := readLimited(p.BaselineFile())
+	data, err := textfile.Read(baseline.File(g.Policy))
 	if errors.Is(err, fs.ErrNotExist) {
-		return p, nil
+		return g, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the baseline: %w", err)
 	}
-	p.Baseline, err = policy.ParseBaseline(w.shown(p.BaselineFile()), data)
-	return p, err
+	return g, g.ParseBaseline(w.shown(baseline.File(g.Policy)), data)
 }
 
 // placePatterns tells the import paths in p which folders they stand for.
@@ -77,22 +78,12 @@ func ReadProfiles(p *policy.Policy) error {
 		if profiles[name] == nil {
 			var err error
 			if profiles[name], err = hotspots.Read(name); err != nil {
-				return &policy.FileError{File: p.File, Line: r.Hot.Line, Message: err.Error()}
+				return textfile.Errorf(p.File, r.Hot.Line, "%v", err)
 			}
 		}
 		r.Hot.Funcs = hotspots.ByPackage(profiles[name].Hottest(r.Hot.Percent))
 	}
 	return nil
-}
-
-// readLimited stops one byte past the limit, for the parser to refuse.
-func readLimited(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, policy.MaxFileSize+1))
 }
 
 // shown shortens a path for messages.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -137,17 +137,17 @@ func (w *Workspace) IsMain(importPath, dir string) bool {
 	return false
 }
 
-// Unit describes a package, for judging. id may have the suffix of a variant.
-func (w *Workspace) Unit(id, linkPath, dir string, std bool) *policy.Unit {
+// Package describes a package, for judging. id may have the suffix of a variant.
+func (w *Workspace) Package(id, linkPath, dir string, std bool) policy.Package {
 	importPath, _, _ := strings.Cut(id, " [")
-	return &policy.Unit{ID: id, Path: importPath, LinkPath: linkPath, Dir: dir, Std: std, Main: w.IsMain(importPath, dir), Test: strings.HasSuffix(id, ".test]")}
+	return policy.Package{Path: importPath, LinkPath: linkPath, Dir: dir, Std: std, Main: w.IsMain(importPath, dir), Test: strings.HasSuffix(id, ".test]")}
 }
 
 // Locate returns the package importPath of a main module, or nil if there is none.
-func (w *Workspace) Locate(importPath string) *policy.Unit {
+func (w *Workspace) Locate(importPath string) *policy.Package {
 	for _, dir := range w.dirsOf(importPath) {
 		if files, _ := goFiles(dir); len(files) > 0 && w.IsMain(importPath, dir) {
-			return w.Unit(importPath, importPath, dir, false)
+			return new(w.Package(importPath, importPath, dir, false))
 		}
 	}
 	return nil
@@ -234,12 +234,12 @@ func (w *Workspace) AnyPackage(accept func(dir string, files []string) bool) (bo
 	return false, nil
 }
 
-// MentionsNoalloc reports whether a file of a main module may hold a noalloc directive.
-func (w *Workspace) MentionsNoalloc() (bool, error) {
+// MayFollowCalls reports whether a file of a main module may hold a directive that reads the code of callees.
+func (w *Workspace) MayFollowCalls() (bool, error) {
 	return w.AnyPackage(func(_ string, files []string) bool {
 		return slices.ContainsFunc(files, func(name string) bool {
 			src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
-			return source.MentionsNoalloc(src)
+			return check.MayFollowCalls(src)
 		})
 	})
 }

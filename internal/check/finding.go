@@ -1,0 +1,97 @@
+package check
+
+import (
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A Status is how an assertion ended, where it did not hold.
+type Status string
+
+// The statuses of findings. Held and skipped assertions are only counted.
+const (
+	Violated Status = "violated"
+	Unproven Status = "unproven"
+)
+
+// AllowCheck is the Check of the warning about an allow that excuses nothing.
+const AllowCheck = "allow"
+
+// A Location is a place in a file. File is slash-separated and relative to
+// Result.Root; it starts with ".." or is absolute for code outside it.
+type Location struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+// A Note is a step of a finding's explanation: a link of a call chain or of an
+// escape flow. File is empty where it has no place.
+type Note struct {
+	Location
+	Message string `json:"message"`
+}
+
+// A Finding is an assertion that is violated or unproven at one place.
+type Finding struct {
+	Status Status       `json:"status"`
+	Level  policy.Level `json:"level"`
+	Check  string       `json:"check"`
+	// Rule is the rule's name; empty for a directive or a rule without one.
+	Rule string `json:"rule"`
+	// Package and Func name the function that holds the place. Both are empty
+	// for a stale name, which is reported at its line of the policy.
+	Package string `json:"package"`
+	Func    string `json:"func"`
+	Location
+	// Message says what is wrong and why, on one line.
+	Message string `json:"message"`
+	// Hint says what to try.
+	Hint    string `json:"hint,omitempty"`
+	Related []Note `json:"related"`
+}
+
+// A findingKey is equal for findings that would read the same.
+type findingKey struct {
+	Location
+	check, fn, message string
+}
+
+func (f *Finding) key() findingKey { return findingKey{f.Location, f.Check, f.Func, f.Message} }
+
+// A Summary counts how the assertions ended. Violated and Unproven count
+// findings, those of level warning included.
+type Summary struct {
+	Held     int `json:"held"`
+	Violated int `json:"violated"`
+	Unproven int `json:"unproven"`
+	Skipped  int `json:"skipped"`
+	// Baselined counts the findings that the baseline excuses.
+	Baselined int `json:"baselined,omitempty"`
+}
+
+// A Result is the verdict on one build.
+type Result struct {
+	// Root is the absolute folder that locations are relative to.
+	Root     string
+	Findings []Finding
+	Summary  Summary
+	// Skips says, once each, why assertions were skipped.
+	Skips []string
+	// Debt is what a baseline must hold for this build to pass.
+	Debt baseline.Debt
+	// NotInlinable are the symbols of the functions that were asserted to inline, and cannot.
+	NotInlinable []string
+
+	uncounted map[baseline.Key]bool
+}
+
+// Failed reports whether a finding fails the build.
+func (r *Result) Failed() bool {
+	for i := range r.Findings {
+		if r.Findings[i].Level == policy.Error {
+			return true
+		}
+	}
+	return false
+}

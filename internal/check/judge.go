@@ -1,0 +1,214 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A judge is one reading of a program by a gate.
+type judge struct {
+	gate   *Gate
+	prog   *program.Program
+	result Result
+	// reports are the findings of the package being judged.
+	reports []*report
+
+	outcomes, allows map[outcomeKey]*outcome
+	matched          map[selector]bool
+	// directiveRule stands in for the rule of a directive.
+	directiveRule *policy.Rule
+	obligations   map[*program.Package]*obligations
+	concerned     map[*program.Package]bool
+	demanding     map[*program.Package]demands
+	searches      map[searchKey]*search
+	// anyTarget is the baseline with its targets merged.
+	anyTarget baseline.Debt
+}
+
+func newJudge(g *Gate, p *program.Program) *judge {
+	return &judge{
+		gate: g, prog: p, result: Result{Root: g.Dir, Debt: baseline.Debt{}, uncounted: map[baseline.Key]bool{}},
+		outcomes: map[outcomeKey]*outcome{}, allows: map[outcomeKey]*outcome{}, matched: map[selector]bool{},
+		directiveRule: &policy.Rule{Level: policy.Error},
+		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
+		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
+	}
+}
+
+func (j *judge) run(catalog Catalog) *Result {
+	judged := j.prog.Packages[:len(j.prog.Units)]
+	reports := make([][]*report, len(judged))
+	for i, pkg := range judged {
+		j.reports = nil
+		j.judgePackage(pkg)
+		reports[i] = j.reports
+	}
+	excused := map[findingKey]bool{}
+	withTests := slices.ContainsFunc(judged, func(pkg *program.Package) bool { return pkg.Test })
+	for i, pkg := range judged {
+		if j.reports = reports[i]; j.isConcerned(pkg) && pkg.Unjudged == "" {
+			j.judgeUnseen(pkg, withTests)
+			j.warnOfIdleAllows(pkg)
+		}
+		j.settle(pkg, excused)
+	}
+	j.dropTestDebt()
+	if catalog != nil {
+		j.audit(catalog)
+	}
+	j.summarise(len(excused))
+	return &j.result
+}
+
+func (j *judge) isConcerned(pkg *program.Package) bool {
+	if pkg == nil {
+		return false
+	}
+	concerned, known := j.concerned[pkg]
+	if !known {
+		concerned = j.gate.Concerns(pkg.Unit)
+		j.concerned[pkg] = concerned
+	}
+	return concerned
+}
+
+// demands are what a package, and those below it, ask of their importers.
+type demands struct {
+	// inlining says that a function must be inlined, and instances that a generic one has assertions.
+	inlining, instances bool
+}
+
+func (j *judge) demandsOf(pkg *program.Package) demands {
+	d, known := j.demanding[pkg]
+	if known || pkg == nil {
+		return d
+	}
+	for _, f := range j.obligationsOf(pkg).funcs {
+		d = demands{d.inlining || f.mustInline() != nil, d.instances || f.Generic && f.assertions != nil}
+	}
+	for _, u := range pkg.Imports {
+		below := j.demandsOf(j.prog.Package(u))
+		d = demands{d.inlining || below.inlining, d.instances || below.instances}
+	}
+	j.demanding[pkg] = d
+	return d
+}
+
+func (j *judge) judgePackage(pkg *program.Package) {
+	var funcs []*program.Func
+	for _, f := range j.obligationsOf(pkg).funcs {
+		if f.assertions != nil {
+			funcs = append(funcs, pkg.FuncsOf(pkg, f.Func)...)
+		}
+	}
+	asked := j.demandsOf(pkg)
+	if asked.instances {
+		funcs = append(funcs, pkg.Instances(func(home *program.Package, name string) bool {
+			return slices.ContainsFunc(j.obligationsOf(home).byName[sym.PlainName(name)], func(f *function) bool { return f.assertions != nil })
+		})...)
+	}
+	var callers []*program.Code
+	if asked.inlining && pkg.Main {
+		callers = pkg.Users(func(symbol string) bool { return j.mustInline(pkg, symbol) != nil })
+	}
+	if pkg.Unjudged != "" && (j.isConcerned(pkg) || funcs != nil || callers != nil) {
+		j.prog.Fail(&DebugBuildError{pkg.Path, pkg.Unjudged})
+		return
+	}
+	for _, fn := range funcs {
+		for _, a := range j.functionOf(fn.Decl, fn.Home).assertions {
+			j.newSubject(pkg, fn.Home, fn.Decl, fn, a).judge()
+		}
+	}
+	if asked.inlining && pkg.Main {
+		j.judgeCallers(pkg, callers)
+	}
+	if !j.prog.Whole {
+		j.prepareForImporters(pkg)
+	}
+}
+
+// A DebugBuildError refuses to judge code that is not the code that ships.
+type DebugBuildError struct{ Package, Flag string }
+
+func (e *DebugBuildError) Error() string {
+	return fmt.Sprintf("%s is built with %s, which is not the code that ships: check without it", e.Package, e.Flag)
+}
+
+// judgeUnseen settles the assertions of pkg for which no code turned up.
+func (j *judge) judgeUnseen(pkg *program.Package, withTests bool) {
+	for _, f := range j.obligationsOf(pkg).funcs {
+		for _, a := range f.assertions {
+			if !a.outcome.judged && !a.outcome.skipped {
+				j.newSubject(pkg, pkg, f.Func, nil, a).judgeWithoutCode()
+			}
+		}
+		if f.Generic {
+			j.uncountGeneric(pkg, f.Func, withTests)
+		}
+		if f.mustInline() != nil && j.prog.Partial {
+			j.result.Summary.Skipped++
+			j.noteSkip("calls of must-inline functions from packages outside this run were not seen")
+		}
+	}
+}
+
+func (j *judge) noteSkip(why string) {
+	if !slices.Contains(j.result.Skips, why) {
+		j.result.Skips = append(j.result.Skips, why)
+	}
+}
+
+// locate names the file of pos from the policy's folder.
+func (j *judge) locate(pos source.Pos) Location {
+	at := Location(pos)
+	if rel, err := filepath.Rel(j.gate.Dir, pos.File); err == nil && pos.File != "" {
+		at.File = filepath.ToSlash(rel)
+	}
+	return at
+}
+
+func (j *judge) summarise(baselined int) {
+	r := &j.result
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(source.Pos(a.Location).Compare(source.Pos(b.Location)),
+			cmp.Compare(a.Check, b.Check), cmp.Compare(a.Func, b.Func), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Level, b.Level))
+	})
+	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.key() == b.key() })
+	if r.Findings == nil {
+		r.Findings = []Finding{}
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if f.Related == nil {
+			f.Related = []Note{}
+		}
+		if f.Status == Unproven {
+			r.Summary.Unproven++
+		} else if f.Check != AllowCheck {
+			r.Summary.Violated++
+		}
+	}
+	r.Summary.Baselined = baselined
+	for _, o := range j.outcomes {
+		switch {
+		case o.failed:
+		case o.judged:
+			r.Summary.Held++
+		case o.skipped:
+			r.Summary.Skipped++
+		}
+	}
+	if n := j.prog.LeftOut; n > 0 {
+		r.Summary.Skipped += n
+		j.noteSkip(fmt.Sprintf("%d directives are in test files, or in files that build constraints leave out", n))
+	}
+}

@@ -1,0 +1,137 @@
+// Package program is the one model of compiled code that every command reads.
+//
+// A host (the go command, the wrapper or Bazel) describes a Build: which packages
+// there are, and where their source and object files lie. The model joins those,
+// a function at a time and only when asked:
+//
+//	Package  one compile
+//	Func     a declaration in one of its shapes, with its closures
+//	Code     the machine code of one symbol
+//	Site     one thing in that code that costs at run time
+//
+// The object file answers most questions. Where it does not, the reader says so
+// with Package.Want, and Build.Settle has the host fetch that and reads again.
+package program
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A Unit is one compile of a package, as its host knows it.
+type Unit struct {
+	policy.Package
+	// ID is the import path, with the go command's suffix for a test or PGO
+	// variant, as in "p [p.test]".
+	ID string
+	// Directives marks a package that may have directives, and whose directives count.
+	Directives bool
+	// Unjudged names the flag that makes this not the code that ships, such as "-race".
+	Unjudged string
+	// NotInlinable are symbols that must inline and cannot, as its own judge found.
+	NotInlinable []string
+	Imports      []*Unit
+	Source       source.Package
+	// Names maps the compiler's names for files to their paths, where neither
+	// the folder nor the import path would tell.
+	Names map[string]string
+
+	// Archive opens the compiled package. It, or its result, is nil where that is out of reach.
+	Archive func() (*object.Archive, error)
+	// Target and Assembly stand in for the archive's own, if set.
+	Target   *object.Header
+	Assembly func() ([]*code.Func, error)
+	// Evidence is what the compiler has printed of it so far, or nil.
+	Evidence *output.Evidence
+
+	// What has been read from the archive lasts from one round to the next.
+	objectCode code.Set
+	objectRead bool
+	decoded    map[int]*code.Func
+	inlined    map[string]bool
+}
+
+// Has reports whether the evidence is at hand.
+func (u *Unit) Has(need output.Need) bool { return u.have()&need == need }
+
+func (u *Unit) have() output.Need {
+	switch {
+	case u.Evidence == nil:
+		return 0
+	case u.Evidence.Has&output.Messages != 0:
+		return u.Evidence.Has | output.Verdicts
+	}
+	return u.Evidence.Has
+}
+
+func (u *Unit) variant() string { return strings.TrimPrefix(u.ID, u.Path) }
+
+// A Request is the evidence that a unit is to have, what it has already included.
+type Request struct {
+	Unit *Unit
+	Need output.Need
+}
+
+// A Build is what there is to read.
+type Build struct {
+	// Units are judged. Imported were judged elsewhere, and are read for what they
+	// ask of Units, and for the code that Units call.
+	Units, Imported []*Unit
+	// Whole says that no other package will be compiled, so that what has not
+	// been seen by the end is missing: an instance, or the use of an allow.
+	Whole bool
+	// Partial says that the main module has packages that are not in the build.
+	Partial bool
+	// FollowsCalls says that the judge of a later package may read the code of Units.
+	FollowsCalls bool
+	// LeftOut counts the directives in the files that are not compiled.
+	LeftOut int
+	// Tags is the go command's -tags.
+	Tags []string
+	// GOROOT is what object files abbreviate as "$GOROOT".
+	GOROOT string
+	// Fetch sets the Evidence of the units for which it can get it. It may be nil.
+	Fetch func([]Request) error
+}
+
+// Settle calls read until it wants no evidence that can still be had. Each round
+// has a new Program, so read must keep nothing of an earlier one.
+func (b *Build) Settle(read func(*Program)) error {
+	for {
+		p := newProgram(b)
+		if read(p); len(p.errs) > 0 {
+			return errors.Join(slices.CompactFunc(p.errs, func(a, b error) bool { return a.Error() == b.Error() })...)
+		}
+		var requests []Request
+		for _, pkg := range p.Packages {
+			if need := pkg.wanted | pkg.wished; pkg.Judged && !pkg.Has(need) {
+				requests = append(requests, Request{pkg.Unit, need | pkg.have()})
+			}
+		}
+		if len(requests) == 0 || b.Fetch == nil {
+			return nil
+		}
+		if err := b.Fetch(requests); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(requests, func(r Request) bool { return r.Unit.Has(r.Need) }) {
+			return nil
+		}
+	}
+}
+
+// Require fetches evidence of the units, all at once.
+func (b *Build) Require(units []*Unit, need output.Need) error {
+	return b.Settle(func(p *Program) {
+		for _, u := range units {
+			p.Package(u).Want(need)
+		}
+	})
+}
