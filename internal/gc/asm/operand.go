@@ -8,7 +8,7 @@ import (
 type operandKind uint8
 
 const (
-	other operandKind = iota
+	_ operandKind = iota
 	// registers is "AX", or the pair "(R0, R1)".
 	registers
 	// constant is "$8".

@@ -3,6 +3,7 @@ package asm
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
@@ -18,31 +19,44 @@ type frame map[place]bool
 func slotOf(o operand) place { return place{base{name: o.name, area: o.register}, o.offset} }
 
 func readFrame(steps []step, copies []transfer) frame {
-	inMemory := frame{}
+	// extent says how many bytes from a slot on are known to be in memory. The listing
+	// does not say where a variable ends, so an address counts until another name begins.
+	extent := map[place]int64{}
 	for i := range steps {
 		s := &steps[i]
 		for _, o := range []operand{s.from, s.to} {
-			if o.inFrame() {
-				inMemory[slotOf(o)] = inMemory[slotOf(o)] || o.index != "" || !s.loads() && !s.stores()
+			if !o.inFrame() {
+				continue
 			}
+			var bytes int64
+			switch {
+			case o.index != "" || o.kind == address || s.Mnemonic == "LEAQ":
+				bytes = math.MaxInt32
+			case s.Mnemonic == "STP" && !s.stores():
+				bytes = 2 * wordSize
+			case !s.loads() && !s.stores():
+				bytes = max(int64(s.width), 1)
+			}
+			extent[slotOf(o)] = max(extent[slotOf(o)], bytes)
 		}
 	}
 	for _, c := range copies {
 		for _, p := range []place{c.from, c.to} {
-			if _, inFrame := inMemory[p]; inFrame && c.whole {
-				inMemory[p] = true
+			if bytes, inFrame := extent[p]; inFrame && c.whole {
+				extent[p] = max(bytes, c.bytes)
 			}
 		}
 	}
-	// The listing does not say where a variable ends, and several can share a name.
-	// It is taken to go on upwards until another name begins.
-	slots := slices.SortedFunc(maps.Keys(inMemory), func(a, b place) int {
+	inMemory := frame{}
+	var end place
+	for _, slot := range slices.SortedFunc(maps.Keys(extent), func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.area, b.area), cmp.Compare(a.offset, b.offset), cmp.Compare(a.name, b.name))
-	})
-	for i := 1; i < len(slots); i++ {
-		if below := slots[i-1]; below.base == slots[i].base && inMemory[below] {
-			inMemory[slots[i]] = true
+	}) {
+		if slot.base != end.base {
+			end = slot
 		}
+		end.offset = max(end.offset, slot.offset+extent[slot])
+		inMemory[slot] = slot.offset < end.offset
 	}
 	return inMemory
 }

@@ -30,9 +30,9 @@ func (e *Evidence) Encode() []byte {
 	c := codec{data: make([]byte, crc32.Size, len(text)+2*len(fields.strings.all)+len(fields.data)+32)}
 	c.bytes(&text)
 	list(&c, &fields.strings.all, func(c *codec, s *string) { c.count(len(*s)) })
-	out := append(c.data, fields.data...)
-	binary.LittleEndian.PutUint32(out, crc32.ChecksumIEEE(out[crc32.Size:]))
-	return out
+	c.data = append(c.data, fields.data...)
+	binary.LittleEndian.PutUint32(c.data, crc32.ChecksumIEEE(c.data[crc32.Size:]))
+	return c.data
 }
 
 // Decode reads what Encode wrote. The result does not refer to data.
