@@ -45,6 +45,9 @@ type opState struct {
 	// for each in the stack slot deferBits, and clears it just before the call.
 	openDefers bool
 	deferBits  string
+	// storeLine is that of a store to deferBits that no call has followed yet. It
+	// is for wasm, where several lines share a pc.
+	storeLine int32
 	// tableAhead says that the address of a jump table has just been taken.
 	tableAhead bool
 	// wasm jumps by setting PC_B to a constant, and branches by doing so inside an If.
@@ -66,6 +69,8 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 	case string(mnemonic) == "FUNCDATA":
 		p.openDefers = p.openDefers || hasSuffix(operands, ".opendefer(SB)")
 		return true
+	case p.arch.arm && string(operands) == "0(PC)": // This guards the constants after the code, and never runs.
+		return true
 	case p.arch.wasm:
 		control = p.wasmControl(&op, mnemonic, operands)
 	case p.arch.riscv:
@@ -83,6 +88,12 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 	// On riscv64 a far jump goes through a register too.
 	if op.Kind == code.TableJump && !p.tableAhead && !p.arch.riscv {
 		op.Kind = code.TailCall
+	}
+	if op.Kind == code.Call && !op.Conditional && p.storeLine != 0 {
+		if p.storeLine == p.span.Line {
+			p.listing.deferStores = append(p.listing.deferStores, pc-1)
+		}
+		p.storeLine = 0
 	}
 	p.ops, p.tableAhead = append(p.ops, op), false
 	return true
@@ -129,7 +140,9 @@ func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 	if p.deferBits == "" && (p.arch.wasm || contains(slot, "..autotmp_")) {
 		p.deferBits = string(slot) // The function clears the bits first of all.
 	}
-	if p.deferBits == string(slot) {
+	if p.deferBits == string(slot) && p.arch.wasm {
+		p.storeLine = p.span.Line
+	} else if p.deferBits == string(slot) {
 		l.deferStores = append(l.deferStores, pc)
 	}
 }

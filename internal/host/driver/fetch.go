@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -85,7 +87,7 @@ func (b *Build) batches(packages []*Package) []batch {
 		if seen[pattern] {
 			continue
 		}
-		size := len(pattern) + len(flags) + perFlag
+		size := len(pattern) + len(p.Path) + len(flags) + perFlag
 		if used += size; used > room {
 			batches, used = append(batches, batch{}), size
 		}
@@ -94,34 +96,48 @@ func (b *Build) batches(packages []*Package) []batch {
 	return batches
 }
 
-func (b *Build) compileAgain(ctx context.Context, orders capture.Folder, patterns batch, needs map[*program.Unit]output.Need) error {
+func (b *Build) compileAgain(ctx context.Context, orders capture.Folder, marked batch, needs map[*program.Unit]output.Need) error {
 	s := b.session
+	var wanted []*Package
 	for _, p := range b.Packages {
-		if _, ok := patterns[p.gcflagsPattern(s.Workspace.Cwd)]; ok {
-			order := capture.Order{Need: needs[p.Unit], Archive: p.listed.Export, BuildID: p.listed.BuildID}
-			if p.Has(order.Need) {
-				order.Need = 0
-			}
-			if err := orders.Place(p.ID, order); err != nil {
-				return err
-			}
+		if _, ok := marked[p.gcflagsPattern(s.Workspace.Cwd)]; !ok {
+			continue
+		}
+		order := capture.Order{Archive: p.listed.Export, BuildID: p.listed.BuildID}
+		if !p.Has(needs[p.Unit]) {
+			order.Need, wanted = needs[p.Unit], append(wanted, p)
+		}
+		if err := orders.Place(p.ID, order); err != nil {
+			return err
 		}
 	}
-	flags := []string{"-a=false", "-json=Export"}
-	for _, pattern := range slices.Sorted(maps.Keys(patterns)) {
-		flags = append(flags, "-gcflags="+pattern+"="+strings.TrimSpace(patterns[pattern]+" "+capture.Marker()))
+	patterns, test := s.patternsFor(wanted)
+	flags := []string{"-a=false", "-buildvcs=false", "-json=Export", "-test=" + strconv.FormatBool(test)}
+	for _, pattern := range slices.Sorted(maps.Keys(marked)) {
+		flags = append(flags, "-gcflags="+pattern+"="+strings.TrimSpace(marked[pattern]+" "+capture.Marker()))
 	}
 	// A command's cache key holds the last -gcflags, whichever package that is for.
-	last := "./gcgate.invalid="
-	if n := len(s.gcflags); n > 0 {
-		last += s.gcflags[n-1].flags
-	}
-	err := s.goList(ctx, io.Discard, []string{s.opts.Self, "-capture=" + string(orders)}, append(flags, "-gcflags="+last)...)
+	flags = append(flags, "-gcflags=./gcgate.invalid=")
+	err := s.goList(ctx, io.Discard, []string{s.opts.Self, "-capture=" + string(orders)}, flags, patterns)
 	// What the user's own flags print has been shown once.
 	if err == nil && !s.flags.isOn("x") && !s.flags.isOn("v") {
 		s.goOutput.Reset()
 	}
 	return err
+}
+
+// patternsFor names as little as will have the packages compiled as they were.
+func (s *Session) patternsFor(packages []*Package) (patterns []string, test bool) {
+	// A profile, and -gcflags without a pattern, go by what is named.
+	whole := len(s.prepared) > 0 || slices.ContainsFunc(s.gcflags, func(f gcflag) bool { return f.pattern == "" })
+	for _, p := range packages {
+		path := cmp.Or(p.listed.ForTest, p.Path)
+		if whole || path == "command-line-arguments" {
+			return s.opts.Patterns, s.opts.Test
+		}
+		patterns, test = append(patterns, path), test || p.listed.ForTest != ""
+	}
+	return slices.Compact(slices.Sorted(slices.Values(patterns))), test
 }
 
 // checkUnchanged refuses evidence that may be of other source than the archive is.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/program"
@@ -37,24 +38,28 @@ type Package struct {
 // ArchiveFile returns the file in the build cache that holds the compiled package.
 func (p *Package) ArchiveFile() string { return p.listed.Export }
 
-// goList runs go list under a wrapper, in front of the user's.
-func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper []string, flags ...string) error {
+// goList compiles patterns with go list, under a wrapper in front of the user's.
+func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper, flags, patterns []string) error {
 	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"list", "-export", "-buildvcs=false"}, s.flags.passed, flags, []string{"-toolexec=" + joinQuoted(append(wrapper, other...))})
-	if s.opts.Test {
-		args = append(args, "-test")
-	}
-	return s.runGo(ctx, slices.Concat(args, []string{"--"}, s.opts.Patterns), stdout)
+	args := slices.Concat([]string{"list", "-export"}, s.flags.passed, flags, []string{"-toolexec=" + joinQuoted(append(wrapper, other...)), "--"}, patterns)
+	return s.runGo(ctx, args, stdout)
 }
 
 // list returns each package after its imports.
 func (s *Session) list(ctx context.Context) ([]*Package, error) {
 	var listing bytes.Buffer
 	s.goOutput.Reset()
-	if err := s.goList(ctx, &listing, nil, "-deps", "-json="+listedFields); err != nil {
+	flags := []string{"-deps", "-json=" + listedFields, "-test=" + strconv.FormatBool(s.opts.Test)}
+	err := s.goList(ctx, &listing, nil, flags, s.opts.Patterns)
+	// The state of the repository is part of a command's cache key, and of no verdict.
+	if err != nil && bytes.Contains(s.goOutput.Bytes(), []byte("-buildvcs=false")) {
+		s.goOutput.Reset()
+		err = s.goList(ctx, &listing, nil, append(flags, "-buildvcs=false"), s.opts.Patterns)
+	}
+	if err != nil {
 		return nil, err
 	}
 	var packages []*Package
