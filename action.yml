@@ -12,7 +12,7 @@ inputs:
     description: More flags for gcgate check, separated by white space, such as -test -tags=purego
     default: ""
   policy:
-    description: The policy file, relative to working-directory; by default the nearest gcgate.toml
+    description: The policy file, relative to working-directory; by default every gcgate.toml
     default: ""
   working-directory:
     description: The folder to check in, relative to the workspace

@@ -46,7 +46,7 @@ func (b *bench) survey() (err error) {
 		return err
 	}
 	l := &b.layout
-	isCovered := func(p *driver.Package) bool { return p.Main && session.Gate.Concerns(p.Unit) }
+	isCovered := func(p *driver.Package) bool { return p.Main && session.Gates.Concerns(p.Unit) }
 	for _, p := range build.Packages {
 		if isCovered(p) {
 			l.covered = append(l.covered, b.pattern(p))
@@ -68,7 +68,7 @@ func (b *bench) survey() (err error) {
 			continue
 		case slices.Contains(strings.Fields(string(dependencies)), p.Path):
 			kind = &l.below
-		case slices.ContainsFunc(p.Imports, session.Gate.Concerns):
+		case slices.ContainsFunc(p.Imports, session.Gates.Concerns):
 			kind = &l.caller
 		}
 		if *kind == nil || sourceSize(p) > sourceSize(*kind) {

@@ -96,7 +96,7 @@ func (g *gated) describe(files []compiler.File) error {
 	if u.Unjudged == compiler.CoverFlag || g.carry.has(coverageMark) {
 		u.Unjudged, g.carry[coverageMark] = cmp.Or(u.Unjudged, compiler.CoverFlag), ""
 	}
-	if g.gate.Concerns(u) {
+	if g.gates.Concerns(u) {
 		g.carry[concernMark] = ""
 	}
 	return nil
@@ -111,11 +111,11 @@ func (g *gated) needs() (need output.Need) {
 		return program.FactsNeed
 	}
 	// The runtime is known by table.
-	readsCode := g.gate.Concerns(g.unit) || g.FollowCalls && g.unit.LinkPath != "runtime"
+	readsCode := g.gates.Concerns(g.unit) || g.FollowCalls && g.unit.LinkPath != "runtime"
 	if version := g.call.Value("goversion"); readsCode && !object.MayRead(version, compiler.TargetArch()) {
 		need = output.Listing
 	}
-	return need | g.gate.Needs(g.unit)
+	return need | g.gates.Needs(g.unit)
 }
 
 func (g *gated) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }
@@ -126,7 +126,7 @@ func (g *gated) writesFacts() bool {
 	}
 	// A file from an earlier policy must not go stale.
 	_, err := os.Stat(filepath.Join(g.factsDir(), factsfile.Name(g.unit.ID)))
-	return err == nil || g.gate.Concerns(g.unit) || g.unit.Main && len(g.gate.Rules) == 0
+	return err == nil || g.gates.Concerns(g.unit) || g.unit.Main && !g.gates.HasRules()
 }
 
 func (g *gated) judge(ctx context.Context) error {
@@ -161,7 +161,7 @@ func (g *gated) judge(ctx context.Context) error {
 			return err
 		}
 	}
-	result, err := g.gate.Judge(build, nil)
+	result, err := g.gates.Judge(build, nil)
 	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
 		return g.refuse(debug.Flag)
 	} else if err != nil {

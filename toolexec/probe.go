@@ -42,7 +42,7 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.gate.Judge(&program.Build{}, s.workspace.Catalog(ctx, s.gate.Policy, goCommand(), nil))
+	result, err := s.gates.Judge(&program.Build{}, s.workspace.Catalog(ctx, goCommand(), nil))
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +50,9 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 		return nil, s.report(result, stderr)
 	}
 	self, err := buildid.Self()
-	key := fmt.Appendf(nil, "%s %x %v %v", self, s.gate.Digest(), s.FollowCalls, opts.SkipDebugBuilds)
+	key := fmt.Appendf(nil, "%s %x %v %v", self, s.gates.Digest(), s.FollowCalls, opts.SkipDebugBuilds)
 	for _, m := range s.workspace.Modules {
-		rel, _ := filepath.Rel(s.gate.Dir, m.Dir)
+		rel, _ := filepath.Rel(s.gates[0].Dir, m.Dir)
 		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(rel))
 	}
 	// Nothing may come from the cache where only a compile can write a facts file,

@@ -1,6 +1,7 @@
 package toolexec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -21,22 +23,24 @@ import (
 // A session is what every compile of a gated build has in common.
 type session struct {
 	workspace *workspace.Workspace
-	gate      *check.Gate
+	gates     check.Gates
 	survey
 }
 
 // A survey is the part of a session that is slow to work out. The first compile
 // leaves it in the go command's temporary folder for the others.
 type survey struct {
+	// Policies are the workspace's PolicyFiles.
+	Policies []string
 	// FollowCalls says that a check reads the code of callees, so that any package may lie below a root.
 	FollowCalls bool
-	// Hot holds Hot.Funcs for each rule.
+	// Hot holds Hot.Funcs for each rule that has hot.
 	Hot []map[string][]string
-	// Digest is that of the policy as the first compile saw it.
-	Digest [sha256.Size]byte
+	// Digests are those of the policies as the first compile saw them.
+	Digests [][sha256.Size]byte
 }
 
-// openSession reads the policy. workDir is empty where there is no such folder.
+// openSession reads the policies. workDir is empty where there is no such folder.
 func openSession(opts Options, workDir string) (*session, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
@@ -46,52 +50,76 @@ func openSession(opts Options, workDir string) (*session, error) {
 	if s.workspace, err = workspace.Find(cwd); err != nil {
 		return nil, err
 	}
-	file := s.workspace.PolicyFile(opts.Policy)
-	if file == "" {
-		return nil, fmt.Errorf("no %s in %s or above it in the module: run gcgate init, or make an empty one to gate on directives alone", policy.FileName, cwd)
+	surveyFile := filepath.Join(workDir, "gcgate-survey.json")
+	if data, unread := os.ReadFile(surveyFile); workDir != "" && unread == nil && json.Unmarshal(data, &s.survey) == nil {
+		err = s.followSurvey()
+	} else if err = s.takeSurvey(opts.Policy); err == nil && workDir != "" {
+		err = s.leaveSurvey(surveyFile)
 	}
-	if s.gate, err = s.workspace.ReadGate(file); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.gate.NeedsNoTags(), s.loadSurvey(workDir)); err != nil {
-		return nil, err
-	}
-	return s, s.checkUnchanged(file, workDir)
+	return s, s.checkUnchanged(workDir)
 }
 
-func (s *session) loadSurvey(workDir string) (err error) {
-	name := filepath.Join(workDir, "gcgate-survey.json")
-	if workDir != "" {
-		if data, err := os.ReadFile(name); err == nil && json.Unmarshal(data, &s.survey) == nil {
-			for i, r := range s.gate.Rules {
-				if r.Hot != nil && i < len(s.Hot) {
-					r.Hot.Funcs = s.Hot[i]
-				}
-			}
-			// This also sees a deleted file, and needs no times from the file system.
-			if s.Digest != s.gate.Digest() {
-				return changedError(s.gate.File)
-			}
-			return nil
-		}
+func (s *session) takeSurvey(policyFlag string) (err error) {
+	if s.Policies, err = s.workspace.PolicyFiles(policyFlag); err != nil {
+		return err
+	} else if slices.Equal(s.Policies, []string{""}) {
+		return fmt.Errorf("no %s in %s or below it: run gcgate init, or make an empty one to gate on directives alone", policy.FileName, s.workspace.Root)
 	}
-	if err := workspace.ReadProfiles(s.gate.Policy); err != nil {
+	if s.gates, err = s.workspace.ReadGates(s.Policies); err != nil {
 		return err
 	}
-	s.survey = survey{s.gate.FollowsCalls(), make([]map[string][]string, len(s.gate.Rules)), s.gate.Digest()}
-	for i, r := range s.gate.Rules {
-		if r.Hot != nil {
-			s.Hot[i] = r.Hot.Funcs
-		}
-	}
-	if !s.FollowCalls {
-		if s.FollowCalls, err = s.workspace.MayFollowCalls(); err != nil {
+	for _, g := range s.gates {
+		if err := errors.Join(g.NeedsNoTags(), workspace.ReadProfiles(g.Policy)); err != nil {
 			return err
 		}
+		for _, hot := range hotOf(g) {
+			s.Hot = append(s.Hot, hot.Funcs)
+		}
+		s.Digests = append(s.Digests, check.Gates{g}.Digest())
 	}
-	if workDir == "" {
-		return nil
+	if s.FollowCalls = s.gates.FollowsCalls(); !s.FollowCalls {
+		s.FollowCalls, err = s.workspace.MayFollowCalls()
 	}
+	return err
+}
+
+func (s *session) followSurvey() (err error) {
+	for _, name := range s.Policies {
+		if _, err := os.Stat(name); name != "" && errors.Is(err, fs.ErrNotExist) {
+			return changedError(name)
+		}
+	}
+	if s.gates, err = s.workspace.ReadGates(s.Policies); err != nil {
+		return err
+	}
+	funcs := s.Hot
+	for i, g := range s.gates {
+		for _, hot := range hotOf(g) {
+			if len(funcs) > 0 {
+				hot.Funcs, funcs = funcs[0], funcs[1:]
+			}
+		}
+		// This also sees a deleted baseline, and needs no times from the file system.
+		if s.Digests[i] != (check.Gates{g}).Digest() {
+			return changedError(cmp.Or(g.File, baseline.File(g.Policy)))
+		}
+	}
+	return nil
+}
+
+func hotOf(g *check.Gate) (hot []*policy.Hot) {
+	for _, r := range g.Rules {
+		if r.Hot != nil {
+			hot = append(hot, r.Hot)
+		}
+	}
+	return hot
+}
+
+func (s *session) leaveSurvey(name string) error {
 	data, err := json.Marshal(s.survey)
 	if err != nil {
 		return err
@@ -111,15 +139,16 @@ func (s *session) loadSurvey(workDir string) (err error) {
 // checkUnchanged refuses a policy that is newer than the build. The cache key
 // was made from the old one, so a verdict by the new one would be filed wrongly.
 // The go command makes its folder before it asks for that key.
-func (s *session) checkUnchanged(file, workDir string) error {
+func (s *session) checkUnchanged(workDir string) error {
 	started, ok := createdAt(workDir)
 	if !ok {
 		return nil
 	}
-	inputs := []string{file, baseline.File(s.gate.Policy)}
-	for _, r := range s.gate.Rules {
-		if r.Hot != nil {
-			inputs = append(inputs, workspace.Abs(s.gate.Dir, r.Hot.Profile))
+	inputs := slices.Clone(s.Policies)
+	for _, g := range s.gates {
+		inputs = append(inputs, baseline.File(g.Policy))
+		for _, hot := range hotOf(g) {
+			inputs = append(inputs, workspace.Abs(g.Dir, hot.Profile))
 		}
 	}
 	for _, name := range inputs {

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -24,7 +26,7 @@ func baselineCommand() command {
 		name:    "baseline",
 		usage:   "[-prune] [-test] [go build flags] [packages]",
 		summary: "accept today's findings, so that only new ones fail",
-		help: "Records counts by package, function and check in gcgate.baseline, beside the policy.\n" +
+		help: "Records counts by package, function and check in gcgate.baseline, beside each policy.\n" +
 			"The entries of other Go releases, targets and packages stay.\n" +
 			"Exit status: 0 check now passes, 1 the findings shown still fail, 2 nothing was recorded.",
 		setup: func(flags *flag.FlagSet) action {
@@ -43,7 +45,7 @@ func baselineCommand() command {
 }
 
 func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
-	p, cwd := session.Gate, session.Workspace.Cwd
+	cwd := session.Workspace.Cwd
 	result, err := built.Judge(ctx)
 	if err != nil {
 		return err
@@ -55,10 +57,16 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 	if prune {
 		scope.SpareCallers(result.Findings)
 	}
-	old := p.Baseline
-	if p.Baseline = old.Record(result.Debt, scope.Covers, prune); !maps.Equal(old, p.Baseline) {
-		if err := atomicfile.Write(baseline.File(p.Policy), p.Baseline.Format()); err != nil {
-			return err
+	var changes strings.Builder
+	for _, g := range session.Gates {
+		old := g.Baseline
+		if g.Baseline = old.Record(result.Debt[g], scope.Covers, prune); !maps.Equal(old, g.Baseline) {
+			if err := atomicfile.Write(baseline.File(g.Policy), g.Baseline.Format()); err != nil {
+				return err
+			}
+		}
+		if len(old)+len(g.Baseline) > 0 {
+			printBaselineChange(&changes, relativeTo(cwd, baseline.File(g.Policy)), scope.Target, old, g.Baseline)
 		}
 	}
 	if result, err = built.Judge(ctx); err != nil {
@@ -68,7 +76,7 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 	if err := format.Findings(s.stdout, result, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}
-	printBaselineChange(s.stdout, relativeTo(cwd, baseline.File(p.Policy)), scope.Target, old, p.Baseline)
+	fmt.Fprint(s.stdout, cmp.Or(changes.String(), "nothing to record\n"))
 	switch {
 	case !result.Failed():
 		return nil
@@ -101,8 +109,6 @@ func printBaselineChange(w io.Writer, name string, target baseline.Target, old, 
 		}
 	}
 	switch {
-	case len(old)+len(next) == 0:
-		fmt.Fprintln(w, "nothing to record")
 	case maps.Equal(old, next):
 		fmt.Fprintf(w, "%s is unchanged\n", name)
 	default:

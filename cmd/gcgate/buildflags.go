@@ -42,7 +42,7 @@ func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 }
 
 func (b *buildFlags) addPolicyFlag(flags *flag.FlagSet) {
-	flags.StringVar(&b.opts.Policy, "policy", "", "read the policy from `FILE`, not $"+workspace.PolicyEnv+" or the nearest gcgate.toml")
+	flags.StringVar(&b.opts.Policy, "policy", "", "apply only the policy in `FILE`, not $"+workspace.PolicyEnv+" or every gcgate.toml")
 }
 
 // options returns what the driver needs to build patterns.

@@ -58,8 +58,10 @@ func checkCommand() command {
 func formatOptions(session *driver.Session) format.Options {
 	w := session.Workspace
 	opts := format.Options{Cwd: w.Cwd, Repository: format.FindRepository(w.Root), Version: version()}
-	if session.Gate.File != "" {
-		opts.Anchors = append(opts.Anchors, workspace.Abs(w.Cwd, session.Gate.File))
+	for _, g := range session.Gates {
+		if g.File != "" {
+			opts.Anchors = append(opts.Anchors, workspace.Abs(w.Cwd, g.File))
+		}
 	}
 	for _, m := range w.Modules {
 		opts.Anchors = append(opts.Anchors, filepath.Join(m.Dir, "go.mod"))

@@ -117,7 +117,7 @@ func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir stri
 	}
 	request.Build = built.Build
 	request.Judge = func(p *policy.Policy) (*check.Result, error) {
-		session.Gate = &check.Gate{Policy: p}
+		session.Gates = check.Gates{{Policy: p}}
 		return built.Judge(ctx)
 	}
 	return starter.New(request)

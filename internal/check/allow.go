@@ -71,7 +71,7 @@ func (j *judge) prepareForImporters(pkg *program.Package) {
 		return
 	}
 	var trust []policy.Glob
-	for _, r := range j.gate.Rules {
+	for _, r := range j.gates.rules {
 		trust = append(trust, r.Trust...)
 	}
 	for _, c := range pkg.Users(func(symbol string) bool { return sym.RoleOf(symbol) == sym.Boxes }) {
@@ -92,7 +92,7 @@ func (j *judge) warnOfIdleAllows(pkg *program.Package) {
 			if a.outcome.judged || slices.Contains(o.dormant, a.check.Name) || j.mayBeUsedElsewhere(pkg, f, a) {
 				continue
 			}
-			j.reports = append(j.reports, &report{Finding: Finding{
+			j.reports = append(j.reports, &report{gate: j.gates[0], Finding: Finding{
 				Status: Violated, Level: policy.Warning, Check: AllowCheck, Package: pkg.Path, Func: f.Name, Location: j.locate(a.pos),
 				Message: "allow " + a.check.Name + " excuses nothing", Hint: "remove the directive",
 			}})

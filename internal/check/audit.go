@@ -16,8 +16,9 @@ import (
 // A Catalog knows the packages and functions that exist, whether or not they
 // are in a build. It tells a skipped name from a stale one.
 type Catalog interface {
-	// Packages returns at least the packages that a pattern matches.
-	Packages(policy.Pattern) ([]policy.Package, error)
+	// Packages returns at least the packages that a pattern matches. A relative
+	// one starts at the folder root.
+	Packages(pattern policy.Pattern, root string) ([]policy.Package, error)
 	// Decls returns at least the functions in u, under any build constraint,
 	// whose declarations contain needle.
 	Decls(u policy.Package, needle string) ([]*source.Func, error)
@@ -25,11 +26,11 @@ type Catalog interface {
 
 // audit accounts for the patterns and names that matched nothing in the build.
 func (j *judge) audit(catalog Catalog) {
-	for _, r := range j.gate.Rules {
-		a := &auditor{judge: j, catalog: catalog, rule: r}
+	for gate, r := range j.gates.rules {
+		a := &auditor{judge: j, catalog: catalog, gate: gate, rule: r}
 		outside := 0
 		for _, pattern := range r.Packages {
-			if slices.ContainsFunc(j.prog.Packages, func(pkg *program.Package) bool { return pattern.Match(pkg.Package, j.gate.Dir) }) {
+			if slices.ContainsFunc(j.prog.Packages, func(pkg *program.Package) bool { return pattern.Match(pkg.Package, gate.Dir) }) {
 				continue
 			}
 			if len(a.packages(pattern)) == 0 {
@@ -37,7 +38,11 @@ func (j *judge) audit(catalog Catalog) {
 				return
 			}
 			outside++
-			j.noteSkip(fmt.Sprintf("%q is not part of this build", pattern.Text))
+			if why := fmt.Sprintf("%q is not part of this build", pattern.Text); gate == j.gates[0] {
+				j.noteSkip(why)
+			} else {
+				j.noteSkip(a.at(0).File + ": " + why)
+			}
 		}
 		before := j.result.Summary.Skipped
 		for i, g := range selectors(r) {
@@ -57,11 +62,12 @@ func (j *judge) audit(catalog Catalog) {
 type auditor struct {
 	*judge
 	catalog Catalog
+	gate    *Gate
 	rule    *policy.Rule
 }
 
 func (a *auditor) packages(pattern policy.Pattern) []policy.Package {
-	units, err := a.catalog.Packages(pattern)
+	units, err := a.catalog.Packages(pattern, a.gate.Dir)
 	a.prog.Fail(err)
 	return slices.DeleteFunc(slices.Clone(units), func(u policy.Package) bool { return !pattern.Match(u, a.gate.Dir) })
 }
@@ -89,7 +95,12 @@ func (a *auditor) find(needle string, accept func(policy.Package, *source.Func) 
 }
 
 func (a *auditor) finding(line int) Finding {
-	return Finding{Status: Unproven, Level: a.rule.Level, Rule: a.rule.Name, Location: Location{filepath.Base(a.gate.File), line, 0}}
+	return Finding{Status: Unproven, Level: a.rule.Level, Rule: a.rule.Name, Location: a.at(line)}
+}
+
+// at places a line of the policy.
+func (a *auditor) at(line int) Location {
+	return a.locate(source.Pos{File: filepath.Join(a.gate.Dir, filepath.Base(a.gate.File)), Line: line})
 }
 
 func (a *auditor) unmatched(g policy.Glob, outside bool) {
@@ -99,7 +110,7 @@ func (a *auditor) unmatched(g policy.Glob, outside bool) {
 	if a.find(needle(g), selected) {
 		a.result.Summary.Skipped += len(r.Terms)
 		if !outside {
-			a.noteSkip(fmt.Sprintf("%s:%d selects only functions that are not part of this build", filepath.Base(a.gate.File), g.Line))
+			a.noteSkip(fmt.Sprintf("%s:%d selects only functions that are not part of this build", a.at(g.Line).File, g.Line))
 		}
 		return
 	}

@@ -20,6 +20,8 @@ type weight struct{ violated, unproven int }
 // A report is a finding that the baseline has yet to see.
 type report struct {
 	Finding
+	// gate has the baseline that can excuse it.
+	gate *Gate
 	// weight is zero if nothing can excuse it.
 	weight weight
 	// instance is the symbol of a generic function's shape.
@@ -42,7 +44,7 @@ func (r *report) debts(target baseline.Target, test bool) iter.Seq2[baseline.Key
 
 // count adds up the reports of one compile. A generic function counts as its
 // worst shape, so that a new use of it is no new debt.
-func (j *judge) count(target baseline.Target, test bool) baseline.Debt {
+func countReports(reports []*report, target baseline.Target, test bool) baseline.Debt {
 	type shape struct {
 		baseline.Key
 		instance string
@@ -53,7 +55,7 @@ func (j *judge) count(target baseline.Target, test bool) baseline.Debt {
 		message string
 	}
 	tallies := map[shape]map[site]int{}
-	for _, r := range j.reports {
+	for _, r := range reports {
 		for key, share := range r.debts(target, test) {
 			tally := tallies[shape{key, r.instance}]
 			if tally == nil {
@@ -75,22 +77,31 @@ func (j *judge) count(target baseline.Target, test bool) baseline.Debt {
 	return counts
 }
 
-// settle holds the reports of one compile against the baseline. Doing so per
+// settle holds the reports of one compile against the baselines. Doing so per
 // compile gives the same verdict whether or not the whole build is in view.
 func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
-	if len(j.reports) == 0 {
-		return
-	}
-	target := baseline.TargetOf(pkg.Toolchain())
-	counts := j.count(target, pkg.Test)
-	for key, count := range counts {
-		j.result.Debt[key] = max(j.result.Debt[key], count)
-	}
+	byGate := map[*Gate][]*report{}
 	for _, r := range j.reports {
+		byGate[r.gate] = append(byGate[r.gate], r)
+	}
+	for _, g := range j.gates {
+		if reports := byGate[g]; reports != nil {
+			j.settleUnder(g, reports, pkg, excused)
+		}
+	}
+}
+
+func (j *judge) settleUnder(g *Gate, reports []*report, pkg *program.Package, excused map[findingKey]bool) {
+	target := baseline.TargetOf(pkg.Toolchain())
+	counts := countReports(reports, target, pkg.Test)
+	for key, count := range counts {
+		j.result.Debt[g][key] = max(j.result.Debt[g][key], count)
+	}
+	for _, r := range reports {
 		accepted := r.Level == policy.Error && r.weight != weight{}
 		for key := range r.debts(target, pkg.Test) {
-			if count := counts[key]; count > j.gate.Baseline.Allowance(key) {
-				accepted, r.Related = false, append(r.Related, j.baselineNotes(key, count)...)
+			if count := counts[key]; count > g.Baseline.Allowance(key) {
+				accepted, r.Related = false, append(r.Related, j.baselineNotes(g, key, count)...)
 			}
 		}
 		if accepted {
@@ -112,14 +123,14 @@ func (j *judge) explain(r *report) {
 	}
 }
 
-func (j *judge) baselineNotes(key baseline.Key, count int) []Note {
+func (j *judge) baselineNotes(g *Gate, key baseline.Key, count int) []Note {
 	var note string
-	switch allowed := j.gate.Baseline.Allowance(key); {
+	switch allowed := g.Baseline.Allowance(key); {
 	case allowed > 0 && key.Unproven:
 		note = fmt.Sprintf("the baseline allows %d unproven in this function, and there are now %d", allowed, count)
 	case allowed > 0:
 		note = fmt.Sprintf("the baseline allows %d in this function, and there are now %d", allowed, count)
-	case j.isDebtElsewhere(key):
+	case j.isDebtElsewhere(g, key):
 		note = fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", key.Release, key.Platform)
 	default:
 		return nil
@@ -127,22 +138,23 @@ func (j *judge) baselineNotes(key baseline.Key, count int) []Note {
 	return []Note{{Message: note}}
 }
 
-func (j *judge) isDebtElsewhere(key baseline.Key) bool {
-	if j.anyTarget == nil {
-		j.anyTarget = baseline.Debt{}
-		for k, count := range j.gate.Baseline {
+func (j *judge) isDebtElsewhere(g *Gate, key baseline.Key) bool {
+	if j.anyTarget[g] == nil {
+		j.anyTarget[g] = baseline.Debt{}
+		for k, count := range g.Baseline {
 			k.Target = baseline.Target{}
-			j.anyTarget[k] += count
+			j.anyTarget[g][k] += count
 		}
 	}
 	key.Target = baseline.Target{}
-	return j.anyTarget[key] > 0
+	return j.anyTarget[g][key] > 0
 }
 
 // dropTestDebt keeps the counts of tests only where they exceed the ordinary ones.
 func (j *judge) dropTestDebt() {
-	debt := j.result.Debt
-	maps.DeleteFunc(debt, func(key baseline.Key, count int) bool { return key.Test && count <= debt[key.Ordinary()] })
+	for _, debt := range j.result.Debt {
+		maps.DeleteFunc(debt, func(key baseline.Key, count int) bool { return key.Test && count <= debt[key.Ordinary()] })
+	}
 }
 
 // uncounted records that the build does not settle a function's count for a check.

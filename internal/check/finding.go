@@ -78,8 +78,8 @@ type Result struct {
 	Summary  Summary
 	// Skips says, once each, why assertions were skipped.
 	Skips []string
-	// Debt is what a baseline must hold for this build to pass.
-	Debt baseline.Debt
+	// Debt is what the baseline of each gate must hold for this build to pass.
+	Debt map[*Gate]baseline.Debt
 	// NotInlinable are the symbols of the functions that were asserted to inline, and cannot.
 	NotInlinable []string
 

@@ -3,6 +3,8 @@ package check
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -24,13 +26,49 @@ func (g *Gate) ParseBaseline(name string, data []byte) (err error) {
 	return err
 }
 
+// Gates are all the policies of a build, each before those in folders below its
+// own. They are judged as one, so that an allow serves them all. There is at least
+// one, and locations start at the folder of the first.
+type Gates []*Gate
+
+// rules yields every rule, with its gate.
+func (gs Gates) rules(yield func(*Gate, *policy.Rule) bool) {
+	for _, g := range gs {
+		for _, r := range g.Rules {
+			if !yield(g, r) {
+				return
+			}
+		}
+	}
+}
+
+// nearest returns the gate whose baseline counts the directives in the folder dir.
+func (gs Gates) nearest(dir string) *Gate {
+	for _, g := range slices.Backward(gs[1:]) {
+		if rel, err := filepath.Rel(g.Dir, dir); err == nil && filepath.IsLocal(rel) {
+			return g
+		}
+	}
+	return gs[0]
+}
+
+// HasRules reports whether any of the policies has a rule.
+func (gs Gates) HasRules() bool {
+	return slices.ContainsFunc(gs, func(g *Gate) bool { return len(g.Rules) > 0 })
+}
+
+// Covers reports whether a rule names pkg.
+func (gs Gates) Covers(pkg policy.Package) bool {
+	return slices.ContainsFunc(gs, func(g *Gate) bool { return g.Covers(pkg) })
+}
+
 // ErrNothingToCheck reports a whole build of which nothing was asserted.
 var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no directive; gcgate init writes a policy")
 
 // Judge returns the verdict on a build, and fetches the evidence that it takes.
 // With a catalog, it also looks for names and patterns that match nothing.
-func (g *Gate) Judge(b *program.Build, catalog Catalog) (result *Result, err error) {
-	if err := b.Settle(func(p *program.Program) { result = newJudge(g, p).run(catalog) }); err != nil {
+func (gs Gates) Judge(b *program.Build, catalog Catalog) (result *Result, err error) {
+	if err := b.Settle(func(p *program.Program) { result = newJudge(gs, p).run(catalog) }); err != nil {
 		return nil, err
 	}
 	if b.Whole && result.Summary == (Summary{}) {
@@ -40,12 +78,12 @@ func (g *Gate) Judge(b *program.Build, catalog Catalog) (result *Result, err err
 }
 
 // Concerns reports whether rules or directives may speak of u's functions.
-func (g *Gate) Concerns(u *program.Unit) bool { return u.Directives || g.Covers(u.Package) }
+func (gs Gates) Concerns(u *program.Unit) bool { return u.Directives || gs.Covers(u.Package) }
 
 // Needs returns evidence that judging u is sure to want. A host that has yet to
 // compile u saves a compile by asking for it at once.
-func (g *Gate) Needs(u *program.Unit) (need output.Need) {
-	for _, r := range g.Rules {
+func (gs Gates) Needs(u *program.Unit) (need output.Need) {
+	for g, r := range gs.rules {
 		if r.When == nil && r.Covers(u.Package, g.Dir) {
 			for _, t := range r.Terms {
 				need |= Named(t.Check).needs
@@ -64,10 +102,13 @@ func (g *Gate) Needs(u *program.Unit) (need output.Need) {
 }
 
 // FollowsCalls reports whether a rule reads the code of callees.
-func (g *Gate) FollowsCalls() bool {
-	return slices.ContainsFunc(g.Rules, func(r *policy.Rule) bool {
-		return slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return Named(t.Check).followsCalls })
-	})
+func (gs Gates) FollowsCalls() bool {
+	for _, r := range gs.rules {
+		if slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return Named(t.Check).followsCalls }) {
+			return true
+		}
+	}
+	return false
 }
 
 // MayFollowCalls reports whether src may hold a directive that reads the code of callees.
@@ -75,8 +116,13 @@ func MayFollowCalls(src []byte) bool {
 	return source.MentionsDirective(src) && slices.ContainsFunc(registry, func(c *Check) bool { return c.followsCalls && source.MentionsCheck(src, c.Name) })
 }
 
-// Digest identifies what g means, whatever the comments, layout and place of its files.
-func (g *Gate) Digest() [sha256.Size]byte {
-	rules := g.Policy.Digest()
-	return sha256.Sum256(append(rules[:], g.Baseline.Format()...))
+// Digest identifies what gs mean, whatever the comments and layout of their files,
+// and wherever the checkout is.
+func (gs Gates) Digest() [sha256.Size]byte {
+	var text []byte
+	for _, g := range gs {
+		rel, _ := filepath.Rel(gs[0].Dir, g.Dir)
+		text = fmt.Appendf(text, "%q %x %s", filepath.ToSlash(rel), g.Digest(), g.Baseline.Format())
+	}
+	return sha256.Sum256(text)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A judge is one reading of a program by a gate.
+// A judge is one reading of a program by its gates.
 type judge struct {
-	gate   *Gate
+	gates  Gates
 	prog   *program.Program
 	result Result
 	// reports are the findings of the package being judged.
@@ -29,18 +29,27 @@ type judge struct {
 	concerned     map[*program.Package]bool
 	demanding     map[*program.Package]demands
 	searches      map[searchKey]*search
-	// anyTarget is the baseline with its targets merged.
-	anyTarget baseline.Debt
+	gateOf        map[*policy.Rule]*Gate
+	// anyTarget holds the baselines with their targets merged.
+	anyTarget map[*Gate]baseline.Debt
 }
 
-func newJudge(g *Gate, p *program.Program) *judge {
-	return &judge{
-		gate: g, prog: p, result: Result{Root: g.Dir, Debt: baseline.Debt{}, uncounted: map[baseline.Key]bool{}},
+func newJudge(gates Gates, p *program.Program) *judge {
+	j := &judge{
+		gates: gates, prog: p, result: Result{Root: gates[0].Dir, Debt: map[*Gate]baseline.Debt{}, uncounted: map[baseline.Key]bool{}},
 		outcomes: map[outcomeKey]*outcome{}, allows: map[outcomeKey]*outcome{}, matched: map[selector]bool{},
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
+		gateOf: map[*policy.Rule]*Gate{}, anyTarget: map[*Gate]baseline.Debt{},
 	}
+	for _, g := range gates {
+		j.result.Debt[g] = baseline.Debt{}
+		for _, r := range g.Rules {
+			j.gateOf[r] = g
+		}
+	}
+	return j
 }
 
 func (j *judge) run(catalog Catalog) *Result {
@@ -74,7 +83,7 @@ func (j *judge) isConcerned(pkg *program.Package) bool {
 	}
 	concerned, known := j.concerned[pkg]
 	if !known {
-		concerned = j.gate.Concerns(pkg.Unit)
+		concerned = j.gates.Concerns(pkg.Unit)
 		j.concerned[pkg] = concerned
 	}
 	return concerned
@@ -167,10 +176,10 @@ func (j *judge) noteSkip(why string) {
 	}
 }
 
-// locate names the file of pos from the policy's folder.
+// locate names the file of pos from the root.
 func (j *judge) locate(pos source.Pos) Location {
 	at := Location(pos)
-	if rel, err := filepath.Rel(j.gate.Dir, pos.File); err == nil && pos.File != "" {
+	if rel, err := filepath.Rel(j.result.Root, pos.File); err == nil && pos.File != "" {
 		at.File = filepath.ToSlash(rel)
 	}
 	return at

@@ -51,11 +51,11 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 		debt := baseline.Debt{}
 		units := p.units()
 		for i, u := range units {
-			result, err := pol.Judge(&program.Build{Units: units[i : i+1], Imported: units[:i], Fetch: p.fetch}, nil)
+			result, err := check.Gates{pol}.Judge(&program.Build{Units: units[i : i+1], Imported: units[:i], Fetch: p.fetch}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			maps.Copy(debt, result.Debt)
+			maps.Copy(debt, result.Debt[pol])
 			u.NotInlinable, u.Evidence = result.NotInlinable, &output.Evidence{Has: output.Listing, Code: u.Evidence.Code}
 			got = append(got, result.Findings...)
 		}
@@ -63,8 +63,8 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 		if got, want := places(got), places(whole.Findings); !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
-		if !maps.Equal(debt, whole.Debt) {
-			t.Errorf("got the baseline\n%swant\n%s", debt.Format(), whole.Debt.Format())
+		if !maps.Equal(debt, whole.Debt[pol]) {
+			t.Errorf("got the baseline\n%swant\n%s", debt.Format(), whole.Debt[pol].Format())
 		}
 	})
 }
@@ -75,7 +75,7 @@ func TestBaselineExcusesExactlyWhatItRecorded(t *testing.T) {
 		if again := p.judge(t, pol); !reflect.DeepEqual(first, again) {
 			t.Error("two runs differ")
 		}
-		pol.Baseline = first.Debt
+		pol.Baseline = first.Debt[pol]
 		if result := p.judge(t, pol); result.Failed() || result.Summary.Baselined != len(first.Findings) {
 			t.Errorf("%d findings were recorded, and then: %+v", len(first.Findings), result)
 		}
@@ -99,7 +99,7 @@ func TestGapNeverHolds(t *testing.T) {
 			for _, fn := range p.funcs {
 				fn.Unknown = "an instruction"
 			}
-			pol.Baseline = p.judge(t, pol).Debt
+			pol.Baseline = p.judge(t, pol).Debt[pol]
 			if s := p.judge(t, pol).Summary; s.Held > 0 || s.Unproven < len(p.funcs) {
 				t.Errorf("%s: %+v", c.Name, s)
 			}

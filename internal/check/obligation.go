@@ -84,7 +84,12 @@ func (j *judge) obligationsOf(pkg *program.Package) *obligations {
 	}
 	o := &obligations{byDecl: map[*source.Func]*function{}, byName: map[string][]*function{}}
 	j.obligations[pkg] = o
-	rules := slices.DeleteFunc(slices.Clone(j.gate.Rules), func(r *policy.Rule) bool { return !r.Covers(pkg.Package, j.gate.Dir) })
+	var rules []*policy.Rule
+	for g, r := range j.gates.rules {
+		if r.Covers(pkg.Package, g.Dir) {
+			rules = append(rules, r)
+		}
+	}
 	candidates := j.candidates(pkg, rules)
 	for _, r := range rules {
 		j.applyRule(pkg, r, candidates)

@@ -117,7 +117,7 @@ func (c *chain) fetch(requests []program.Request) error {
 
 func (c *chain) judge(t *testing.T, g *check.Gate) *check.Result {
 	t.Helper()
-	result, err := g.Judge(&program.Build{Units: c.units(), Whole: true, Fetch: c.fetch}, nil)
+	result, err := check.Gates{g}.Judge(&program.Build{Units: c.units(), Whole: true, Fetch: c.fetch}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

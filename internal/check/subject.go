@@ -212,7 +212,7 @@ func (s *subject) limit(value int, what string, p problem) {
 // add records a finding. Equal ones of one subject add up their weight.
 func (s *subject) add(pos source.Pos, p problem) {
 	s.outcome.failed = true
-	r := &report{weight: p.weight, wishes: p.wishes, Finding: Finding{
+	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), weight: p.weight, wishes: p.wishes, Finding: Finding{
 		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
 		Package: s.home.Path, Func: s.decl.Name, Location: s.j.locate(cmp.Or(pos, s.decl.Pos)),
 		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: p.notes,

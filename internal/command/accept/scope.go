@@ -22,7 +22,7 @@ type Scope struct {
 	Target    baseline.Target
 	workspace *workspace.Workspace
 	catalog   check.Catalog
-	gate      *check.Gate
+	gates     check.Gates
 	// packages are those of the run by import path, each with its test variants.
 	packages map[string][]*program.Package
 	result   *check.Result
@@ -34,12 +34,12 @@ type Scope struct {
 
 // NewScope returns the scope of a build whose verdict is result.
 func NewScope(ctx context.Context, session *driver.Session, built *driver.Build, result *check.Result, test bool) (*Scope, error) {
-	s := &Scope{workspace: session.Workspace, catalog: session.Catalog(ctx), gate: session.Gate, result: result, test: test, notInlined: map[string]bool{}}
+	s := &Scope{workspace: session.Workspace, catalog: session.Catalog(ctx), gates: session.Gates, result: result, test: test, notInlined: map[string]bool{}}
 	return s, built.Settle(func(prog *program.Program) {
 		s.packages = map[string][]*program.Package{}
 		for _, p := range built.Packages {
 			// A dependency is seldom named, so its entries are kept up by whoever imports it.
-			if pkg := prog.Package(p.Unit); pkg != nil && (p.Named || !p.Main && session.Gate.Covers(p.Package)) {
+			if pkg := prog.Package(p.Unit); pkg != nil && (p.Named || !p.Main && session.Gates.Covers(p.Package)) {
 				s.packages[p.Path], s.Target = append(s.packages[p.Path], pkg), baseline.TargetOf(pkg.Toolchain())
 			}
 		}
@@ -88,7 +88,7 @@ func (s *Scope) leftOut(variants []*program.Package, name string) bool {
 	if slices.ContainsFunc(variants, func(p *program.Package) bool { return len(p.DeclsNamed(name)) > 0 }) {
 		return false
 	}
-	judged := slices.ContainsFunc(variants, func(p *program.Package) bool { return s.gate.Concerns(p.Unit) })
+	judged := slices.ContainsFunc(variants, func(p *program.Package) bool { return s.gates.Concerns(p.Unit) })
 	decls, err := s.catalog.Decls(variants[0].Package, name[strings.LastIndexByte(name, '.')+1:])
 	return err != nil || slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Name == name && (judged || d.Test) })
 }

@@ -48,7 +48,7 @@ func New(ctx context.Context, session *driver.Session, build *driver.Build) (*Re
 		paths = append(paths, p.Path)
 	}
 	r.Title = title(paths)
-	annotator := annotate.Annotator{Dir: session.Gate.Dir, ReadFile: session.ReadSource}
+	annotator := annotate.Annotator{Dir: session.Gates[0].Dir, ReadFile: session.ReadSource}
 	return r, build.Settle(func(p *program.Program) {
 		t := p.Package(named[0]).Toolchain()
 		r.Target, r.Funcs = fmt.Sprintf("%s %s/%s", t.Version, t.GOOS, t.GOARCH), nil

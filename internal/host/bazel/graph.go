@@ -189,7 +189,7 @@ func (g *graph) add(b *program.Build, p *check.Gate, nodes []*node, suffix strin
 // A catalog is the check.Catalog of the packages that an action is given.
 type catalog []*node
 
-func (c catalog) Packages(policy.Pattern) (units []policy.Package, err error) {
+func (c catalog) Packages(policy.Pattern, string) (units []policy.Package, err error) {
 	for _, n := range c {
 		units = append(units, n.unit.Package)
 	}

@@ -49,7 +49,7 @@ func (j *Judge) Target(stderr io.Writer) (*check.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := p.Judge(b, nil)
+	result, err := check.Gates{p}.Judge(b, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (g *graph) staleNames(p *check.Gate, b *program.Build) ([]check.Finding, er
 	if len(own.Rules) == 0 {
 		return nil, nil
 	}
-	result, err := own.Judge(b, catalog(g.judged))
+	result, err := check.Gates{&own}.Judge(b, catalog(g.judged))
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +99,13 @@ func (j *Judge) Whole() (*check.Result, baseline.Debt, error) {
 		return nil, nil, err
 	}
 	b.Whole, b.LeftOut = true, leftOut
-	result, err := p.Judge(b, catalog(slices.Concat(g.judged, g.imported)))
+	result, err := check.Gates{p}.Judge(b, catalog(slices.Concat(g.judged, g.imported)))
 	if errors.Is(err, check.ErrNothingToCheck) {
 		return nil, nil, err
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
 	}
-	return result, p.Baseline.Record(result.Debt, coveredBy(b, result), false), nil
+	return result, p.Baseline.Record(result.Debt[p], coveredBy(b, result), false), nil
 }
 
 // coveredBy returns the test of whether b has judged what a line of the baseline counts.

@@ -154,7 +154,7 @@ func (b *Build) Facts(visit func(*program.Unit, *facts.Package) error) error {
 	return nil
 }
 
-// Judge returns the verdict of the session's gate.
+// Judge returns the verdict of the session's gates.
 func (b *Build) Judge(ctx context.Context) (*check.Result, error) {
-	return b.session.Gate.Judge(b.Build, b.session.Catalog(ctx))
+	return b.session.Gates.Judge(b.Build, b.session.Catalog(ctx))
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -41,8 +42,8 @@ type Options struct {
 // A Session is one use of the go command in a workspace.
 type Session struct {
 	Workspace *workspace.Workspace
-	// Gate may be replaced at any time.
-	Gate *check.Gate
+	// Gates are read by Load, and may be replaced after that.
+	Gates check.Gates
 
 	opts    Options
 	env     goEnv
@@ -66,7 +67,7 @@ func Load(ctx context.Context, opts Options) (*Session, *Build, error) {
 	return s, b, err
 }
 
-// Open finds the workspace and reads the policy.
+// Open finds the workspace, and reads the settings of the go command.
 func Open(ctx context.Context, opts Options) (*Session, error) {
 	if opts.Progress == nil {
 		opts.Progress = func(string) {}
@@ -98,13 +99,25 @@ func (s *Session) readWorkspace() (err error) {
 	if len(s.opts.Patterns) == 0 {
 		s.opts.Patterns = s.Workspace.DefaultPatterns()
 	}
-	s.Gate = &check.Gate{Policy: &policy.Policy{Dir: s.Workspace.Root}}
-	if !s.opts.NoPolicy {
-		if s.Gate, err = s.Workspace.ReadGate(s.Workspace.PolicyFile(s.opts.Policy)); err != nil {
-			return err
-		}
+	return nil
+}
+
+func (s *Session) readGates() error {
+	if s.opts.NoPolicy {
+		s.Gates = check.Gates{{Policy: &policy.Policy{Dir: s.Workspace.Root}}}
+		return nil
 	}
-	return workspace.ReadProfiles(s.Gate.Policy)
+	files, err := s.Workspace.PolicyFiles(s.opts.Policy)
+	if err != nil {
+		return err
+	}
+	if s.Gates, err = s.Workspace.ReadGates(files); err != nil {
+		return err
+	}
+	for _, g := range s.Gates {
+		err = errors.Join(err, workspace.ReadProfiles(g.Policy))
+	}
+	return err
 }
 
 func (s *Session) showGoOutput() {
@@ -112,9 +125,32 @@ func (s *Session) showGoOutput() {
 	_, _ = s.goOutput.WriteTo(s.opts.Stderr)
 }
 
-// Load compiles the packages, as go build would.
+// Load compiles the packages, as go build would. Meanwhile it finds and reads the
+// policies, and a fault in one stops the go command.
 func (s *Session) Load(ctx context.Context) (*Build, error) {
 	defer s.showGoOutput()
+	compiling, stop := context.WithCancel(ctx)
+	defer stop()
+	var reading errgroup.Group
+	reading.Go(func() error {
+		err := s.readGates()
+		if err != nil {
+			stop()
+		}
+		return err
+	})
+	packages, err := s.compile(compiling)
+	if err := reading.Wait(); err != nil {
+		s.goOutput.Reset()
+		return nil, err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.newBuild(ctx, packages)
+}
+
+func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 	s.opts.Progress("compiling")
 	if err := s.readGcflags(ctx); err != nil {
 		return nil, err
@@ -136,10 +172,10 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 	if !slices.ContainsFunc(packages, func(p *Package) bool { return p.Named }) {
 		return nil, fmt.Errorf("nothing to check: %s matches no package", strings.Join(s.opts.Patterns, " "))
 	}
-	return s.newBuild(ctx, packages)
+	return packages, nil
 }
 
 // Catalog returns the packages and functions that exist, in the build or not.
 func (s *Session) Catalog(ctx context.Context) *workspace.Catalog {
-	return s.Workspace.Catalog(ctx, s.Gate.Policy, "go", s.flags.locating())
+	return s.Workspace.Catalog(ctx, "go", s.flags.locating())
 }

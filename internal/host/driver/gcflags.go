@@ -27,7 +27,7 @@ func (s *Session) readGcflags(ctx context.Context) (err error) {
 			f.pattern, f.flags = strings.TrimSpace(pattern), flags
 		}
 		if f.pattern == "tool" {
-			if f.tools, err = s.Catalog(ctx).Packages(policy.Pattern{Text: f.pattern}); err != nil {
+			if f.tools, err = s.Catalog(ctx).Packages(policy.Pattern{Text: f.pattern}, ""); err != nil {
 				return err
 			}
 		}

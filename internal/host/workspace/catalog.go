@@ -20,12 +20,13 @@ import (
 type Catalog struct {
 	ctx      context.Context
 	w        *Workspace
-	root     string
 	goCmd    string
 	flags    []string
-	packages map[string][]policy.Package
+	packages map[catalogQuery][]policy.Package
 	sources  map[string][]*sourceFile
 }
+
+type catalogQuery struct{ pattern, root string }
 
 type sourceFile struct {
 	name   string
@@ -33,30 +34,31 @@ type sourceFile struct {
 	parsed *source.Parsed
 }
 
-// Catalog returns the catalog for p. flags are the go command's that bear on
+// Catalog returns the catalog of w. flags are the go command's that bear on
 // where packages are, such as -modfile.
-func (w *Workspace) Catalog(ctx context.Context, p *policy.Policy, goCmd string, flags []string) *Catalog {
-	return &Catalog{ctx, w, p.Dir, goCmd, flags, map[string][]policy.Package{}, map[string][]*sourceFile{}}
+func (w *Workspace) Catalog(ctx context.Context, goCmd string, flags []string) *Catalog {
+	return &Catalog{ctx, w, goCmd, flags, map[catalogQuery][]policy.Package{}, map[string][]*sourceFile{}}
 }
 
 // Packages implements check.Catalog.
-func (c *Catalog) Packages(pattern policy.Pattern) ([]policy.Package, error) {
-	units, known := c.packages[pattern.Text]
+func (c *Catalog) Packages(pattern policy.Pattern, root string) ([]policy.Package, error) {
+	query := catalogQuery{pattern.Text, root}
+	units, known := c.packages[query]
 	var err error
 	if !known {
-		units, err = c.find(pattern)
-		c.packages[pattern.Text] = units
+		units, err = c.find(pattern, root)
+		c.packages[query] = units
 	}
 	return units, err
 }
 
-func (c *Catalog) find(pattern policy.Pattern) ([]policy.Package, error) {
+func (c *Catalog) find(pattern policy.Pattern, root string) ([]policy.Package, error) {
 	switch {
 	case pattern.Relative && pattern.Wild():
-		return c.below(filepath.Join(c.root, pattern.Base()))
+		return c.below(filepath.Join(root, pattern.Base()))
 	case pattern.Relative:
-		dir := filepath.Join(c.root, pattern.Text)
-		if files, _ := goFiles(dir); len(files) == 0 || !spelledAsOnDisk(c.root, dir) {
+		dir := filepath.Join(root, pattern.Text)
+		if files, _ := goFiles(dir); len(files) == 0 || !spelledAsOnDisk(root, dir) {
 			return nil, nil
 		}
 		for _, m := range c.w.Modules {

@@ -1,11 +1,15 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
@@ -17,21 +21,71 @@ import (
 // PolicyEnv names the variable that holds the path of the policy.
 const PolicyEnv = "GCGATE_POLICY"
 
-// PolicyFile returns the path of the policy, or "" if there is none: flag, else
-// $GCGATE_POLICY, else the nearest one up to the root.
-func (w *Workspace) PolicyFile(flag string) string {
-	if flag == "" {
-		flag = os.Getenv(PolicyEnv)
+// namedPolicy returns the policy that flag or else $GCGATE_POLICY names, or "".
+func (w *Workspace) namedPolicy(flag string) string {
+	if name := cmp.Or(flag, os.Getenv(PolicyEnv)); name != "" {
+		return Abs(w.Cwd, name)
 	}
-	if flag != "" {
-		return Abs(w.Cwd, flag)
-	}
-	return nearest(w.Cwd, w.Root, policy.FileName)
+	return ""
 }
 
-// ReadGate reads a policy and its baseline, but not its profiles. With no file,
-// the policy has no rules.
-func (w *Workspace) ReadGate(file string) (*check.Gate, error) {
+// PolicyFile returns the policy that is named, else the nearest one up to the root, else "".
+func (w *Workspace) PolicyFile(flag string) string {
+	return cmp.Or(w.namedPolicy(flag), nearest(w.Cwd, w.Root, policy.FileName))
+}
+
+// PolicyFiles returns the policy that is named, or else all those of the workspace,
+// outermost first. The list then starts with "" if the root has none, since the
+// directives outside every policy's tree still have a baseline there.
+func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
+	if name := w.namedPolicy(flag); name != "" {
+		return []string{name}, nil
+	}
+	found := map[string]bool{}
+	look := func(dir string) { found[dir] = found[dir] || isFile(filepath.Join(dir, policy.FileName)) }
+	starts := []string{w.Cwd}
+	for _, m := range w.Modules {
+		starts = append(starts, m.Dir)
+		err := walkFolders(m.Dir, func(dir string, entries []fs.DirEntry) error {
+			// The file system decides whether letter case matters.
+			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), policy.FileName) }) {
+				look(dir)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// A policy can also stand between the root and a module, or the folder of the run.
+	for _, dir := range starts {
+		for rel, _ := filepath.Rel(w.Root, dir); filepath.IsLocal(rel) && rel != "."; rel = filepath.Dir(rel) {
+			look(filepath.Join(w.Root, rel))
+		}
+	}
+	// With GOWORK, or in a module that go.work uses from elsewhere, the run is not below the root.
+	if name := w.PolicyFile(""); name != "" {
+		look(filepath.Dir(name))
+	}
+	files := []string{nearest(w.Root, w.Root, policy.FileName)}
+	for _, dir := range slices.Sorted(maps.Keys(found)) {
+		if found[dir] && dir != w.Root {
+			files = append(files, filepath.Join(dir, policy.FileName))
+		}
+	}
+	return files, nil
+}
+
+// ReadGates reads the result of PolicyFiles, with the baselines but not the profiles.
+func (w *Workspace) ReadGates(files []string) (check.Gates, error) {
+	gates, errs := make(check.Gates, len(files)), make([]error, len(files))
+	for i, file := range files {
+		gates[i], errs[i] = w.readGate(file)
+	}
+	return gates, errors.Join(errs...)
+}
+
+func (w *Workspace) readGate(file string) (*check.Gate, error) {
 	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}}
 	if file != "" {
 		data, err := textfile.Read(file)

@@ -191,6 +191,18 @@ func goFilesIn(dir string, entries []fs.DirEntry) (files []string) {
 
 // walk visits the packages of m in and below dir, as a "..." pattern does.
 func (m Module) walk(dir string, visit func(importPath, dir string, files []string) error) error {
+	return walkFolders(dir, func(dir string, entries []fs.DirEntry) error {
+		files := goFilesIn(dir, entries)
+		if len(files) == 0 {
+			return nil
+		}
+		importPath, _ := m.importPath(dir)
+		return visit(importPath, dir, files)
+	})
+}
+
+// walkFolders visits dir, and the folders below it that a "..." pattern enters.
+func walkFolders(dir string, visit func(dir string, entries []fs.DirEntry) error) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
@@ -198,18 +210,15 @@ func (m Module) walk(dir string, visit func(importPath, dir string, files []stri
 		}
 		return fmt.Errorf("looking for packages: %w", err)
 	}
-	if files := goFilesIn(dir, entries); len(files) > 0 {
-		importPath, _ := m.importPath(dir)
-		if err := visit(importPath, dir, files); err != nil {
-			return err
-		}
+	if err := visit(dir, entries); err != nil {
+		return err
 	}
 	for _, e := range entries {
 		name := e.Name()
 		if !e.IsDir() || isHidden(name) || name == "testdata" || name == "vendor" || isFile(filepath.Join(dir, name, "go.mod")) {
 			continue
 		}
-		if err := m.walk(filepath.Join(dir, name), visit); err != nil {
+		if err := walkFolders(filepath.Join(dir, name), visit); err != nil {
 			return err
 		}
 	}
