@@ -134,7 +134,7 @@ func (g *gated) judge(ctx context.Context) error {
 		return nil
 	}
 	object.GOROOT = func() string { return os.Getenv("GOROOT") }
-	compiled, err := object.Open(cmp.Or(g.call.Value("linkobj"), g.call.Archive()))
+	compiled, err := object.Open(g.call.Object())
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,9 @@ func (c *Call) LinkPath() string { return c.Value("p") }
 // Archive returns the compiler's output file.
 func (c *Call) Archive() string { return c.Value("o") }
 
+// Object returns the output file that holds the machine code.
+func (c *Call) Object() string { return cmp.Or(c.Value("linkobj"), c.Archive()) }
+
 // exec runs the compiler, through a response file if it was given one.
 func (c *Call) exec(ctx context.Context, args []string, output io.Writer) error {
 	if c.response != noResponseFile {
@@ -69,12 +72,10 @@ func (c *Call) exec(ctx context.Context, args []string, output io.Writer) error 
 	return Run(ctx, slices.Concat(c.command, args), output, output)
 }
 
-func keepAll(compilerFlag) bool { return true }
-
 // Run compiles as the build tool asked.
 func (c *Call) Run(ctx context.Context) error {
 	c.printed = new(bytes.Buffer)
-	return c.exec(ctx, c.args(keepAll), io.MultiWriter(c.Stdout, c.printed))
+	return c.exec(ctx, c.args(), io.MultiWriter(c.Stdout, c.printed))
 }
 
 // WorkDir returns the go command's temporary folder, or "" under another driver.

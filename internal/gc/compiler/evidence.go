@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,7 +28,7 @@ func (c *Call) Capture(ctx context.Context, need output.Need) (*output.Evidence,
 		}
 		return c.Ask(ctx, need)
 	}
-	return c.diagnose(ctx, need, cmp.Or(c.Value("linkobj"), c.Archive()))
+	return c.diagnose(ctx, need, c.list)
 }
 
 // Ask compiles for the evidence alone, and leaves the archive as it is.
@@ -39,12 +40,12 @@ func (c *Call) Ask(ctx context.Context, need output.Need) (*output.Evidence, err
 	}
 	spare := c.Archive() + ".gcgate-spare"
 	defer os.Remove(spare)
-	return c.diagnose(ctx, need, spare, "-o="+spare, "-linkobj=")
+	flags := slices.DeleteFunc(slices.Clone(c.list), func(f compilerFlag) bool { return f.name == "o" || f.name == "linkobj" })
+	return c.diagnose(ctx, need, slices.Insert(flags, 0, compilerFlag{"o", spare, []string{"-o", spare}}))
 }
 
 // diagnose runs the compiler with our flags, and parses its output as it comes.
-// The code goes into archive.
-func (c *Call) diagnose(ctx context.Context, need output.Need, archive string, extra ...string) (*output.Evidence, error) {
+func (c *Call) diagnose(ctx context.Context, need output.Need, flags []compilerFlag) (*output.Evidence, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -60,7 +61,9 @@ func (c *Call) diagnose(ctx context.Context, need output.Need, archive string, e
 		}
 		return err
 	})
-	ran := c.exec(running, c.args(func(f compilerFlag) bool { return !onlyPrints(f.name) }, append(output.Flags(need), extra...)...), w)
+	ours := *c
+	ours.list = slices.DeleteFunc(slices.Clone(flags), func(f compilerFlag) bool { return onlyPrints(f.name) })
+	ran := c.exec(running, ours.args(output.Flags(need)...), w)
 	if err := errors.Join(w.Close(), reader.Wait()); err != nil {
 		return nil, err
 	}
@@ -75,7 +78,7 @@ func (c *Call) diagnose(ctx context.Context, need output.Need, archive string, e
 	if need&output.Listing == 0 {
 		return raw.Complete(nil), nil
 	}
-	compiled, err := object.Open(archive)
+	compiled, err := object.Open(ours.Object())
 	if err != nil {
 		return nil, err
 	}

@@ -144,11 +144,9 @@ func (c *Flags) mayPrint() (asked, mixed bool) {
 	return asked || mixed, mixed
 }
 
-func (c *Call) args(keep func(compilerFlag) bool, extra ...string) (args []string) {
+func (c *Call) args(extra ...string) (args []string) {
 	for _, f := range c.list {
-		if keep(f) {
-			args = append(args, f.words...)
-		}
+		args = append(args, f.words...)
 	}
 	args = append(args, extra...)
 	if len(c.Files.Paths) > 0 && strings.HasPrefix(c.Files.Paths[0], "-") {

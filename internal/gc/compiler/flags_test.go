@@ -25,7 +25,7 @@ func TestSplitArgs(t *testing.T) {
 		if got := strings.Join(c.Files.Paths, " "); got != want {
 			t.Errorf("the files of %s are %q, want %q", line, got, want)
 		}
-		if got := strings.Join(c.args(keepAll), " "); got != line {
+		if got := strings.Join(c.args(), " "); got != line {
 			t.Errorf("%s is passed on as %s", line, got)
 		}
 	}

@@ -104,6 +104,9 @@ func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
 	if hasPrefix(mnemonic, "RET") || hasPrefix(mnemonic, "CALL") || p.arch.x86 && mnemonic[0] == 'J' {
 		return true
 	}
+	if _, isAddress := number(operands); isAddress && (p.arch.x86 || p.arch.arm64) {
+		return true
+	}
 	if !hasPrefix(operands, "runtime.") || !hasSuffix(operands, "(SB)") {
 		return false
 	}
