@@ -172,13 +172,13 @@ func (d *decoder) require(r *Rule, list *value) {
 		case c.Argument != NoArgument:
 			d.fail(v, "%s takes a value: write it as a key of the rule, not in require", c.Name)
 		case !slices.ContainsFunc(r.Terms, func(t Term) bool { return t.Check == c.Name }):
-			r.Terms = append(r.Terms, Term{Check: c.Name})
+			r.Terms = append(r.Terms, Term{Check: c.Name, Line: v.line})
 		}
 	}
 }
 
 func (d *decoder) term(c *Check, v *value) Term {
-	t := Term{Check: c.Name}
+	t := Term{Check: c.Name, Line: v.line}
 	switch c.Argument {
 	case LimitArgument:
 		limit, err := strconv.ParseInt(v.text, 0, 32)

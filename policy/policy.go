@@ -41,7 +41,9 @@ type Rule struct {
 
 // A Term is a check with its argument, if it takes one.
 type Term struct {
-	Check   string
+	Check string
+	// Line is where it stands in the policy file.
+	Line    int
 	Limit   int
 	Globs   []Glob
 	Regexps []*regexp.Regexp

@@ -57,7 +57,7 @@ func TestOneWrongLetterInADirectiveIsAnError(t *testing.T) {
 			for _, typo := range []string{c.Name[:i] + c.Name[i+1:], c.Name[:i] + "q" + c.Name[i+1:], c.Name[:i] + "q" + c.Name[i:]} {
 				// A space before the marker, as gofmt may leave it, must not turn a typo into prose.
 				_, err := parseDirective(source.Directive{Text: typo + " // why", Target: source.TargetFunc, Loose: i%2 == 0})
-				if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("did you mean %q", c.Name)) {
+				if typo != c.Name && (err == nil || !strings.Contains(err.Error(), fmt.Sprintf("did you mean %q", c.Name))) {
 					t.Errorf("%q gives %v", typo, err)
 				}
 			}

@@ -29,7 +29,7 @@ func judgeForbidCalls(s *subject) {
 	for site := range s.fn.Sites {
 		report := func(what string) { s.atSite(site, problem{message: s.decl.Name + " " + what + ", which is forbidden"}) }
 		switch {
-		case site.Shared:
+		case site.Shared || site.Callee == "":
 		case site.Kind == program.Bounds:
 			if namesRole(s.Globs, "runtime.panicBounds") || namesRole(s.Globs, "runtime.panicIndex") {
 				s.atSite(site, problem{message: s.decl.Name + " has a bounds check, whose call into the runtime is forbidden", hint: Named(nobounds).Hint})

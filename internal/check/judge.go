@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -29,6 +30,7 @@ type judge struct {
 	concerned     map[*program.Package]bool
 	demanding     map[*program.Package]demands
 	searches      map[searchKey]*search
+	patterns      map[*regexp.Regexp]pattern
 	gateOf        map[*policy.Rule]*Gate
 	// anyTarget holds the baselines with their targets merged.
 	anyTarget map[*Gate]baseline.Debt
@@ -38,6 +40,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 	j := &judge{
 		gates: gates, prog: p, result: Result{Root: gates[0].Dir, Debt: map[*Gate]baseline.Debt{}, uncounted: map[baseline.Key]bool{}},
 		outcomes: map[outcomeKey]*outcome{}, allows: map[outcomeKey]*outcome{}, matched: map[selector]bool{},
+		patterns:      map[*regexp.Regexp]pattern{},
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},

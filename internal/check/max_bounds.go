@@ -1,9 +1,6 @@
 package check
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -19,16 +16,5 @@ func init() {
 
 func judgeMaxBounds(s *subject) {
 	s.doubtUnknownPanics()
-	var notes []Note
-	for site := range s.fn.Sites {
-		if site.Kind != program.Bounds {
-			continue
-		}
-		if pos, ok := s.counts(site); ok {
-			notes = append(notes, Note{s.j.locate(pos), "bounds check"})
-		}
-	}
-	count := len(notes)
-	slices.SortStableFunc(notes, func(a, b Note) int { return a.Line - b.Line })
-	s.limit(count, fmt.Sprintf("%s has %d bounds checks", s.decl.Name, count), problem{notes: slices.Compact(notes)})
+	s.limitSites(program.Bounds, "bounds check", "bounds checks")
 }

@@ -139,14 +139,19 @@ func (s *subject) codes() []*program.Code {
 	return nil
 }
 
+// scopePos returns where the function, closure or statement starts.
+func (s *subject) scopePos() source.Pos {
+	if s.closure != nil {
+		return s.closure.Pos
+	} else if s.span != nil {
+		return source.Pos{File: s.span[0].File, Line: s.span[0].From}
+	}
+	return s.decl.Pos
+}
+
 // atDecl reports a problem of the function, or closure, as a whole.
 func (s *subject) atDecl(p problem) {
-	pos := s.decl.Pos
-	if s.closure != nil {
-		pos = s.closure.Pos
-	} else if s.span != nil {
-		pos = source.Pos{File: s.span[0].File, Line: s.span[0].From}
-	}
+	pos := s.scopePos()
 	if s.j.functionOf(s.decl, s.home).excuses(s.check, pos) {
 		s.outcome.judged = true
 		return

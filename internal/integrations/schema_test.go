@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -38,7 +39,8 @@ func TestSchemaListsEveryKeyAndCheck(t *testing.T) {
 			t.Errorf("the schema describes %s as %q, want %q", c.Name, got, want)
 		}
 	}
-	if got := schema.Definitions.Check.OneOf; !slices.Equal(got, required) {
+	got := slices.SortedFunc(slices.Values(schema.Definitions.Check.OneOf), func(a, b described) int { return strings.Compare(a.Const, b.Const) })
+	if !slices.Equal(got, required) {
 		t.Errorf("the schema lets require have\n%q, want\n%q", got, required)
 	}
 }

@@ -33,11 +33,16 @@ func (s *Site) Frequency() Frequency {
 	switch {
 	case len(points) > 0 && !slices.ContainsFunc(points, func(i int) bool { return !s.Code.isDoomed(i) }):
 		return Cold
+	case s.before && g.points[g.pastJumps(s.point)].stops:
+		return Cold
 	case s.InLoop():
 		return Loop
 	}
 	if g.always == nil {
 		g.always = g.unavoidable(func(i int) bool { return g.points[i].exit && !s.Code.isDoomed(i) })
+	}
+	if s.before && s.PC < g.entriesOf(s.point).first {
+		return Branch
 	}
 	// Whether a closure runs is up to those that hold it.
 	if slices.ContainsFunc(points, func(i int) bool { return g.always[i] }) && (s.Code.Func() == nil || s.Code.Func().Main == s.Code) {
@@ -57,7 +62,8 @@ func (s *Site) guards() (points []int) {
 			}
 		}
 		return nil
-	case s.Kind == Barrier:
+	case s.before:
+	case s.Role == sym.WriteBarrier:
 		// The test of whether the collector is running comes right before it.
 		for i := s.point - 1; i >= 0; i-- {
 			if op := g.points[i].op; op != nil && op.Kind == code.Branch {
@@ -85,7 +91,7 @@ func (s *Site) guards() (points []int) {
 // InLoop reports whether s can run more than once in a call of its function.
 func (s *Site) InLoop() bool {
 	c := s.Code
-	if s.point >= 0 && c.flowGraph().looped[s.point] {
+	if s.onCycle() {
 		return true
 	}
 	// The body of a range-over-func loop is a closure, which the iterator need not call in a loop.

@@ -14,17 +14,20 @@ type graph struct {
 	// cyclic marks the points that can reach themselves. looped adds the
 	// failures of checks that branch off those.
 	cyclic, looped []bool
+	// component is equal for the points that can reach each other.
+	component []int
 	// These are worked out on first use.
+	entries        []entries
 	doomed, always []bool
 	guards         map[int][]int
 	judging        bool
 	returnsAlone   answer
 }
 
-// A point is an instruction that transfers control, or that a site stands at.
+// A point is an instruction that transfers control.
 type point struct {
 	pc int32
-	// op is nil for an instruction that goes on to the next.
+	// op is nil for the end of a function in assembly.
 	op   *code.Op
 	next []int
 	// exit marks a way out of the function, or to where gcgate cannot follow.
@@ -41,15 +44,9 @@ func (c *Code) flowGraph() *graph {
 }
 
 func newGraph(m *code.Func) *graph {
-	g := &graph{points: make([]point, 0, len(m.Ops)+len(m.Marks))}
-	for _, mark := range m.Marks {
-		g.points = append(g.points, point{pc: mark.PC})
-	}
+	g := &graph{points: make([]point, 0, len(m.Ops))}
 	for i := range m.Ops {
 		g.points = append(g.points, point{pc: m.Ops[i].PC, op: &m.Ops[i]})
-	}
-	if len(m.Marks) > 0 {
-		slices.SortStableFunc(g.points, func(a, b point) int { return int(a.pc - b.pc) })
 	}
 	if m.Assembly {
 		// Its control flow is not known, so any call may be the last.
@@ -86,10 +83,6 @@ func (g *graph) link() {
 			if j < len(g.points) {
 				p.next, reached[j] = append(p.next, j), true
 			}
-		}
-		if p.op == nil {
-			goesTo(i + 1)
-			continue
 		}
 		switch p.op.Kind {
 		case code.Call:
@@ -131,7 +124,7 @@ func (g *graph) link() {
 func (g *graph) pastJumps(i int) int {
 	const longest = 8 // A jump can lead to itself.
 	for range longest {
-		if p := g.points[i]; len(p.next) == 1 && (p.op == nil || p.op.Kind == code.Jump) {
+		if p := g.points[i]; len(p.next) == 1 && p.op.Kind == code.Jump {
 			i = p.next[0]
 		}
 	}
@@ -142,6 +135,7 @@ func (g *graph) pastJumps(i int) int {
 func (g *graph) onCycle() []bool {
 	cyclic, done := make([]bool, len(g.points)), make([]bool, len(g.points))
 	order := make([]int, len(g.points))
+	g.component = make([]int, len(g.points))
 	var stack []int
 	visited := 0
 	var visit func(v int) (low int)
@@ -162,7 +156,7 @@ func (g *graph) onCycle() []bool {
 		}
 		if low == order[v] {
 			for _, w := range stack[height:] {
-				done[w], cyclic[w] = true, cyclic[w] || len(stack)-height > 1
+				done[w], g.component[w], cyclic[w] = true, v, cyclic[w] || len(stack)-height > 1
 			}
 			stack = stack[:height]
 		}

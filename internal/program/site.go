@@ -22,6 +22,11 @@ const (
 	Alloc   Kind = "alloc"
 	Bounds  Kind = "bounds"
 	Barrier Kind = "barrier"
+	// NilCheck, Copy, Spill and Divide are as package code describes them. They take a listing: see Kind.Needs.
+	NilCheck Kind = "nilcheck"
+	Copy     Kind = "copy"
+	Spill    Kind = "spill"
+	Divide   Kind = "divide"
 	// Panic is a call of panic, or the failure of a check other than of bounds.
 	Panic Kind = "panic"
 	// Growth is the call that grows the stack.
@@ -61,6 +66,8 @@ type Site struct {
 	Role   sym.Role
 	// Deferred marks the call that a defer statement makes. It stands at that statement.
 	Deferred bool
+	// Bytes is the size of a Copy, or 0 where the code does not show it.
+	Bytes int
 
 	// Value is what an allocator is called for, where the compiler's messages say.
 	Value *Value
@@ -73,6 +80,8 @@ type Site struct {
 	stays bool
 	// point indexes the control-flow graph, or is -1.
 	point int
+	// before marks a site that is no point itself, but on the way to that one.
+	before bool
 }
 
 // IsCall reports whether s is a call that the code makes when all goes well.
@@ -96,7 +105,7 @@ func (s *Site) Target() *Code {
 }
 
 // Sites returns the sites of c alone, in the order of its instructions. Those of
-// defer statements, and of shared allocations, come last.
+// defer statements, of shared allocations and of what is no call come last.
 func (c *Code) Sites() []*Site {
 	if c.Package.Has(output.Messages) && c.Func() != nil {
 		c.Func().messages()
@@ -126,7 +135,7 @@ func (c *Code) plainSites() []*Site {
 			c.emitted = append(c.emitted, &Site{Kind: kindOf(ref.Symbol, role), Code: c, PC: ref.PC, Stack: c.StackAt(ref.PC), Callee: ref.Symbol, Role: role, point: -1})
 		}
 	}
-	c.sites = append([]*Site{}, c.withDeferStatements(c.emitted)...)
+	c.sites = append(append([]*Site{}, c.withDeferStatements(c.emitted)...), c.markSites()...)
 	return c.sites
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/program"
@@ -45,6 +46,9 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 		}
 		for _, s := range subjects {
 			s.WishCallees()
+			if s.Func != nil && r.Instructions {
+				s.Func.Package.Want(output.Listing)
+			}
 			funcs = append(funcs, annotator.Annotate(s))
 		}
 	})
@@ -62,8 +66,8 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 			out.line("Pass -test if only tests use it, or instantiate it beside its declaration.")
 		}
 		if s.Func != nil && r.Instructions {
-			if err := writeInstructions(ctx, &out, session.Workspace.Cwd, build, s); err != nil {
-				return err
+			for _, c := range s.Func.Codes() {
+				out.instructions(c.Name(), instructionsOf(s, c))
 			}
 		}
 	}

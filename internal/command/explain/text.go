@@ -103,8 +103,9 @@ func (p *page) instructions(name string, table []instruction) {
 	}
 	p.line("")
 	p.line("Instructions of %s:", name)
-	p.line("    %-6s  %-*s  %-*s  %s", "PC", textWidth, "INSTRUCTION", funcWidth, "FUNCTION", "LINE")
+	p.line("    %-12s  %-*s  %-*s  %s", "PC", textWidth, "INSTRUCTION", funcWidth, "FUNCTION", "LINE")
 	for _, row := range table {
-		p.line("    0x%04x  %-*s  %-*s  %s", row.pc, textWidth, row.text, funcWidth, row.function, row.line)
+		// A jump names its target in decimal.
+		p.line("    0x%04x %05d  %-*s  %-*s  %s", row.pc, row.pc, textWidth, row.text, funcWidth, row.function, row.line)
 	}
 }

@@ -32,7 +32,9 @@ func TestMarksAgreeWithCompiler(t *testing.T) {
 			}
 			// These are the shares that may be missed, and that may be extra, in thousandths.
 			limits := map[string][2]int{
-				"divide": {0, 0}, "copy": {0, 5}, "nil check": {1, 1},
+				"divide": {0, 0}, "nil check": {1, 1},
+				// Fields that lie side by side, and move on one line, count as one copy.
+				"copy": {5, 5},
 				// A line that hands the collector no new pointer has no instruction in the
 				// barrier. -d=wb is silent on typedmemmove and its kin where the source names them.
 				"barrier": {2, 5},

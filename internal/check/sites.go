@@ -1,0 +1,75 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/program"
+)
+
+// This file has what the checks of one kind of site share.
+
+// forbid reports each site of a kind.
+func (s *subject) forbid(kind program.Kind, what string) {
+	for site := range s.fn.Sites {
+		if site.Kind == kind {
+			s.atSite(site, problem{message: what + " remains in " + s.decl.Name + s.fromInlined(site)})
+		}
+	}
+}
+
+// limitSites holds the number of sites of a kind against the limit.
+func (s *subject) limitSites(kind program.Kind, one, many string) {
+	var notes []Note
+	for site := range s.fn.Sites {
+		if site.Kind != kind {
+			continue
+		}
+		if pos, ok := s.counts(site); ok {
+			notes = append(notes, Note{s.j.locate(pos), one})
+		}
+	}
+	count := len(notes)
+	slices.SortStableFunc(notes, func(a, b Note) int { return a.Line - b.Line })
+	if count == 1 {
+		many = one
+	}
+	s.limit(count, fmt.Sprintf("%s has %d %s", s.decl.Name, count, many), problem{notes: slices.Compact(notes)})
+}
+
+func (s *subject) fromInlined(site *program.Site) string {
+	if callees := site.Callees(); len(callees) > 0 {
+		return ", from the inlined " + s.short(callees[0].Symbol)
+	}
+	return ""
+}
+
+// canFind reports whether the target's code shows sites of a kind. If not, the assertion is unproven.
+func (s *subject) canFind(kind program.Kind, what string) bool {
+	if !s.pkg.Shows(kind) {
+		s.atTerm(fmt.Sprintf("gcgate cannot find %s in code for %s", what, s.pkg.Toolchain().GOARCH), s.limitToTargets("amd64 || arm64"))
+	}
+	return s.pkg.Shows(kind)
+}
+
+func (s *subject) limitToTargets(targets string) string {
+	if s.rule == s.j.directiveRule {
+		return fmt.Sprintf("assert it in a rule with when = %q, or in a file with that build constraint", targets)
+	}
+	return fmt.Sprintf("limit the rule with when = %q", targets)
+}
+
+// atTerm reports that the assertion cannot be judged as it is written. For a rule
+// that is one finding in the policy, however many functions it selects.
+func (s *subject) atTerm(message, hint string) {
+	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, Violated, Unproven)
+	if s.rule == s.j.directiveRule {
+		s.add(s.scopePos(), problem{status: Unproven, final: true, message: message, hint: hint})
+		return
+	}
+	s.outcome.failed = true
+	a := auditor{judge: s.j, gate: s.j.gateOf[s.rule], rule: s.rule}
+	f := a.finding(s.Line)
+	f.Check, f.Message, f.Hint = s.Check, message, hint
+	s.j.reports = append(s.j.reports, &report{gate: a.gate, Finding: f})
+}
