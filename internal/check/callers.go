@@ -24,8 +24,12 @@ func (f *function) mustInline() (list []*assertion) {
 
 // mustInline returns the assertions that forbid a call of symbol in the package from.
 func (j *judge) mustInline(from *program.Package, symbol string) []*assertion {
-	linkPath, name := sym.Split(symbol)
-	for _, f := range j.obligationsOf(from.Lookup(linkPath)).byName[sym.PlainName(name)] {
+	o := j.obligationsOf(from.Lookup(sym.Package(symbol)))
+	if o.funcs == nil {
+		return nil
+	}
+	_, name := sym.Split(symbol)
+	for _, f := range o.byName[sym.PlainName(name)] {
 		if list := f.mustInline(); list != nil {
 			return list
 		}

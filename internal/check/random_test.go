@@ -75,6 +75,7 @@ type madeUpCode []*code.Func
 
 func (m madeUpCode) Len() int                  { return len(m) }
 func (m madeUpCode) Header(i int) code.Header  { return m[i].Header }
+func (m madeUpCode) Symbol(i int) string       { return m[i].Symbol }
 func (m madeUpCode) Func(i int) *code.Func     { return m[i] }
 func (m madeUpCode) Inlined() iter.Seq[string] { return slices.Values([]string{}) }
 

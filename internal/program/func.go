@@ -139,8 +139,11 @@ func (p *Package) FuncsOf(home *Package, d *source.Func) []*Func {
 
 // Instances returns p's instances of the generic functions of other packages that wanted accepts.
 func (p *Package) Instances(wanted func(home *Package, name string) bool) (funcs []*Func) {
-	for name, codes := range p.instanceIndex() {
-		if home := p.Lookup(name.linkPath); home != nil && home != p && wanted(home, name.name) {
+	for name := range p.instanceIndex() {
+		if home := p.Lookup(name.linkPath); home == nil || home == p || !wanted(home, name.name) {
+			continue
+		}
+		if codes := p.shapes(name); codes != nil {
 			if d, home := codes[0].Decl(); d != nil {
 				funcs = append(funcs, p.FuncsOf(home, d)...)
 			}
@@ -152,27 +155,34 @@ func (p *Package) Instances(wanted func(home *Package, name string) bool) (funcs
 
 type genericName struct{ linkPath, name string }
 
-func (p *Package) instanceIndex() map[genericName][]*Code {
-	if p.instances != nil {
-		return p.instances
-	}
-	p.instances = map[genericName][]*Code{}
-	if set := p.set(); set != nil {
+// instanceIndex returns the numbers of p's generic code, wrappers included.
+func (p *Package) instanceIndex() map[genericName][]int {
+	if set := p.set(); p.instances == nil && set != nil {
+		p.instances = map[genericName][]int{}
 		for i := range set.Len() {
-			// F[int] only passes a dictionary on to F[go.shape.int].
-			if h := set.Header(i); !h.Wrapper && strings.Contains(h.Symbol, "[") && !sym.IsClosure(h.Symbol) && p.code(i).Pos.File != "" {
-				linkPath, name := sym.Split(h.Symbol)
-				p.instances[genericName{linkPath, name}] = append(p.instances[genericName{linkPath, name}], p.code(i))
+			if linkPath, name, ok := sym.SplitInstance(set.Symbol(i)); ok {
+				key := genericName{linkPath, name}
+				p.instances[key] = append(p.instances[key], i)
 			}
 		}
 	}
 	return p.instances
 }
 
+// shapes returns p's code of a generic function. F[int] only passes a dictionary on to F[go.shape.int].
+func (p *Package) shapes(name genericName) (codes []*Code) {
+	for _, i := range p.instanceIndex()[name] {
+		if c := p.code(i); !c.Wrapper && c.Pos.File != "" {
+			codes = append(codes, c)
+		}
+	}
+	return codes
+}
+
 func (p *Package) mainCodes(home *Package, d *source.Func) []*Code {
 	switch {
 	case d.Generic:
-		return p.instanceIndex()[genericName{home.LinkPath, d.Name}]
+		return p.shapes(genericName{home.LinkPath, d.Name})
 	case d.Bodyless || home != p:
 		return nil
 	case !d.Literal && d.Name != "init":

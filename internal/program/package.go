@@ -27,7 +27,7 @@ type Package struct {
 	assembly  map[string]*Code
 	funcs     map[*source.Func][]*Func
 	byStart   map[source.Pos][]*Code
-	instances map[genericName][]*Code
+	instances map[genericName][]int
 	messages  *messageIndex
 }
 

@@ -12,13 +12,15 @@ import (
 type Set interface {
 	Len() int
 	Header(i int) Header
+	// Symbol is a cheap Header(i).Symbol, which may lack its "#HASH#". It is not to be kept.
+	Symbol(i int) string
 	// Func decodes a function. What it cannot read goes into Func.Unknown.
 	Func(i int) *Func
 	// Lookup returns the function that a call of symbol runs. Where an ABI
 	// wrapper shares the name, that is the function behind the wrapper.
 	Lookup(symbol string) (i int, ok bool)
 	// Users returns at least the functions that call, or take the address of,
-	// a function that wanted accepts. wanted is asked once for each symbol.
+	// a function that wanted accepts.
 	Users(wanted func(symbol string) bool) []int
 	// Inlined yields the symbols in the inline trees, with repeats. It yields ""
 	// for one that it cannot name, whose function has Unknown set.

@@ -61,6 +61,8 @@ func (s *set) Len() int { return len(s.file.funcs()) }
 
 func (s *set) symbol(i int) Symbol { return Symbol{s.file, s.file.funcs()[i]} }
 
+func (s *set) Symbol(i int) string { return view(s.file.name(s.file.funcs()[i])) }
+
 func (s *set) Header(i int) code.Header {
 	symbol := s.symbol(i)
 	info, name := symbol.info(), s.file.funcName(symbol.index)
@@ -143,15 +145,8 @@ func (s *set) importedFile(pkg uint32) *file {
 }
 
 func (s *set) Users(wanted func(symbol string) bool) (users []int) {
-	byName, byRef := map[string]bool{}, map[ref]bool{}
-	ask := func(name string) bool {
-		answer, ok := byName[name]
-		if !ok {
-			answer = name == "" || wanted(name)
-			byName[name] = answer
-		}
-		return answer
-	}
+	byRef := make(map[ref]bool, 2*s.Len())
+	ask := func(name string) bool { return name == "" || wanted(name) }
 	for i, symbol := range s.file.funcs() {
 		for r := range s.file.relocs(symbol) {
 			if r.size == 0 || r.target == (ref{}) {

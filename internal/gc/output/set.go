@@ -34,6 +34,8 @@ func newSet(listings []*listing) *set {
 
 func (s *set) Len() int { return len(s.funcs) }
 
+func (s *set) Symbol(i int) string { return s.funcs[i].header.Symbol }
+
 func (s *set) Header(i int) code.Header { return s.funcs[i].header }
 
 func (s *set) Func(i int) *code.Func { return s.decode(i, (*codec).body) }

@@ -11,17 +11,19 @@ import (
 // type arguments: "a/b%2ev2.(*T[go.shape.int]).M" gives "a/b.v2" and "(*T).M".
 func Split(symbol string) (pkg, name string) {
 	symbol = StripTypeArgs(TrimInlineHash(symbol))
-	end := packageEnd(symbol)
-	if end < 0 {
-		return "", symbol
-	}
-	pkg, name = symbol[:end], symbol[end+1:]
+	return Package(symbol), symbol[packageEnd(symbol)+1:]
+}
+
+// Package returns the first result of Split, without reading type arguments,
+// which can run to thousands of bytes.
+func Package(symbol string) string {
+	pkg := symbol[:max(packageEnd(symbol), 0)]
 	if strings.Contains(pkg, "%") {
 		if plain, err := url.PathUnescape(pkg); err == nil {
-			pkg = plain
+			return plain
 		}
 	}
-	return pkg, name
+	return pkg
 }
 
 // LocalName returns a symbol without its package, as the compiler's messages
@@ -42,8 +44,11 @@ func ShortName(symbol, from string) string {
 }
 
 func packageEnd(symbol string) int {
-	if i := strings.IndexAny(symbol, "[("); i >= 0 {
-		symbol = symbol[:i]
+	// A hash can hold a slash.
+	for _, end := range []byte("[(#") {
+		if i := strings.IndexByte(symbol, end); i >= 0 {
+			symbol = symbol[:i]
+		}
 	}
 	start := strings.LastIndexByte(symbol, '/') + 1
 	dot := strings.IndexByte(symbol[start:], '.')
@@ -57,6 +62,9 @@ func packageEnd(symbol string) int {
 // of a closure that inlining makes.
 func TrimInlineHash(symbol string) string {
 	const size = len("#s4obnG1cEaI=#")
+	if !strings.Contains(symbol, "#") { // This is the faster search.
+		return symbol
+	}
 	end := strings.LastIndex(symbol, "=#") + len("=#")
 	if end >= size && symbol[end-size] == '#' {
 		return symbol[:end-size] + symbol[end:]
@@ -78,6 +86,21 @@ func StripTypeArgs(name string) string {
 		out.WriteString(name[:open])
 		name = name[open+TypeArgsLen(name[open:]):]
 	}
+}
+
+// SplitInstance is Split for the instance of a generic function, and fast. It
+// fails for a closure, and for code that is not generic.
+func SplitInstance(symbol string) (pkg, name string, ok bool) {
+	first, last := strings.IndexByte(symbol, '['), strings.LastIndexByte(symbol, ']')
+	if first < 0 || last < first || IsClosure(symbol) {
+		return "", "", false
+	}
+	// Only a method with type parameters of its own has two lists, and it ends in one.
+	if last < len(symbol)-1 {
+		symbol = symbol[:first] + symbol[last+1:]
+	}
+	pkg, name = Split(symbol)
+	return pkg, name, true
 }
 
 // TypeArgs returns the bracketed lists of a symbol, which tell its shapes apart.
