@@ -16,7 +16,8 @@ import (
 // A layout says which packages of the module the scenarios use.
 type layout struct {
 	// covered lists the packages with rules or directives, as patterns.
-	covered []string
+	covered         []string
+	coveredPackages []*driver.Package
 	// Each of these is the largest package of its kind, or nil.
 	ruled, caller, below, unconcerned *driver.Package
 	// function is one of ruled's, and file holds it.
@@ -49,7 +50,7 @@ func (b *bench) survey() (err error) {
 	isCovered := func(p *driver.Package) bool { return p.Main && session.Gates.Concerns(p.Unit) }
 	for _, p := range build.Packages {
 		if isCovered(p) {
-			l.covered = append(l.covered, b.pattern(p))
+			l.covered, l.coveredPackages = append(l.covered, b.pattern(p)), append(l.coveredPackages, p)
 		}
 	}
 	dependencies, err := b.command(job{argv: append([]string{"go", "list", "-deps"}, l.covered...)}).Output()

@@ -32,6 +32,7 @@ const bazelScenario = "bazel"
 
 func scenarios() []scenario {
 	return []scenario{
+		{"first", true, (*bench).first},
 		{"warm", true, (*bench).warm},
 		{"policy", true, (*bench).policyEdit},
 		{"edit", true, (*bench).edits},

@@ -10,7 +10,7 @@ import (
 )
 
 // peakMemory runs a job, and returns the highest resident size, in bytes, of a
-// gcgate process whose first argument is arg. It polls Linux's /proc, because
+// gcgate process whose first argument starts with arg. It polls Linux's /proc, because
 // rusage would count the compiler's memory too.
 func (b *bench) peakMemory(j job, arg string) (peak float64, err error) {
 	done := make(chan error)
@@ -30,7 +30,7 @@ func (b *bench) peakMemory(j job, arg string) (peak float64, err error) {
 		processes, _ := filepath.Glob("/proc/[0-9]*")
 		for _, dir := range processes {
 			// A process may be gone by now.
-			if cmdline, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(cmdline), b.gcgate+"\x00"+arg+"\x00") {
+			if cmdline, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(cmdline), b.gcgate+"\x00"+arg) {
 				status, _ := os.ReadFile(dir + "/status")
 				_, rest, _ := strings.Cut(string(status), "VmHWM:")
 				number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")

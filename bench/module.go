@@ -23,6 +23,10 @@ func plain(flagsAndPatterns ...string) job {
 	return job{name: "go build", argv: append([]string{"go", "build"}, flagsAndPatterns...)}
 }
 
+func (b *bench) gated(patterns ...string) job {
+	return plain(append([]string{"-toolexec='" + b.gcgate + "'"}, patterns...)...)
+}
+
 func (b *bench) peers(patterns ...string) []job {
 	jobs := []job{plain(patterns...)}
 	if b.gcassert != "" {
@@ -43,7 +47,7 @@ func (b *bench) warm() error {
 	return b.compare("check, nothing changed", 1, shortRunFactor*b.runs, append([]job{b.check(covered...)}, b.peers(covered...)...)...)
 }
 
-// addRule changes the policy's meaning, in a way that holds and needs no new capture.
+// addRule changes the policy's meaning, in a way that holds and needs no messages.
 func (b *bench) addRule() error {
 	b.edited++
 	rule := fmt.Sprintf("\n[[rule]]\npackages = %q\nfuncs = %q\nmax_frame = %d\n", b.pattern(b.layout.ruled), b.layout.function, 1<<20+b.edited)
@@ -78,22 +82,17 @@ func (b *bench) edits() error {
 			patterns = append(patterns, l.covered...)
 		}
 		jobs := append([]job{b.check(patterns...)}, b.peers(patterns...)...)
-		if e.pkg == l.ruled {
-			jobs = append(jobs, b.bareCompiler(patterns[0]))
-		}
 		scenario := fmt.Sprintf("check, edit in a package %s (%s)", e.what, patterns[0])
 		if err := b.compare(scenario, 1, b.runs, withBefore(edit, jobs...)...); err != nil {
 			return err
 		}
+		if e.pkg == l.ruled {
+			if err := b.compare("-toolexec, the same edit", 1, b.runs, withBefore(edit, b.gated(patterns...), plain(patterns...))...); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
-}
-
-// bareCompiler is a build with gcgate's flags, whose output nobody parses.
-func (b *bench) bareCompiler(pattern string) job {
-	j := plain("-gcflags=-m=2 -d=ssa/check_bce/debug=1 -d=pctab=pctoinline", pattern)
-	j.name = "go build with the same flags"
-	return j
 }
 
 func (b *bench) commands() error {
@@ -121,30 +120,6 @@ func (b *bench) commands() error {
 	}
 	for _, s := range samples[1:] {
 		row(s.name+", nothing changed", seconds(s.elapsed), "go list -export ./...", seconds(samples[0].elapsed), float64(s.elapsed)/float64(samples[0].elapsed))
-	}
-	return nil
-}
-
-func (b *bench) cold() error {
-	cache := filepath.Join(b.temp, "cold-cache")
-	rule := fmt.Sprintf("[[rule]]\npackages = %q\nfuncs = %q\nrequire = \"noalloc\"\n", b.pattern(b.layout.ruled), b.layout.function)
-	noallocPolicy := filepath.Join(b.module, "bench-noalloc.toml")
-	if err := os.WriteFile(noallocPolicy, []byte(rule), 0o666); err != nil {
-		return err
-	}
-	for _, c := range []struct {
-		scenario string
-		jobs     []job
-	}{
-		{"cold go build -toolexec=gcgate ./...", []job{plain("-toolexec='"+b.gcgate+"'", "./..."), plain("./...")}},
-		{"cold check of a noalloc rule", []job{b.check("-policy", noallocPolicy, b.pattern(b.layout.ruled)), plain(b.pattern(b.layout.ruled))}},
-	} {
-		for i := range c.jobs {
-			c.jobs[i].env = []string{"GOCACHE=" + cache}
-		}
-		if err := b.compare(c.scenario, 0, max(b.runs/3, 1), withBefore(func() error { return os.RemoveAll(cache) }, c.jobs...)...); err != nil {
-			return err
-		}
 	}
 	return nil
 }
