@@ -148,10 +148,15 @@ func (f *Func) readEscapes() {
 	var allocators, leftover []*Site
 	for _, c := range f.Codes() {
 		for _, s := range c.plainSites() {
-			if !s.MayEscape() || s.makesChannel() {
-				continue
+			if s.MayEscape() && !s.makesChannel() {
+				allocators = append(allocators, s)
 			}
-			if allocators = append(allocators, s); !j.pair(s, s.Stack[0].WholeLine()) {
+		}
+	}
+	// Nearly any value fits newobject, so the allocators that say more choose first.
+	for _, boxes := range []bool{false, true} {
+		for _, s := range allocators {
+			if (s.Role == sym.Boxes) == boxes && !j.pair(s, s.Stack[0].WholeLine()) {
 				leftover = append(leftover, s)
 			}
 		}
@@ -255,9 +260,12 @@ func (j *escapeJoin) settle(s *Site) {
 	if slices.ContainsFunc(lines[1:], func(line source.Pos) bool { return j.pair(s, line) }) {
 		return
 	}
-	// Inlined code has one position, so alike values in it have one message between them.
-	if i := slices.IndexFunc(j.values[lines[0]], func(v *Value) bool { return v.fits(s) }); i >= 0 && len(s.Stack) > 1 {
-		s.Value = j.values[lines[0]][i]
+	// Inlined code has one position, so alike values in it have one message between
+	// them. So have a value that is made, and the interface that it is put in.
+	if i := slices.IndexFunc(j.values[lines[0]], func(v *Value) bool { return v.fits(s) }); i >= 0 && (len(s.Stack) > 1 || s.Role == sym.Boxes) {
+		if s.Value = j.values[lines[0]][i]; len(s.Stack) == 1 {
+			s.Pos = s.Value.Pos
+		}
 		return
 	}
 	if innermost := s.Stack[len(s.Stack)-1]; strings.HasPrefix(s.Callee, "runtime.concat") {

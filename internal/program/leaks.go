@@ -68,4 +68,5 @@ func (f *Func) readLeaks() {
 			f.said.leaks = append(f.said.leaks, leak)
 		}
 	}
+	slices.SortStableFunc(f.said.leaks, func(a, b Leak) int { return a.Compare(b.Pos) })
 }
