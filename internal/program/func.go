@@ -219,7 +219,7 @@ func (p *Package) startingAt(pos source.Pos) []*Code {
 
 // couldBe reports whether c has the kind of name that d gets.
 func couldBe(c *Code, d *source.Func) bool {
-	_, name := sym.Split(c.Symbol)
+	linkPath, name := sym.Split(c.Symbol)
 	stem, numbered := sym.TrimClosure(name), strings.TrimRight(name, "0123456789")
 	switch {
 	case c.Wrapper:
@@ -230,7 +230,8 @@ func couldBe(c *Code, d *source.Func) bool {
 	case d.Name == "init":
 		return numbered == "init."
 	}
-	return stem == name && !slices.ContainsFunc(c.Package.DeclsNamed(name), func(other *source.Func) bool { return other != d })
+	isAnothers := linkPath == c.Package.LinkPath && slices.ContainsFunc(c.Package.DeclsNamed(name), func(other *source.Func) bool { return other != d && !other.Bodyless })
+	return stem == name && !isAnothers
 }
 
 // Literals returns the function literal that c is compiled from. There are several
