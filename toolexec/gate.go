@@ -17,9 +17,11 @@ import (
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host/workspace"
@@ -167,6 +169,9 @@ func (g *gated) judge(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if err := result.AddCosts(build); err != nil {
+		format.Error(g.stderr, err)
+	}
 	g.entry.NotInlinable = slices.Compact(slices.Sorted(slices.Values(result.NotInlinable)))
 	return g.report(result, g.stderr)
 }
@@ -188,6 +193,16 @@ func (g *gated) build(ctx context.Context, compiled *object.Archive) (*program.B
 			g.unit.Evidence, err = g.call.Ask(ctx, requests[0].Need)
 		}
 		return err
+	}
+	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
+		// An import's generic function cannot be changed from here. With no cost it is passed over.
+		funcs := make([]cost.Func, len(requests))
+		for i, r := range requests {
+			if r.Home == g.unit {
+				funcs[i] = r.Func
+			}
+		}
+		return g.call.Weigh(ctx, funcs)
 	}
 	return b, nil
 }

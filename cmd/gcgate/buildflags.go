@@ -2,18 +2,23 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // buildFlags are the flags of every command that compiles.
 type buildFlags struct {
-	dir  string
-	opts driver.Options
+	dir, profile string
+	opts         driver.Options
 }
 
 // The go build flags that are passed on. They have no usage text, which keeps them out of the help.
@@ -43,6 +48,42 @@ func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 
 func (b *buildFlags) addPolicyFlag(flags *flag.FlagSet) {
 	flags.StringVar(&b.opts.Policy, "policy", "", "apply only the policy in `FILE`, not $"+workspace.PolicyEnv+" or every gcgate.toml")
+}
+
+func (b *buildFlags) addProfileFlag(flags *flag.FlagSet, usage string) {
+	flags.StringVar(&b.profile, "profile", "", usage)
+}
+
+// readProfile returns nil without -profile.
+func (b *buildFlags) readProfile() (*hotspots.Profile, error) {
+	if b.profile == "" {
+		return nil, nil
+	}
+	return hotspots.Read(workspace.Abs(b.dir, b.profile))
+}
+
+// addChoiceOfFormat defines -format. The first of names is the default.
+func addChoiceOfFormat(flags *flag.FlagSet, names ...string) *string {
+	choice := names[0]
+	flags.Func("format", "write in format `F`: "+strings.Join(names, ", "), func(value string) error {
+		if choice = strings.ToLower(strings.TrimSpace(value)); !slices.Contains(names, choice) {
+			return errors.New("want one of " + strings.Join(names, ", "))
+		}
+		return nil
+	})
+	return &choice
+}
+
+// oneFunction reads the arguments PACKAGE FUNC. command is what comes before them in an example.
+func (b *buildFlags) oneFunction(s streams, args []string, command ...string) (opts driver.Options, glob policy.Glob, err error) {
+	if len(args) != 2 {
+		return opts, glob, fmt.Errorf("%s takes a package and a function, as in: gcgate %s ./codec Reader.next", command[0], strings.Join(command, " "))
+	}
+	if glob, err = policy.NewGlob(args[1], 0); err != nil {
+		return opts, glob, fmt.Errorf("the function name %q: %w", args[1], err)
+	}
+	opts, err = b.options(s, args[:1])
+	return opts, glob, err
 }
 
 // options returns what the driver needs to build patterns.

@@ -43,6 +43,11 @@ func checkCommand() command {
 				if err != nil {
 					return err
 				}
+				if err := result.AddCosts(built.Build); ctx.Err() != nil {
+					return context.Cause(ctx)
+				} else if err != nil {
+					format.Error(s.stderr, err)
+				}
 				if err := writeVerdict(s, *name, *output, result, formatOptions(session)); err != nil {
 					return err
 				}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 
 	"github.com/gcgate/gcgate/internal/command/explain"
-	"github.com/gcgate/gcgate/policy"
 )
 
 func init() { register(explainCommand) }
@@ -15,26 +13,27 @@ func init() { register(explainCommand) }
 func explainCommand() command {
 	return command{
 		name:    "explain",
-		usage:   "[-asm] [-test] [go build flags] PACKAGE FUNC",
+		usage:   "[-profile FILE] [-messages] [-asm] [-format F] [-test] [go build flags] PACKAGE FUNC",
 		summary: "show a function's source with the compiler's decisions",
-		help: "Marks inlined and remaining calls, bounds checks and allocations, and shows what spends the inline budget.\n" +
+		help: "Marks inlined and remaining calls, bounds checks and allocations, and what each statement adds to the inline cost.\n" +
 			"FUNC is F, T.M or (*T).M, and * matches any run of characters. It needs no policy.",
 		setup: func(flags *flag.FlagSet) action {
-			build := addBuildFlags(flags)
-			asm := flags.Bool("asm", false, "add the table of pc, instruction, function and line")
-			return func(ctx context.Context, s streams, args []string) error {
-				if len(args) != 2 {
-					return errors.New("explain takes a package and a function, as in: gcgate explain ./codec Reader.next")
+			build, r := addBuildFlags(flags), explain.Request{}
+			build.addProfileFlag(flags, "add each line's share of the pprof CPU profile `FILE`")
+			flags.BoolVar(&r.Messages, "messages", false, "add the compiler's messages, as forbid_diagnostics sees them")
+			flags.BoolVar(&r.Instructions, "asm", false, "add the table of pc, instruction, function and line")
+			formatName := addChoiceOfFormat(flags, "text", "json")
+			return func(ctx context.Context, s streams, args []string) (err error) {
+				if r.JSON = *formatName == "json"; r.JSON && r.Instructions {
+					return errors.New("-asm is for text only")
 				}
-				glob, err := policy.NewGlob(args[1], 0)
-				if err != nil {
-					return fmt.Errorf("the function name %q: %w", args[1], err)
-				}
-				opts, err := build.options(s, args[:1])
-				if err != nil {
+				if r.Build, r.Func, err = build.oneFunction(s, args, "explain"); err != nil {
 					return err
 				}
-				return explain.Write(ctx, s.stdout, explain.Request{Build: opts, Func: glob, Instructions: *asm})
+				if r.Profile, err = build.readProfile(); err != nil {
+					return err
+				}
+				return explain.Write(ctx, s.stdout, r)
 			}
 		},
 	}

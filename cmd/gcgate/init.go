@@ -68,7 +68,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
 		return err
 	}
-	draft, err := f.draft(ctx, session, filepath.Dir(file))
+	draft, err := f.draft(ctx, session, opts, filepath.Dir(file))
 	if err != nil {
 		return err
 	}
@@ -78,10 +78,13 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 		return err
 	}
 	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), format.Quantity(draft.Rules, "rule", "rules"), format.Quantity(draft.Funcs, "function", "functions"))
-	if draft.Omitted > 0 {
-		fmt.Fprintf(s.stdout, "left out the %d coolest of the hot functions: a rule with hot covers them all\n", draft.Omitted)
+	for _, why := range draft.LeftOut {
+		fmt.Fprintln(s.stdout, "left out", format.EscapeText(why))
 	}
 	next := "next: read it, commit it, and run gcgate check"
+	if draft.NeedsTests {
+		next += " -test"
+	}
 	if flags := opts.BuildFlags; len(flags) > 0 {
 		next += " " + format.EscapeText(strings.Join(flags, " "))
 	}
@@ -92,7 +95,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	return err
 }
 
-func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir string) (*starter.Draft, error) {
+func (f *initFlags) draft(ctx context.Context, session *driver.Session, opts driver.Options, dir string) (*starter.Draft, error) {
 	request := starter.Request{Dir: dir, Percent: f.percent}
 	if f.profile != "" {
 		name := workspace.Abs(session.Workspace.Cwd, f.profile)
@@ -102,25 +105,36 @@ func (f *initFlags) draft(ctx context.Context, session *driver.Session, dir stri
 		}
 		request.Profile, request.ProfileName = profile, filepath.ToSlash(relativeTo(dir, name))
 	}
-	built, err := session.Load(ctx)
+	plain, err := withBuild(ctx, request, session)
 	if err != nil {
 		return nil, err
 	}
-	named, err := built.Named()
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range named {
-		if p.ID == p.Path {
-			request.Units = append(request.Units, p)
+	if !opts.Test {
+		plain.WithTests = func() (starter.Request, error) {
+			opts.Test = true
+			session, err := driver.Open(ctx, opts)
+			if err != nil {
+				return request, err
+			}
+			return withBuild(ctx, request, session)
 		}
 	}
-	request.Build = built.Build
-	request.Judge = func(p *policy.Policy) (*check.Result, error) {
+	return starter.New(plain)
+}
+
+// withBuild compiles the packages of a session for a request.
+func withBuild(ctx context.Context, r starter.Request, session *driver.Session) (starter.Request, error) {
+	built, err := session.Load(ctx)
+	if err != nil {
+		return r, err
+	}
+	r.Build = built.Build
+	r.Judge = func(p *policy.Policy) (*check.Result, error) {
 		session.Gates = check.Gates{{Policy: p}}
 		return built.Judge(ctx)
 	}
-	return starter.New(request)
+	r.Units, err = built.Named()
+	return r, err
 }
 
 // createFile fails if name exists, and leaves no part of a file behind.

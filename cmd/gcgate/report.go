@@ -17,13 +17,14 @@ func init() { register(reportCommand) }
 func reportCommand() command {
 	return command{
 		name:    "report",
-		usage:   "-o FILE.html [-test] [go build flags] [packages]",
+		usage:   "-o FILE.html [-profile FILE] [-test] [go build flags] [packages]",
 		summary: "write findings, functions and annotated source as one HTML page",
 		help: "The page works offline, and holds the source of every function. It needs no policy. Packages default to ./...\n" +
 			"Exit status: 0 written, 1 written with findings that fail the build, 2 not written.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
+			build.addProfileFlag(flags, "add each function's and each line's share of the pprof CPU profile `FILE`")
 			output := flags.String("o", "", "write the page to `FILE`")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				if *output == "" {
@@ -36,11 +37,15 @@ func reportCommand() command {
 }
 
 func writeReport(ctx context.Context, s streams, build *buildFlags, patterns []string, file string) error {
+	profile, err := build.readProfile()
+	if err != nil {
+		return err
+	}
 	session, built, err := build.load(ctx, s, patterns)
 	if err != nil {
 		return err
 	}
-	r, err := report.New(ctx, session, built)
+	r, err := report.New(ctx, session, built, profile, func(err error) { format.Error(s.stderr, err) })
 	if err != nil {
 		return err
 	}

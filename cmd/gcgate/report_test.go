@@ -14,6 +14,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // unpack returns the data that a report holds in the element id.
@@ -58,10 +59,10 @@ func TestReportJoinsFindingsToSource(t *testing.T) {
 	if len(got.Findings) != 1 || len(got.Funcs) != 3 {
 		t.Fatalf("want one finding and three functions, got %+v", got)
 	}
-	if finding, fn := got.Findings[0], got.Funcs[0]; finding.File != fn.File || finding.Package != fn.Package || finding.Func != fn.Name || fn.Bounds != 1 {
+	if finding, fn := got.Findings[0], got.Funcs[0]; finding.File != fn.File || finding.Package != fn.Package || finding.Func != fn.Name || fn.Sites[program.Bounds] != 1 {
 		t.Errorf("the finding %+v does not lead to %+v", finding, fn)
 	}
-	want := []annotate.Line{{Number: 3, Text: "func (t *T) at() byte { return (*t)[1] }", Notes: []annotate.Note{{Kind: annotate.Bounds, Text: "check remains"}}}}
+	want := []annotate.Line{{Number: 3, Text: "func (t *T) at() byte { return (*t)[1] }", Notes: []annotate.Note{{Kind: program.Bounds, Text: "check remains"}}}}
 	if lines := unpack[[]annotate.Detail](t, page, "details-0")[0].Lines; !reflect.DeepEqual(lines, want) {
 		t.Errorf("got the lines %+v, want %+v", lines, want)
 	}

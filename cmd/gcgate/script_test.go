@@ -68,7 +68,7 @@ func runScripts(t *testing.T, params testscript.Params) {
 	}
 	params.RequireExplicitExec = true
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
-		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall,
+		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall, "profile": cmdProfile,
 	}
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(goroot, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))

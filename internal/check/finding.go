@@ -49,6 +49,10 @@ type Finding struct {
 	// Hint says what to try.
 	Hint    string `json:"hint,omitempty"`
 	Related []Note `json:"related"`
+	// Shapes are those of a generic function that have it, each as in "[int]".
+	Shapes []string `json:"-"`
+
+	excess excess
 }
 
 // A findingKey is equal for findings that would read the same.

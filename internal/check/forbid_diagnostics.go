@@ -15,7 +15,7 @@ func init() {
 		Summary: "no compiler message in the function matches one of the regexps",
 		Help: "Matches what -m=2 and check_bce print, without positions, flow lines and quoted function bodies.\n" +
 			"The compiler's wording changes between releases, so prefer a named check where there is one.",
-		Hint: "gcgate explain shows the compiler's decisions line by line",
+		Hint: "gcgate explain -messages shows all that the compiler says of the function",
 	})
 }
 

@@ -1,13 +1,9 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
-	"github.com/gcgate/gcgate/internal/gc/sym"
-	"github.com/gcgate/gcgate/internal/program"
 )
 
 func init() {
@@ -30,10 +26,10 @@ func judgeInlinable(s *subject) {
 	}
 	s.j.result.NotInlinable = append(s.j.result.NotInlinable, whole.symbol)
 	v := whole.verdict
-	p := problem{message: whole.name + " does not inline: " + v.Why()}
+	var p problem
 	switch statement, blocked := strings.CutPrefix(v.Reason, "unhandled op "); {
 	case v.Budget > 0:
-		p.hint, p.notes = s.costAdvice(whole)
+		p = s.overBudget(whole, v.Budget)
 	case blocked:
 		p.hint = "the inliner cannot handle " + strings.ToLower(statement) + ": move that statement into another function"
 	case strings.Contains(v.Reason, "go:"):
@@ -41,34 +37,6 @@ func judgeInlinable(s *subject) {
 	default:
 		p.hint = "move what the compiler names into another function"
 	}
+	p.message = whole.name + " does not inline: " + v.Why()
 	s.atDecl(p)
-}
-
-// costAdvice names the calls that spend a function's cost.
-func (s *subject) costAdvice(whole part) (hint string, notes []Note) {
-	var kept []*program.Site
-	for _, c := range whole.codes[:min(len(whole.codes), 1)] {
-		for _, site := range c.Sites() {
-			if site.IsCall() && len(site.Stack) == 1 && sym.IsWritten(site.Callee) {
-				kept = append(kept, site)
-			}
-		}
-		for _, node := range c.Inlines() {
-			if node.Parent < 0 {
-				notes = append(notes, Note{s.j.locate(node.Call().Pos), "inlining " + s.short(node.Callee) + " adds its whole cost"})
-			}
-		}
-	}
-	if v := whole.verdict; len(kept) == 0 {
-		return fmt.Sprintf("it is %d over: simplify it, or split it and let the caller call both parts", v.Cost-cmp.Or(v.Budget, s.Limit)), notes
-	}
-	callee := "through an interface or func value"
-	if kept[0].Callee != "" {
-		callee = "to " + s.short(kept[0].Callee)
-	}
-	if len(kept) > 1 {
-		return fmt.Sprintf("%d calls, the first %s at line %d, are not inlined and cost %d each: move the rare path into one function",
-			len(kept), callee, kept[0].Line, program.CallCost), notes
-	}
-	return fmt.Sprintf("the call %s at line %d is not inlined and costs %d: move the rare path into one function", callee, kept[0].Line, program.CallCost), notes
 }

@@ -194,10 +194,15 @@ func (j *judge) summarise(baselined int) {
 		return cmp.Or(source.Pos(a.Location).Compare(source.Pos(b.Location)),
 			cmp.Compare(a.Check, b.Check), cmp.Compare(a.Func, b.Func), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Level, b.Level))
 	})
-	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.key() == b.key() })
-	if r.Findings == nil {
-		r.Findings = []Finding{}
+	distinct := []Finding{}
+	for _, f := range r.Findings {
+		if last := len(distinct) - 1; last >= 0 && distinct[last].key() == f.key() {
+			distinct[last].Shapes = append(distinct[last].Shapes, f.Shapes...)
+		} else {
+			distinct = append(distinct, f)
+		}
 	}
+	r.Findings = distinct
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		if f.Related == nil {

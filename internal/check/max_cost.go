@@ -25,7 +25,6 @@ func judgeMaxCost(s *subject) {
 		const endless = 999_999
 		s.atDecl(problem{message: whole.name + " has no inline cost, because it can never be inlined: " + whole.verdict.Reason, weight: weight{violated: endless}})
 	default:
-		_, notes := s.costAdvice(whole)
-		s.limit(whole.verdict.Cost, fmt.Sprintf("%s has an inline cost of %d", whole.name, whole.verdict.Cost), problem{notes: notes})
+		s.limit(whole.verdict.Cost, fmt.Sprintf("%s has an inline cost of %d", whole.name, whole.verdict.Cost), s.overBudget(whole, s.Limit))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -44,6 +43,7 @@ type problem struct {
 	final bool
 	// wishes are the evidence that would explain it better. Only a failure pays for that.
 	wishes []wish
+	excess excess
 }
 
 type wish struct {
@@ -113,19 +113,16 @@ func (s *subject) judgeWithoutCode() {
 	case !d.Generic:
 		s.reportGap("there is no listing of it")
 	case s.j.prog.Whole:
+		hint := "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration"
+		if instance, ok := s.home.Source.Instance(d); ok {
+			hint += ": var _ = " + instance
+		}
 		s.atDecl(problem{
 			status:  Unproven,
 			message: d.Name + " is generic and is never instantiated in this build, so there is no code to judge",
-			hint:    "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration: var _ = " + instantiation(d.Name),
+			hint:    hint,
 		})
 	}
-}
-
-func instantiation(name string) string {
-	if typ, method, ok := strings.Cut(sym.PlainName(name), "."); ok {
-		return "(*" + typ + "[int])." + method
-	}
-	return name + "[int]"
 }
 
 // codes returns the code of the function and its closures, or else its assembly.
@@ -220,10 +217,10 @@ func (s *subject) add(pos source.Pos, p problem) {
 	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), weight: p.weight, wishes: p.wishes, Finding: Finding{
 		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
 		Package: s.home.Path, Func: s.decl.Name, Location: s.j.locate(cmp.Or(pos, s.decl.Pos)),
-		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: p.notes,
+		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: p.notes, excess: p.excess,
 	}}
 	if s.fn != nil && s.decl.Generic {
-		r.instance = s.fn.Main.Symbol
+		r.instance, r.Shapes = s.fn.Main.Symbol, []string{s.fn.Shape()}
 	}
 	switch {
 	case p.final || r.weight != weight{}:

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/google/pprof/profile"
+	"golang.org/x/mod/module"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
@@ -34,7 +35,10 @@ func NameOf(symbol string) Name {
 }
 
 // Short returns the name with only the last element of its package, as in "bytes.Buffer.Len".
-func (n Name) Short() string { return path.Base(n.Package) + "." + n.Func }
+func (n Name) Short() string {
+	prefix, _, _ := module.SplitPathVersion(n.Package)
+	return path.Base(prefix) + "." + n.Func
+}
 
 // Percent returns a share in percent, to two decimals.
 func Percent(share float64) float64 { return math.Round(share*10000) / 100 }

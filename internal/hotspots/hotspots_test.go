@@ -100,7 +100,7 @@ func TestAllocations(t *testing.T) {
 		calls(1, "runtime.mapassign:1 a.F:13"),
 		calls(1, "runtime.mallocgc:1 testing.run:1"),
 	}, 0)
-	want := []Allocation{{Name{"a", "F"}, 11, "fmt.Sprint", 0.5}, {Name{"a", "add"}, 21, "runtime.growslice", 0.25}}
+	want := []Allocation{{Name{"a", "F"}, 11, "fmt.Sprint", 0.5, 0}, {Name{"a", "add"}, 21, "runtime.growslice", 0.25, 0.25}}
 	if got := p.Allocations(func(pkg string) bool { return pkg == "a" }); !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

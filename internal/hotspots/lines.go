@@ -114,21 +114,26 @@ type Allocation struct {
 	Line int
 	// Through is the symbol that the line calls: the allocator, or what leads to it.
 	Through string
-	Share   float64
+	// Growth is the part of Share in which a slice grows.
+	Share, Growth float64
 }
 
 // Allocations charges each sample in the allocator to the innermost line above
 // it that is in a package that keep accepts. The dearest comes first.
 func (p *Profile) Allocations(keep func(pkg string) bool) (list []Allocation) {
-	shares := map[Allocation]float64{}
+	shares, growth := map[Allocation]float64{}, map[Allocation]float64{}
 	for _, s := range p.stacks {
 		own := slices.IndexFunc(s.frames, func(f frame) bool { return keep(f.Package) })
 		if own > 0 && slices.ContainsFunc(s.frames[:own], func(f frame) bool { return allocates(f.symbol) }) {
-			shares[Allocation{Name: s.frames[own].Name, Line: s.frames[own].line, Through: s.frames[own-1].symbol}] += s.share
+			a := Allocation{Name: s.frames[own].Name, Line: s.frames[own].line, Through: s.frames[own-1].symbol}
+			shares[a] += s.share
+			if slices.ContainsFunc(s.frames[:own], func(f frame) bool { return sym.RoleOf(f.symbol) == sym.Grows }) {
+				growth[a] += s.share
+			}
 		}
 	}
 	for a, share := range shares {
-		a.Share = share
+		a.Share, a.Growth = share, growth[a]
 		list = append(list, a)
 	}
 	slices.SortFunc(list, func(a, b Allocation) int {

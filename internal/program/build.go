@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/source"
@@ -99,6 +100,8 @@ type Build struct {
 	GOROOT string
 	// Fetch sets the Evidence of the units for which it can get it. It may be nil.
 	Fetch func([]Request) error
+	// Weigh returns a breakdown for each request, or nil where it cannot get one. It may be nil.
+	Weigh func([]CostRequest) ([]*cost.Breakdown, error)
 }
 
 // Settle calls read until it wants no evidence that can still be had. Each round

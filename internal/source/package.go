@@ -84,6 +84,15 @@ func (p *Package) FuncsWith(wanted func(src []byte) bool) (funcs []*Func, err er
 	return funcs, err
 }
 
+// Locate returns the file that declares one of p's functions, and the offset of its func keyword.
+func (p *Package) Locate(fn *Func) (*File, int) {
+	i := slices.IndexFunc(p.Files, func(f *File) bool {
+		parsed, _ := p.load(f)
+		return parsed != nil && slices.Contains(parsed.Funcs, fn)
+	})
+	return p.Files[i], fn.tree().file.Offset(fn.Syntax.Pos())
+}
+
 // Directives returns the comments that may be directives.
 func (p *Package) Directives() (directives []Directive, err error) {
 	files, err := p.loadAll(MentionsDirective)

@@ -23,7 +23,9 @@ type Func struct {
 	Alias string
 	// Pos is where the compiler places it.
 	Pos
-	Span    Span
+	Span Span
+	// Doc is the comment above it, in a file with directives.
+	Doc     Span
 	Generic bool
 	// Bodyless marks a function that is implemented in assembly or by linkname.
 	Bodyless bool
@@ -181,6 +183,9 @@ func (r *reader) add(name string, node ast.Node) {
 		// The compiler places a function at the token after "func".
 		if f.Pos = r.pos(node.Name.Pos()); node.Recv != nil {
 			f.Pos = r.pos(node.Recv.Pos())
+		}
+		if node.Doc != nil {
+			f.Doc = r.span(node.Doc)
 		}
 		_, f.Generic = funcName(node)
 		// Go 1.26's parser drops a method's type parameters from the tree.

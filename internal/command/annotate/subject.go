@@ -1,15 +1,20 @@
 // Package annotate lays the compiler's decisions over the source of a function.
-// It is the one model that explain prints and that the report shows.
+// It is what explain prints and what the report shows.
 package annotate
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/spell"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // A Subject is a declared function in one of its shapes.
@@ -20,53 +25,8 @@ type Subject struct {
 	Func *program.Func
 }
 
-// Subjects returns the functions of the homes that wanted accepts, in source order:
-// each shape once, wherever it was compiled, and each function that has no code.
-func Subjects(p *program.Program, homes []*program.Unit, wanted func(*source.Func) bool) (all []Subject) {
-	var declared []Subject
-	shapes, generic := map[source.Pos][]Subject{}, map[string]bool{}
-	add := func(fn *program.Func) {
-		known, ok := shapes[fn.Decl.Pos]
-		if ok && !slices.ContainsFunc(known, func(s Subject) bool { return s.Func.Shape() == fn.Shape() }) {
-			shapes[fn.Decl.Pos] = append(known, Subject{fn.Decl, fn.Home, fn})
-		}
-	}
-	for _, u := range homes {
-		home := p.Package(u)
-		for _, d := range home.Decls() {
-			if d.Name == "_" || !wanted(d) {
-				continue
-			}
-			if _, seen := shapes[d.Pos]; !seen {
-				shapes[d.Pos], declared = nil, append(declared, Subject{Decl: d, Home: home})
-			}
-			generic[home.Path+"."+d.Name] = d.Generic
-			for _, fn := range home.FuncsOf(home, d) {
-				add(fn)
-			}
-		}
-	}
-	for _, pkg := range p.Packages {
-		if pkg.Main && pkg.Unjudged == "" && slices.ContainsFunc(declared, func(s Subject) bool { return s.Decl.Generic }) {
-			for _, fn := range pkg.Instances(func(home *program.Package, name string) bool { return generic[home.Path+"."+name] }) {
-				add(fn)
-			}
-		}
-	}
-	for _, s := range declared {
-		if compiled := shapes[s.Decl.Pos]; len(compiled) > 0 {
-			all = append(all, compiled...)
-		} else {
-			all = append(all, s)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Subject) int {
-		return cmp.Or(cmp.Compare(a.Home.Path, b.Home.Path), a.Decl.Compare(b.Decl.Pos), cmp.Compare(a.shape(), b.shape()))
-	})
-	return all
-}
-
-func (s Subject) shape() string {
+// Shape returns the type arguments of generic code, as in "[int]".
+func (s Subject) Shape() string {
 	if s.Func == nil {
 		return ""
 	}
@@ -76,42 +36,92 @@ func (s Subject) shape() string {
 // Short names a symbol for a reader of the function's package.
 func (s Subject) Short(symbol string) string { return sym.ShortName(symbol, s.Home.LinkPath) }
 
-// callee returns the inliner's verdict on a function that s calls, if that is at hand.
-func (s Subject) callee(symbol string) program.Verdict {
-	if linkPath, _ := sym.Split(symbol); linkPath != "runtime" {
-		if c := s.Func.Package.Resolve(symbol); c != nil {
-			return c.Verdict()
-		}
-	}
-	// A closure that was inlined at every use has no code.
-	if i := slices.IndexFunc(s.Func.Closures(), func(c *program.Closure) bool { return c.Symbol == sym.TrimInlineHash(symbol) }); i >= 0 {
-		return s.Func.Closures()[i].Verdict
-	}
-	return program.Verdict{}
+// compare takes a function to be the same in each test variant of its package.
+func (s Subject) compare(other Subject) int {
+	return cmp.Or(cmp.Compare(s.Home.Path, other.Home.Path), s.Decl.Compare(other.Decl.Pos), cmp.Compare(s.Decl.Name, other.Decl.Name))
 }
 
-// WishCallees asks for the costs of the functions that the source of s calls.
-// Outside the main module that is worth a compile only for an inlined one.
-func (s Subject) WishCallees() {
-	if s.Func == nil {
-		return
+// Subjects returns the functions of homes that wanted accepts, in source order:
+// each shape once, wherever it was compiled, and each function that has no code.
+func Subjects(prog *program.Program, homes []*program.Unit, wanted func(*source.Func) bool) (all []Subject) {
+	type generic struct {
+		home *program.Package
+		name string
 	}
-	wish := func(symbol string, inlined bool) {
-		linkPath, _ := sym.Split(symbol)
-		if home := s.Func.Package.Lookup(linkPath); home != nil && linkPath != "runtime" && home.Unjudged == "" && (inlined || home.Main) {
-			home.Wish(output.Verdicts)
-		}
-	}
-	for _, c := range s.Func.Codes() {
-		for _, node := range c.Inlines() {
-			if node.Call().Own && !s.isFree(node.Callee) {
-				wish(node.Callee, true)
+	generics := map[generic]bool{}
+	for _, u := range homes {
+		home := prog.Package(u)
+		for _, d := range home.Decls() {
+			if d.Name == "_" || !wanted(d) {
+				continue
+			}
+			all = append(all, Subject{d, home, nil})
+			for _, f := range home.FuncsOf(home, d) {
+				all = append(all, Subject{d, home, f})
+			}
+			if d.Generic {
+				generics[generic{home, d.Name}] = true
 			}
 		}
-		for _, site := range c.Sites() {
-			if len(site.Callees()) == 0 {
-				wish(site.Callee, false)
+	}
+	if len(generics) > 0 {
+		// Nothing that comes before the first of homes can import it.
+		for _, p := range prog.Packages[slices.IndexFunc(prog.Packages, func(p *program.Package) bool { return slices.Contains(homes, p.Unit) }):] {
+			for _, f := range p.Instances(func(home *program.Package, name string) bool { return generics[generic{home, name}] }) {
+				all = append(all, Subject{f.Decl, f.Home, f})
 			}
 		}
 	}
+	lacksCode := func(s Subject) int {
+		if s.Func == nil {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(all, func(a, b Subject) int {
+		return cmp.Or(a.compare(b), lacksCode(a)-lacksCode(b), cmp.Compare(a.Shape(), b.Shape()))
+	})
+	var distinct []Subject
+	for i, s := range all {
+		if i == 0 || s.compare(all[i-1]) != 0 || s.Func != nil && s.Shape() != all[i-1].Shape() {
+			distinct = append(distinct, s)
+		}
+	}
+	return distinct
+}
+
+// Select returns the subjects that a user has named. pattern is how they named homes.
+func Select(prog *program.Program, homes []*program.Unit, pattern string, glob policy.Glob) ([]Subject, error) {
+	if subjects := Subjects(prog, homes, func(d *source.Func) bool { return check.Selects(glob, d) }); len(subjects) > 0 {
+		return subjects, nil
+	}
+	problem := fmt.Sprintf("%s has no function %q", pattern, glob.Text)
+	var names []string
+	for _, home := range homes {
+		for _, d := range prog.Package(home).Decls() {
+			names = append(names, sym.PlainName(d.Name))
+		}
+	}
+	typo := glob.String()
+	nearest, edits := spell.Nearest(typo, names)
+	// A method without its type, a name with its package, and a closure are nearer than they look.
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, "."+typo) || strings.HasSuffix(typo, "."+name) || name == sym.TrimClosure(typo)
+	}); i >= 0 && edits > 0 {
+		nearest = names[i]
+	}
+	if nearest != "" {
+		problem += fmt.Sprintf(": did you mean %q?", nearest)
+	}
+	return nil, errors.New(problem)
+}
+
+// Compiled returns the functions of the subjects that have code.
+func Compiled(subjects []Subject) (funcs []*program.Func) {
+	for _, s := range subjects {
+		if s.Func != nil {
+			funcs = append(funcs, s.Func)
+		}
+	}
+	return funcs
 }

@@ -3,20 +3,20 @@ package explain
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
-	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
-	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -25,8 +25,11 @@ type Request struct {
 	// Build has the pattern of their package.
 	Build driver.Options
 	Func  policy.Glob
-	// Instructions adds the table of machine code.
-	Instructions bool
+	// Profile may be nil.
+	Profile *hotspots.Profile
+	// Instructions adds the table of machine code, and Messages the compiler's own words.
+	Instructions, Messages bool
+	JSON                   bool
 }
 
 // Write explains the functions of r to w.
@@ -36,31 +39,52 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 	if err != nil {
 		return err
 	}
-	annotator := annotate.Annotator{Dir: session.Workspace.Cwd, ReadFile: session.ReadSource}
+	annotator := annotate.Annotator{Dir: session.Workspace.Cwd, ReadFile: session.ReadSource, Profile: r.Profile, Messages: r.Messages}
+	searched, err := build.Named()
+	if err != nil {
+		return err
+	}
+	where := r.Build.Patterns[0]
+	if len(searched) > len(homes) {
+		where = "the main module"
+	}
 	var subjects []annotate.Subject
-	var funcs []*annotate.Func
 	err = build.Settle(func(p *program.Program) {
-		subjects, funcs = annotate.Subjects(p, homes, r.selects), nil
-		if len(subjects) == 0 && !p.AwaitsCode() {
-			p.Fail(r.unknown(annotate.Subjects(p, homes, func(*source.Func) bool { return true })))
-		}
-		for _, s := range subjects {
-			s.WishCallees()
-			if s.Func != nil && r.Instructions {
-				s.Func.Package.Want(output.Listing)
+		var err error
+		subjects, err = annotate.Select(p, homes, r.Build.Patterns[0], r.Func)
+		p.Fail(err)
+		for _, f := range annotate.Compiled(subjects) {
+			f.Package.Want(annotate.Evidence)
+			// Outside the main module, a callee's cost is not worth a compile.
+			for _, home := range annotate.CalleeHomes(f) {
+				if home.Main {
+					home.Wish(output.Verdicts)
+				}
 			}
-			funcs = append(funcs, annotator.Annotate(s))
 		}
+		annotator.Copies = annotate.CountCopies(p, searched)
 	})
 	if err != nil {
 		return err
+	}
+	if annotator.Costs, err = build.Breakdowns(annotate.Compiled(subjects)); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		format.Error(r.Build.Stderr, err)
+	}
+	var funcs []*annotate.Func
+	for _, s := range subjects {
+		funcs = append(funcs, annotator.Annotate(s))
+	}
+	if r.JSON {
+		return writeJSON(w, funcs)
 	}
 	var out page
 	for i, s := range subjects {
 		if i > 0 {
 			out.line("")
 		}
-		out.function(funcs[i])
+		out.function(funcs[i], where)
 		if s.Func == nil && s.Decl.Generic {
 			out.line("")
 			out.line("Pass -test if only tests use it, or instantiate it beside its declaration.")
@@ -73,6 +97,16 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 	}
 	_, err = io.WriteString(w, out.String())
 	return err
+}
+
+func writeJSON(w io.Writer, funcs []*annotate.Func) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(struct {
+		Schema int              `json:"schema"`
+		Funcs  []*annotate.Func `json:"funcs"`
+	}{1, funcs})
 }
 
 func (r Request) selects(d *source.Func) bool { return check.Selects(r.Func, d) }
@@ -105,24 +139,4 @@ func (r Request) load(ctx context.Context) (session *driver.Session, build *driv
 	return session, wider, slices.DeleteFunc(slices.Clone(wider.Units), func(u *program.Unit) bool {
 		return !slices.ContainsFunc(homes, func(home *program.Unit) bool { return home.Path == u.Path })
 	}), nil
-}
-
-func (r Request) unknown(all []annotate.Subject) error {
-	problem := fmt.Sprintf("%s has no function %q", r.Build.Patterns[0], r.Func.Text)
-	var names []string
-	for _, s := range all {
-		names = append(names, sym.PlainName(s.Decl.Name))
-	}
-	typo := r.Func.String()
-	nearest, edits := spell.Nearest(typo, names)
-	// A method without its type, a name with its package, and a closure are nearer than they look.
-	if i := slices.IndexFunc(names, func(name string) bool {
-		return strings.HasSuffix(name, "."+typo) || strings.HasSuffix(typo, "."+name) || name == sym.TrimClosure(typo)
-	}); i >= 0 && edits > 0 {
-		nearest = names[i]
-	}
-	if nearest != "" {
-		problem += fmt.Sprintf(": did you mean %q?", nearest)
-	}
-	return errors.New(problem)
 }

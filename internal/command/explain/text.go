@@ -3,11 +3,14 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // A page collects lines of text. Source and names are the user's, so every line is escaped.
@@ -17,17 +20,30 @@ func (p *page) line(layout string, args ...any) {
 	p.WriteString(format.EscapeText(strings.TrimRight(fmt.Sprintf(layout, args...), " ")) + "\n")
 }
 
-func (p *page) function(f *annotate.Func) {
+// function prints f. searched names the packages in which its copies were counted.
+func (p *page) function(f *annotate.Func, searched string) {
 	p.line("%s:%d: %s%s %s", f.File, f.Line, f.Name, f.Shape, f.Verdict)
 	if f.Compiled {
-		p.line("    %s of code, frame %d; %s, %s, %s", count(f.Size, "byte"), f.Frame,
-			count(f.Bounds, "bounds check"), count(f.Allocs, "allocation"), count(f.Calls, "call"))
+		p.line("    %s of code, frame %d; %s, %s, %s", count(f.Size, "byte"), f.Frame, count(f.Sites[program.Bounds], "bounds check"),
+			count(f.Sites[program.Alloc], "allocation"), count(f.Sites[program.Call]+f.Sites[program.Dynamic], "call"))
+	}
+	if others := otherSites(f.Sites); others != "" {
+		p.line("    also %s", others)
+	}
+	if f.Inlinable {
+		p.line("    inlined in %s in %s, with %s in all", count(f.Inlined.Places, "place"), searched, count(f.Inlined.Bytes, "byte"))
+	}
+	if f.Time != nil {
+		p.line("    %.1f%% of the profile is in its code, and %.1f%% with what it calls", f.Time.Self, f.Time.Total)
 	}
 	for _, remark := range f.Remarks {
 		p.line("    %s", remark)
 	}
 	p.source(f)
-	p.spending(f)
+	if f.Advice != "" {
+		p.line("")
+		p.line("To fit the budget: %s", f.Advice)
+	}
 	if len(f.Trees) > 0 {
 		p.line("")
 		p.line("Inline tree:")
@@ -39,47 +55,66 @@ func (p *page) function(f *annotate.Func) {
 
 func count(n int, noun string) string { return format.Quantity(n, noun, noun+"s") }
 
+func otherSites(sites map[program.Kind]int) string {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(sites)) {
+		if !slices.Contains([]program.Kind{program.Bounds, program.Alloc, program.Call, program.Dynamic}, kind) {
+			counts = append(counts, count(sites[kind], string(kind)+" site"))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+// margins returns the figures that stand in front of each line, and their heading.
+func margins(lines []annotate.Line) (heading string, figures []string) {
+	figures = make([]string, len(lines))
+	column := func(title, layout string, value func(annotate.Line) float64) {
+		if !slices.ContainsFunc(lines, func(l annotate.Line) bool { return value(l) != 0 }) {
+			return
+		}
+		heading += fmt.Sprintf("%7s", title)
+		for i, line := range lines {
+			text := ""
+			if value(line) != 0 {
+				text = fmt.Sprintf(layout, value(line))
+			}
+			figures[i] += fmt.Sprintf("%7s", text)
+		}
+	}
+	time := func(l annotate.Line) annotate.Time { return *cmp.Or(l.Time, new(annotate.Time)) }
+	column("self", "%.1f%%", func(l annotate.Line) float64 { return time(l).Self })
+	column("total", "%.1f%%", func(l annotate.Line) float64 { return time(l).Total })
+	column("cost", "%.0f", func(l annotate.Line) float64 { return float64(l.Cost) })
+	return heading, figures
+}
+
 func (p *page) source(f *annotate.Func) {
 	width := 0
 	for _, line := range f.Lines {
 		width = max(width, len(strconv.Itoa(line.Number)))
 	}
+	heading, figures := margins(f.Lines)
+	if len(f.Lines) > 0 {
+		p.line("")
+	}
+	if heading != "" {
+		p.line("%s", heading)
+	}
 	file := ""
 	for i, line := range f.Lines {
-		if i == 0 {
-			p.line("")
-		}
 		if line.File != file {
 			file = line.File
 			p.line("  %s:", cmp.Or(file, f.File))
 		}
 		text := strings.ReplaceAll(line.Text, "\t", "    ")
 		indent := text[:len(text)-len(strings.TrimLeft(text, " "))]
-		p.line("  %*d | %s", width, line.Number, text)
+		p.line("%s  %*d | %s", figures[i], width, line.Number, text)
 		for _, note := range line.Notes {
-			p.line("  %*s | %s^ %s: %s", width, "", indent, note.Kind, note.Text)
+			p.line("  %*s | %s^ %s: %s", len(heading)+width, "", indent, note.Kind, note.Text)
 			for _, step := range note.Flow {
-				p.line("  %*s | %s    flows through %s", width, "", indent, step)
+				p.line("  %*s | %s    flows through %s", len(heading)+width, "", indent, step)
 			}
 		}
-	}
-}
-
-func (p *page) spending(f *annotate.Func) {
-	if len(f.Spending) == 0 {
-		return
-	}
-	p.line("")
-	p.line("Where the cost of %d goes (estimated):", f.Cost)
-	for _, share := range f.Spending {
-		cost := "?"
-		if share.Cost != nil {
-			cost = strconv.Itoa(*share.Cost)
-		}
-		if share.Line > 0 {
-			share.What += " at line " + strconv.Itoa(share.Line)
-		}
-		p.line("  %5s  %s", cost, share.What)
 	}
 }
 

@@ -21,14 +21,21 @@ import (
 // browse opens the page of r in headless Chromium, and runs a function of testdata/page_test.js in it.
 func browse(t *testing.T, r *Report, test string, flags ...string) (page []byte) {
 	t.Helper()
+	page, err := r.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	browsePage(t, page, test, flags...)
+	return page
+}
+
+// browsePage returns what the function returned.
+func browsePage(t *testing.T, page []byte, test string, flags ...string) string {
+	t.Helper()
 	names := []string{"chromium", "chromium-browser", "google-chrome"}
 	i := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	if i < 0 {
 		t.Skip("Chromium is not on PATH")
-	}
-	page, err := r.HTML()
-	if err != nil {
-		t.Fatal(err)
 	}
 	tests, err := os.ReadFile(filepath.Join("testdata", "page_test.js"))
 	if err != nil {
@@ -54,17 +61,19 @@ func browse(t *testing.T, r *Report, test string, flags ...string) (page []byte)
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
 	_, outcome, _ := strings.Cut(string(dom), `<body data-outcome="`)
-	if outcome, _, _ = strings.Cut(outcome, `"`); outcome != "passed" {
-		t.Fatalf("%s ended with %q", test, html.UnescapeString(outcome))
+	outcome, _, _ = strings.Cut(outcome, `"`)
+	result, passed := strings.CutPrefix(html.UnescapeString(outcome), "passed:")
+	if !passed {
+		t.Fatalf("%s ended with %q", test, result)
 	}
-	return page
+	return result
 }
 
 func function(name string, cost, bounds int) *annotate.Func {
 	return &annotate.Func{
 		Summary: annotate.Summary{
 			Package: "example.com/m/codec", Name: name, File: "codec/read.go", Line: 10,
-			Compiled: true, Inlinable: cost <= program.InlineBudget, Cost: cost, Size: 100, Bounds: bounds,
+			Compiled: true, Inlinable: cost <= program.InlineBudget, Cost: cost, Size: 100, Sites: map[program.Kind]int{program.Bounds: bounds},
 		},
 		Detail: annotate.Detail{Verdict: "has a verdict", Lines: []annotate.Line{{Number: 10, Text: "func " + name + "() {"}}},
 	}
@@ -72,19 +81,20 @@ func function(name string, cost, bounds int) *annotate.Func {
 
 func smallReport() *Report {
 	next := function("(*Reader).next", 96, 1)
-	next.Lines = append(next.Lines, annotate.Line{Number: 11, Text: "\treturn r.peek()", Notes: []annotate.Note{{Kind: annotate.Bounds, Text: "check remains"}}})
-	next.Spending = []annotate.Share{{Cost: new(57), Line: 11, What: "the call to fill"}, {Line: 11, What: "inlining peek"}}
+	next.Lines = append(next.Lines, annotate.Line{Number: 11, Text: "\treturn r.peek()", Notes: []annotate.Note{{Kind: program.Bounds, Text: "check remains"}}})
+	next.Lines[1].Cost, next.Advice, next.Inlined = 96, "move line 11", annotate.Copies{Places: 2, Bytes: 30}
 	next.Trees = []*annotate.Node{{Name: next.Name, Bytes: 100, Children: []*annotate.Node{{Name: "peek", At: "read.go:11", Bytes: 9}}}}
 	return &Report{
 		Title: "example.com/m", Target: "go1.26 linux/amd64",
-		Funcs: []*annotate.Func{function("zigzag", 9, 0), function("Alpha", 80, 12), next, function("beta", 100, 2), function("huge", 1000, 0)},
-		Result: &check.Result{Summary: check.Summary{Held: 3, Violated: 1, Unproven: 1}, Findings: []check.Finding{
-			{Status: check.Unproven, Level: policy.Error, Check: "inline", Location: check.Location{File: "gcgate.toml", Line: 3}, Message: "a stale name"},
-			{
+		Funcs:  []*annotate.Func{function("zigzag", 9, 0), function("Alpha", 80, 12), next, function("beta", 100, 2), function("huge", 1000, 0)},
+		Result: &check.Result{Summary: check.Summary{Held: 3, Violated: 1, Unproven: 1}},
+		Findings: []Finding{
+			{Finding: check.Finding{Status: check.Unproven, Level: policy.Error, Check: "inline", Message: "a stale name"}},
+			{Listings: []int{2}, Finding: check.Finding{
 				Status: check.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
 				Location: check.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
-			},
-		}},
+			}},
+		},
 	}
 }
 
@@ -119,8 +129,20 @@ func TestPickingAPackage(t *testing.T) {
 
 func TestWarningsAreCountedApart(t *testing.T) {
 	r := smallReport()
-	r.Result.Findings[1].Level = policy.Warning
+	r.Findings[1].Level = policy.Warning
 	browse(t, r, "testWarnings")
+}
+
+func TestProfileShowsOnFunctionsAndLines(t *testing.T) {
+	r := smallReport()
+	r.Findings = nil
+	for _, f := range r.Funcs {
+		f.Time = new(annotate.Time)
+	}
+	huge := r.Funcs[4]
+	huge.Time = &annotate.Time{Self: 12.5, Total: 40}
+	huge.Lines[0].Time = huge.Time
+	browse(t, r, "testProfile")
 }
 
 func TestPageOfNothing(t *testing.T) { browse(t, &Report{Title: "example.com/m"}, "testEmpty") }
@@ -129,14 +151,13 @@ func TestMarkupStaysText(t *testing.T) {
 	const text = `</script><!--<img src=x onerror="document.body.remove()"> &amp; %s ${1} é`
 	f := function(text, 80, 1)
 	f.Package, f.File, f.Shape, f.Verdict, f.Remarks = text, text, text, text, []string{text}
-	f.Spending = []annotate.Share{{What: text}}
-	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: annotate.Alloc, Text: text, Flow: []string{text}}}}}
+	f.Advice = text
+	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: program.Alloc, Text: text, Flow: []string{text}}}}}
 	f.Trees = []*annotate.Node{{Name: text, At: text}}
 	at := check.Location{File: text, Line: 1}
-	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &check.Result{
-		Skips:    []string{text},
-		Findings: []check.Finding{{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []check.Note{{Location: at, Message: text}}}},
-	}}, "testMarkup")
+	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &check.Result{Skips: []string{text}}, Findings: []Finding{{
+		check.Finding{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []check.Note{{Location: at, Message: text}}}, []int{0}, []int{0},
+	}}}, "testMarkup")
 	if strings.Contains(string(page), "onerror") {
 		t.Error("the user's text is in the page unpacked")
 	}
@@ -156,7 +177,7 @@ func TestLargeModuleIsPaged(t *testing.T) {
 		}
 		r.Funcs = append(r.Funcs, f)
 		if i%4 == 0 {
-			r.Result.Findings = append(r.Result.Findings, check.Finding{Package: f.Package, Func: f.Name, Location: check.Location{File: f.File, Line: 10}})
+			r.Findings = append(r.Findings, Finding{Finding: check.Finding{Location: check.Location{File: f.File, Line: 10}}, Listings: []int{i}})
 		}
 	}
 	size := len(browse(t, r, "testLarge"))

@@ -40,8 +40,9 @@ type overview struct {
 	// Summary is nil where nothing was asserted.
 	Summary  *check.Summary     `json:"summary"`
 	Skips    []string           `json:"skips,omitempty"`
-	Findings []check.Finding    `json:"findings,omitempty"`
+	Findings []Finding          `json:"findings,omitempty"`
 	Funcs    []annotate.Summary `json:"funcs,omitempty"`
+	Others   []annotate.Summary `json:"others,omitempty"`
 }
 
 // HTML returns the page. Whatever came from the user is in it only as base64,
@@ -49,11 +50,14 @@ type overview struct {
 func (r *Report) HTML() ([]byte, error) {
 	o := overview{Title: r.Title, Target: r.Target, Budget: program.InlineBudget, ChunkSize: chunkSize}
 	if r.Result != nil {
-		o.Summary, o.Skips, o.Findings = &r.Result.Summary, r.Result.Skips, r.Result.Findings
+		o.Summary, o.Skips, o.Findings = &r.Result.Summary, r.Result.Skips, r.Findings
 	}
 	var details []annotate.Detail
 	for _, f := range r.Funcs {
 		o.Funcs, details = append(o.Funcs, f.Summary), append(details, f.Detail)
+	}
+	for _, f := range r.Others {
+		o.Others, details = append(o.Others, f.Summary), append(details, f.Detail)
 	}
 	chunks := slices.Collect(slices.Chunk(details, chunkSize))
 	blocks := make([][]byte, 1+len(chunks))

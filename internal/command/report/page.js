@@ -54,27 +54,26 @@ let shown; // the function whose source is open
 let home; // the one that is open while the address names none
 let opener; // the link that was followed last
 
+const OWN_COLUMN = ["call", "dynamic", "alloc", "bounds"]; // the kinds of sites that the table counts
+
 function prepare() {
   report.funcs ??= [];
   report.findings ??= [];
-  const byName = new Map();
-  report.funcs.forEach((f, index) => {
-    Object.assign(f, {index, findings: [], label: f.name + (f.shape ?? "")});
+  // The others show the places of findings that are in no function of the table.
+  report.listings = report.funcs.concat(report.others ?? []);
+  report.listings.forEach((f, index) => {
+    const {call = 0, dynamic = 0, alloc = 0, bounds = 0} = f.sites ?? {};
+    Object.assign(f, {index, findings: [], label: f.name ? f.name + (f.shape ?? "") : f.file, calls: call + dynamic, allocs: alloc, bounds});
     f.search = `${f.package}.${f.label} ${f.package}.${f.name.replace(/[(*)]/g, "")} ./${f.file}`.toLowerCase();
-    const name = `${f.package}.${f.name}`;
-    if (!byName.has(name)) byName.set(name, []);
-    byName.get(name).push(f);
+    f.key = f.name ? `${f.package}.${f.label}` : `${f.file}@${f.line}`;
     // A package can have many functions called init.
-    f.key = `${f.package}.${f.label}`;
-    if (funcsByKey.has(f.key)) f.key += `@${index}`;
+    if (funcsByKey.has(f.key)) f.key += `@${f.file}@${f.line}`;
     funcsByKey.set(f.key, f);
   });
   for (const finding of report.findings) {
-    const named = byName.get(`${finding.package}.${finding.func}`) ?? [];
-    const nearest = named.findLast(f => f.file === finding.file && f.line <= finding.line) ?? named[0];
-    const shapes = named.filter(f => f.file === nearest.file && f.line === nearest.line);
-    shapes.forEach(f => f.findings.push(finding));
-    finding.holder = shapes[0];
+    const holders = (finding.listings ?? []).map(i => report.listings[i]);
+    holders.forEach(f => f.findings.push(finding));
+    finding.holder = holders[0];
   }
 }
 
@@ -112,7 +111,10 @@ const findingTag = finding => tag(findingTone(finding), finding.level === "warni
 
 function findingItem(finding) {
   const where = finding.holder ? link(finding.holder, place(finding), finding.line) : el("span", "code", place(finding));
-  const notes = (finding.related ?? []).map(note => el("p", "quiet", note.file ? `${note.message} at ${place(note)}` : note.message));
+  const notes = (finding.related ?? []).map((note, i) => {
+    const listing = report.listings[finding.noteListings[i]];
+    return el("p", "quiet", note.message, listing && [" at ", link(listing, place(note), note.line)]);
+  });
   return el("li", "",
     findingTag(finding), where, " ", el("span", "quiet", finding.rule ? `${finding.check}, “${finding.rule}”` : finding.check),
     el("p", "", finding.message),
@@ -160,6 +162,12 @@ function showChart() {
     list("Just over", "bad", near.filter(f => f.cost > budget)));
   return near[0];
 }
+
+const percent = n => n ? `${n.toFixed(1)}%` : "";
+const TIME_COLUMN = {
+  title: "Time", value: f => f.time?.self ?? 0, help: "Share of the profile in its code, inlined calls included",
+  cell: f => el("td", f.time?.self ? "" : "zero", percent(f.time?.self) || "0"),
+};
 
 const COLUMNS = [
   {title: "Function", value: f => f.name.replace(/[(*)]/g, "").toLowerCase(), ascending: true},
@@ -232,6 +240,7 @@ function filterByCost(cost) {
 }
 
 function setUpTable() {
+  if (report.funcs.some(f => f.time)) COLUMNS.splice(2, 0, view.column = TIME_COLUMN);
   for (const column of COLUMNS) {
     const sort = button(column.title, () => {
       Object.assign(view, {column, ascending: column === view.column ? !view.ascending : Boolean(column.ascending)});
@@ -250,24 +259,16 @@ function setUpTable() {
   showTable();
 }
 
-function shareRow(share, total) {
-  const fill = el("div", `fill ${share.line ? "call" : "plain"}`);
-  fill.style.width = `${Math.min(100, 100 * share.cost / total)}%`;
-  return el("div", "share code", el("span", "", String(share.cost ?? "?")), el("div", "", share.cost && fill),
-    el("span", "", share.line ? `${share.what} at line ${share.line}` : share.what));
-}
+// GUTTERS stand beside the source, where any line has something for them.
+const GUTTERS = [
+  {title: "self", help: "Share of the profile in the line’s code, inlined calls included", text: line => percent(line.time?.self)},
+  {title: "total", help: "Share of the profile, with the calls that remain", text: line => percent(line.time?.total)},
+  {title: "cost", help: "What the statements that start here add to the inline cost", text: line => line.cost ? number(line.cost) : ""},
+];
 
-function spending(f, shares) {
-  const SHOWN = 5;
-  const rows = shares.map(share => shareRow(share, f.cost));
-  const folded = rows.length > SHOWN + 2 ? rows.splice(SHOWN, rows.length - SHOWN - 1) : [];
-  if (folded.length) rows.splice(SHOWN, 0, el("details", "", el("summary", "quiet", `${number(folded.length)} more calls`), folded));
-  return [el("h3", "", `Where the cost of ${number(f.cost)} goes (estimated)`), ...rows];
-}
-
-function sourceLine(f, line) {
+function sourceLine(f, line, gutters) {
   const text = line.text ?? "";
-  const findings = f.findings.filter(finding => finding.line === line.number && finding.file === (line.file ?? f.file));
+  const findings = f.findings.filter(finding => (finding.line || 1) === line.number && finding.file === (line.file ?? f.file));
   const notes = [
     ...findings.map(finding => el("div", `note ${findingTone(finding)}`, findingTag(finding), `${finding.message} (${finding.check})`)),
     ...(line.notes ?? []).map(note => {
@@ -279,14 +280,18 @@ function sourceLine(f, line) {
   const indent = text.match(/^\s*/)[0].replaceAll("\t", "    ").length;
   notes.forEach(note => note.style.marginLeft = `min(${indent * 0.6}em, 40%)`);
   const node = el("div", findings.length ? "line flagged" : "line",
-    el("span", "", String(line.number)), el("span", /^\s*\/\//.test(text) ? "text comment" : "text", text), notes);
+    el("span", "margin", gutters.map(gutter => el("span", gutter.title, gutter.text(line))), el("span", "", String(line.number))),
+    el("span", /^\s*\/\//.test(text) ? "text comment" : "text", text), notes);
   node.dataset.line = line.number;
+  node.style.setProperty("--heat", `${Math.min(40, 2 * (line.time?.total ?? 0))}%`);
   return node;
 }
 
 function source(f, lines) {
-  return el("div", "source code", lines.flatMap((line, i) =>
-    [line.file !== lines[i - 1]?.file && el("p", "quiet", line.file ?? f.file), sourceLine(f, line)]));
+  const gutters = GUTTERS.filter(gutter => lines.some(gutter.text));
+  const titles = gutters.map(({title, help}) => Object.assign(el("span", "", title), {title: help}));
+  return el("div", "source code", gutters.length && el("div", "margin", titles), lines.flatMap((line, i) =>
+    [line.file !== lines[i - 1]?.file && el("p", "quiet", line.file ?? f.file), sourceLine(f, line, gutters)]));
 }
 
 function tree(node) {
@@ -307,20 +312,25 @@ async function showFunc(f, line) {
   const chunk = await unpack(`details-${Math.floor(f.index / report.chunkSize)}`);
   if (shown !== f) return;
   const detail = chunk[f.index % report.chunkSize];
+  const otherSites = Object.entries(f.sites ?? {}).filter(([kind]) => !OWN_COLUMN.includes(kind));
   const counts = [`${counted(f.size, "byte")} of code`, `frame ${number(f.frame)}`,
-    counted(f.bounds, "bounds check"), counted(f.allocs, "allocation"), counted(f.calls, "call")];
+    counted(f.bounds, "bounds check"), counted(f.allocs, "allocation"), counted(f.calls, "call"),
+    ...otherSites.map(([kind, count]) => counted(count, `${kind} site`))];
   $("detail").replaceChildren(...[
     el("h2", "", f.label),
     el("p", "quiet", [place(f), ...(f.compiled ? counts : [])].join(" · ")),
-    el("p", `verdict toned ${f.inlinable ? "good" : f.compiled ? "warn" : "plain"}`, `It ${detail.verdict}`),
+    detail.verdict ? el("p", `verdict toned ${f.inlinable ? "good" : f.compiled ? "warn" : "plain"}`, `It ${detail.verdict}`) : [],
+    detail.advice ? el("p", "advice", `To fit the budget: ${detail.advice}`) : [],
+    f.inlined.places ? el("p", "copies", `Inlined in ${counted(f.inlined.places, "place")} in these packages, which take ${counted(f.inlined.bytes, "byte")}`) : [],
+    f.time?.total ? el("p", "", `${percent(f.time.self) || "None"} of the profile is in its code, and ${percent(f.time.total)} with what it calls`) : [],
     (detail.remarks ?? []).map(remark => el("p", "quiet", remark)),
-    detail.spending ? spending(f, detail.spending) : [],
     detail.lines ? [el("h3", "", "Source"), source(f, detail.lines)] : [],
     detail.trees ? [el("h3", "", "Inline tree"), el("ul", "tree code", detail.trees.map(tree))] : [],
   ].flat());
   $("detail").scrollTop = 0;
   const target = line && $("detail").querySelector(`[data-line="${line}"]`);
   if (target) {
+    target.ariaCurrent = "location";
     const below = target.getBoundingClientRect().top - $("detail").getBoundingClientRect().top;
     $("detail").scrollTop = below - $("detail").clientHeight / 2;
   }
@@ -370,7 +380,8 @@ async function start() {
   $("detail").onkeydown = event => {
     if (event.key === "Escape") (opener?.isConnected ? opener : $("filter")).focus();
   };
-  home = report.findings.find(finding => finding.holder)?.holder ?? nearest ?? report.funcs[0];
+  const hottest = report.funcs.reduce((best, f) => f.time?.self > (best?.time.self ?? 0) ? f : best, null);
+  home = report.findings.find(finding => finding.holder)?.holder ?? hottest ?? nearest ?? report.funcs[0];
   await followAddress();
 }
 

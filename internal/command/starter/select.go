@@ -33,6 +33,8 @@ type function struct {
 	inlined, inLoops int
 	// why says, in the policy, why it was picked.
 	why string
+	// unfit says why no rule can pin it, if none can.
+	unfit string
 }
 
 type functionKey struct{ path, name string }
@@ -68,15 +70,22 @@ func (f *function) isTightLoop() bool {
 		!slices.ContainsFunc(f.code[0].Main.Sites(), func(s *program.Site) bool { return s.IsCall() || s.Kind == program.Panic })
 }
 
-// survey returns the compiled functions of the units, in source order.
+// needsTests reports whether only tests instantiate f.
+func (f *function) needsTests() bool {
+	return !slices.ContainsFunc(f.code, func(fn *program.Func) bool { return fn.Package.ID == fn.Package.Path }) &&
+		slices.ContainsFunc(f.code, func(fn *program.Func) bool { return fn.Package.Test })
+}
+
+const uninstantiated = "it is generic, and nothing instantiates it"
+
+// survey returns the functions of the units, in source order.
 func survey(p *program.Program, units []*program.Unit) (all []*function) {
 	byKey := map[functionKey]*function{}
 	for _, u := range units {
 		for _, d := range p.Package(u).Decls() {
 			f := &function{unit: u, decl: d}
 			key := functionKey{u.Path, f.name()}
-			// A package outside the run may instantiate a generic function in a worse shape.
-			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" && (!d.Generic || !p.Partial) {
+			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" {
 				byKey[key], all = f, append(all, f)
 			}
 		}
@@ -93,12 +102,22 @@ func survey(p *program.Program, units []*program.Unit) (all []*function) {
 			if f := find(fn.Main.Symbol); f != nil {
 				f.code = append(f.code, fn)
 			}
-			if fn.Home == fn.Package && !fn.Decl.Test {
+			if fn.Home == fn.Package && !u.Test {
 				countInlined(fn, find)
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(f *function) bool { return len(f.code) == 0 })
+	for _, f := range all {
+		switch {
+		case f.decl.Generic && p.Partial:
+			f.unfit = "it is generic, and a package outside this run may instantiate it in a worse shape"
+		case f.decl.Generic && len(f.code) == 0:
+			f.unfit = uninstantiated
+		case len(f.code) == 0:
+			f.unfit = "it has no Go code"
+		}
+	}
+	return all
 }
 
 func countInlined(fn *program.Func, find func(symbol string) *function) {
@@ -117,6 +136,7 @@ func countInlined(fn *program.Func, find func(symbol string) *function) {
 // guess picks without a profile. Time is spent in loops, so it takes what is
 // inlined into loops, then the loops that call nothing.
 func guess(all []*function) []*function {
+	all = slices.DeleteFunc(all, func(f *function) bool { return f.unfit != "" || f.needsTests() })
 	tightLoop := map[*function]int{}
 	for _, f := range all {
 		if f.isTightLoop() {
@@ -142,7 +162,7 @@ func guess(all []*function) []*function {
 
 // hottest picks by a profile, hottest first. Only the samples in the surveyed
 // packages count, since the runtime's would crowd them out.
-func hottest(all []*function, profile *hotspots.Profile, percent float64) (picked []*function) {
+func hottest(all []*function, profile *hotspots.Profile, percent float64) (picked []*function, unknown []string) {
 	byKey, packages := map[functionKey][]*function{}, map[string]bool{}
 	for _, f := range all {
 		// A command is "main" in its own profile, and has its import path in that of its tests.
@@ -154,11 +174,21 @@ func hottest(all []*function, profile *hotspots.Profile, percent float64) (picke
 	hot := profile.Within(func(pkg string) bool { return packages[pkg] }).Hottest(percent)
 	slices.SortStableFunc(hot, func(a, b hotspots.Func) int { return cmp.Compare(b.WithInlined, a.WithInlined) })
 	for _, h := range hot {
+		switch name := (hotspots.Name{Package: h.Package, Func: h.Name}); {
+		case byKey[functionKey{h.Package, h.Name}] != nil:
+		case profile.IsTest(name):
+			unknown = append(unknown, name.Short()+": it is in a test file")
+		default:
+			unknown = append(unknown, name.Short()+": it is not in these packages under that name")
+		}
 		for _, f := range byKey[functionKey{h.Package, h.Name}] {
 			if !slices.Contains(picked, f) {
 				f.why, picked = fmt.Sprintf("%.1f%% of the profile", 100*h.WithInlined), append(picked, f)
+				if f.needsTests() {
+					f.why += "; only tests instantiate it, so check with -test"
+				}
 			}
 		}
 	}
-	return picked
+	return picked, unknown
 }

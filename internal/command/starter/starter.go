@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/hotspots"
@@ -23,6 +24,8 @@ type Request struct {
 	Profile     *hotspots.Profile
 	ProfileName string
 	Percent     float64
+	// WithTests, if set, returns the same request for a build that has the tests.
+	WithTests func() (Request, error)
 	// Judge gives the verdict of a policy on the build.
 	Judge func(*policy.Policy) (*check.Result, error)
 }
@@ -30,8 +33,12 @@ type Request struct {
 // A Draft is a policy whose rules have all been seen to hold.
 type Draft struct {
 	Text []byte
-	// Funcs counts the functions that it names, and Omitted the hot ones that it had no room for.
-	Funcs, Rules, Omitted int
+	// Funcs counts the functions that it names.
+	Funcs, Rules int
+	// LeftOut has the name of each hot function that it does not, with the reason.
+	LeftOut []string
+	// NeedsTests says that it holds only in a build with tests.
+	NeedsTests bool
 	// Result is its verdict. Only directives can have findings in it.
 	Result *check.Result
 }
@@ -42,20 +49,49 @@ func New(r Request) (*Draft, error) {
 	if err := r.Build.Settle(func(p *program.Program) { all = survey(p, r.Units) }); err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
-		return nil, errors.New("nothing to pin: the packages have no compiled function that a rule could name")
-	}
 	draft := new(Draft)
 	var picked []*function
 	if r.Profile == nil {
 		picked = guess(all)
-	} else if picked = hottest(all, r.Profile, r.Percent); len(picked) == 0 {
+	} else if picked, draft.LeftOut = hottest(all, r.Profile, r.Percent); len(picked) == 0 && len(all) > 0 {
 		return nil, noMatch(r)
 	}
-	draft.Omitted = max(0, len(picked)-maxHot)
-	pins, err := r.holding(r.candidates(picked[:len(picked)-draft.Omitted]))
+	// A profile comes from a benchmark, whose file may be the only one to instantiate a hot function.
+	if r.WithTests != nil && slices.ContainsFunc(picked, func(f *function) bool { return f.unfit == uninstantiated }) {
+		wider, err := r.WithTests()
+		if err != nil {
+			return nil, err
+		}
+		return New(wider)
+	}
+	leaveOut := func(f *function, why string) {
+		if r.Profile != nil {
+			draft.LeftOut = append(draft.LeftOut, hotspots.Name{Package: f.unit.Path, Func: f.name()}.Short()+": "+why)
+		}
+	}
+	var fit []*function
+	for _, f := range picked {
+		if f.unfit != "" {
+			leaveOut(f, f.unfit)
+		} else if len(fit) == maxHot {
+			leaveOut(f, fmt.Sprintf("%d are hotter, and a rule with hot covers them all", maxHot))
+		} else {
+			fit = append(fit, f)
+		}
+	}
+	if len(fit) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"nothing to pin: the packages have no compiled function that a rule could name"}, draft.LeftOut...), "\n"))
+	}
+	pins, err := r.holding(r.candidates(fit))
 	if err != nil {
 		return nil, err
+	}
+	for _, f := range fit {
+		if !slices.ContainsFunc(pins, func(p pin) bool { return p.fn == f }) {
+			leaveOut(f, "no check could be proven of it")
+		} else if f.needsTests() {
+			draft.NeedsTests = true
+		}
 	}
 	if len(pins) == 0 {
 		return nil, errors.New("nothing to pin: no check could be proven of the functions that were picked; if this Go release is new, upgrade gcgate")
@@ -64,7 +100,7 @@ func New(r Request) (*Draft, error) {
 	for _, rule := range rules {
 		draft.Funcs += len(rule.funcs)
 	}
-	draft.Rules, draft.Text = len(rules), r.render(rules, all[0].code[0].Package.Toolchain())
+	draft.Rules, draft.Text = len(rules), r.render(rules, fit[0].code[0].Package.Toolchain())
 
 	// What is written is judged once more, as it will be read.
 	p, err := policy.Parse(policy.FileName, draft.Text, check.Grammar())

@@ -22,13 +22,14 @@ func (b *Breakdown) Advice(limit int) string {
 	if move, ok := b.MoveToFit(limit); ok {
 		return move.instruction() + fmt.Sprintf(": it then costs %d", move.Cost)
 	}
+	// A move that gets less than half the way is not worth its call.
 	if len(b.Moves) > 0 {
-		move := slices.MinFunc(b.Moves, func(x, y Move) int { return cmp.Compare(x.Cost, y.Cost) })
-		return move.instruction() + fmt.Sprintf(": it then costs %d, and %d more must go", move.Cost, move.Cost-limit)
+		if move := slices.MinFunc(b.Moves, func(x, y Move) int { return cmp.Compare(x.Cost, y.Cost) }); move.Cost <= (total+limit)/2 {
+			return move.instruction() + fmt.Sprintf(": it then costs %d, and %d more must go", move.Cost, move.Cost-limit)
+		}
 	}
 	dearest := b.Dearest()[0]
-	return fmt.Sprintf("no rare path costs more than a call of it would, so %d must be cut or left to the callers: the dearest statement, at line %d, costs %d",
-		total-limit, dearest.From, dearest.Cost)
+	return fmt.Sprintf("it has no rare path whose move would make it fit: cut %d, or leave a step to the callers; line %d costs most, %d", total-limit, dearest.From, dearest.Cost)
 }
 
 func (m Move) instruction() string {

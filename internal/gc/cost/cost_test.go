@@ -233,7 +233,7 @@ func TestMoves(t *testing.T) {
 
 func TestAdvice(t *testing.T) {
 	b := &Breakdown{Statements: []Statement{{Span{From: 2, To: 2}, 10, 10}, {Span{From: 3, To: 3}, 90, 90}}}
-	if got := b.Advice(80); !strings.HasSuffix(got, "so 20 must be cut or left to the callers: the dearest statement, at line 3, costs 90") {
+	if got := b.Advice(80); !strings.HasSuffix(got, "cut 20, or leave a step to the callers; line 3 costs most, 90") {
 		t.Errorf("with no move, got %q", got)
 	}
 	b.Moves = []Move{{Span{From: 3, To: 3}, 90, "slow(a)", 70}}

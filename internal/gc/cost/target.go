@@ -65,6 +65,9 @@ type stmt struct {
 func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 	var targets []*target
 	found := make([]bool, len(funcs))
+	for i, fn := range funcs {
+		found[i] = fn.Cost == 0 || fn.Cost > Max
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fset := token.NewFileSet()
 		tree, err := parser.ParseFile(fset, name, files[name], parser.AllErrors)
@@ -88,7 +91,7 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 			at := f.pos.Position(n.Pos())
 			for i, fn := range funcs {
 				if !found[i] && fn.Name[strings.LastIndexByte(fn.Name, '.')+1:] == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
-					if found[i] = true; fn.Cost > 0 && fn.Cost <= Max && t.body != nil {
+					if found[i] = true; t.body != nil {
 						t.wanted, t.dearest = append(t.wanted, i), max(t.dearest, fn.Cost)
 					}
 				}

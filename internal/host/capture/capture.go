@@ -20,6 +20,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/gc/archive"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
@@ -28,13 +29,21 @@ const markerFlag = "gcgate"
 
 // An Order is what is wanted of one compile.
 type Order struct {
-	// Need is zero for a variant that is compiled only because another is.
-	Need output.Need
+	// Either evidence is wanted, or the Costs of statements. Neither is of a
+	// variant that is compiled only because another is.
+	Need  output.Need
+	Costs []cost.Func
 	// Archive is the result of the plain compile, whose build ID is BuildID.
 	Archive, BuildID string
 }
 
-// A Folder holds orders and evidence, by the ID of a package.
+// Costs answer an order for them. A Failure to get them fails no build.
+type Costs struct {
+	Breakdowns []*cost.Breakdown
+	Failure    string
+}
+
+// A Folder holds orders and their answers, by the ID of a package.
 type Folder string
 
 func (f Folder) file(id, kind string) string {
@@ -53,8 +62,8 @@ func (f Folder) Place(id string, order Order) error {
 	return os.WriteFile(f.file(id, "order"), data, 0o666)
 }
 
-// Evidence returns the encoded evidence of the package id.
-func (f Folder) Evidence(id string) ([]byte, error) { return os.ReadFile(f.file(id, "evidence")) }
+// Answer returns the encoded evidence of the package id, or its Costs in JSON.
+func (f Folder) Answer(id string) ([]byte, error) { return os.ReadFile(f.file(id, "answer")) }
 
 // Marked reports whether c has a marker, and removes it.
 func Marked(c *compiler.Call) bool { return c.Remove(markerFlag) }
@@ -71,20 +80,32 @@ func (f Folder) Serve(ctx context.Context, c *compiler.Call) error {
 	var evidence *output.Evidence
 	switch plain := order.compilerOutput(c); {
 	case plain == nil && order.Need == 0:
-		return c.Run(ctx)
+		err = c.Run(ctx)
 	case plain == nil:
 		evidence, err = c.Capture(ctx, order.Need)
 	case order.Need == 0:
-		return os.WriteFile(c.Archive(), plain, 0o666)
+		err = os.WriteFile(c.Archive(), plain, 0o666)
 	default:
 		if evidence, err = c.Ask(ctx, order.Need); err == nil {
 			err = os.WriteFile(c.Archive(), plain, 0o666)
 		}
 	}
-	if err != nil {
+	switch {
+	case err != nil:
+		return err
+	case evidence != nil:
+		return os.WriteFile(f.file(c.ID, "answer"), evidence.Encode(), 0o666)
+	case order.Costs == nil:
+		return nil
+	}
+	var costs Costs
+	if costs.Breakdowns, err = c.Weigh(ctx, order.Costs); err != nil {
+		costs.Failure = err.Error()
+	}
+	if data, err = json.Marshal(costs); err != nil {
 		return err
 	}
-	return os.WriteFile(f.file(c.ID, "evidence"), evidence.Encode(), 0o666)
+	return os.WriteFile(f.file(c.ID, "answer"), data, 0o666)
 }
 
 // compilerOutput returns the archive that c would write, or nil where the go

@@ -14,6 +14,7 @@ import (
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
@@ -31,6 +32,7 @@ type Build struct {
 func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, error) {
 	b := &Build{&program.Build{Whole: true, Tags: s.flags.tags(), GOROOT: s.env.GOROOT}, packages, s}
 	b.Fetch = func(requests []program.Request) error { return b.fetch(ctx, requests) }
+	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) { return b.weigh(ctx, requests) }
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var leftOut atomic.Int64

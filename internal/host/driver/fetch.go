@@ -21,7 +21,7 @@ import (
 
 // fetch sets the evidence of the units, from the memo or else from the compiler.
 func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
-	s, needs := b.session, map[*program.Unit]output.Need{}
+	needs := map[*program.Unit]output.Need{}
 	for _, r := range requests {
 		needs[r.Unit] = r.Need
 	}
@@ -29,16 +29,35 @@ func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 	if err != nil {
 		return err
 	}
-	var missing []*Package
+	// The need is in the key, so that no output depends on what earlier runs have asked for.
+	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, " ", needs[p.Unit]) }
+	orders := map[*Package]capture.Order{}
 	for _, p := range b.Packages {
 		if need := needs[p.Unit]; need != 0 {
-			if evidence := memo.get(p.listed.BuildID, need); evidence != nil {
+			if evidence, err := output.Decode(memo.get(key(p))); err == nil {
 				p.Evidence = evidence
 			} else {
-				missing = append(missing, p)
+				orders[p] = capture.Order{Need: need}
 			}
 		}
 	}
+	if len(orders) > 0 {
+		defer memo.trim()
+	}
+	return b.order(ctx, orders, func(p *Package, data []byte) (err error) {
+		if p.Evidence, err = output.Decode(data); err == nil {
+			memo.put(key(p), data)
+		}
+		return err
+	})
+}
+
+// order has the go command compile packages through the wrapper, and passes on what that answers.
+func (b *Build) order(ctx context.Context, orders map[*Package]capture.Order, accept func(*Package, []byte) error) error {
+	s, missing := b.session, slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool {
+		_, ordered := orders[p]
+		return !ordered
+	})
 	if len(missing) == 0 {
 		return nil
 	}
@@ -52,26 +71,24 @@ func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 		return fmt.Errorf("making a temporary folder: %w", err)
 	}
 	defer removeTemp(temp)
-	orders := capture.Folder(temp)
+	folder := capture.Folder(temp)
 	for _, batch := range b.batches(missing) {
-		if err := b.compileAgain(ctx, orders, batch, needs); err != nil {
+		if err := b.compileAgain(ctx, folder, batch, orders); err != nil {
 			return err
 		}
 	}
 	for _, p := range missing {
-		data, err := orders.Evidence(p.ID)
-		if err == nil {
-			p.Evidence, err = output.Decode(data)
-		}
+		data, err := folder.Answer(p.ID)
 		if err != nil {
 			return fmt.Errorf("the go command did not compile %s through gcgate: %w", p.ID, err)
 		}
 		if err := s.checkUnchanged(p); err != nil {
 			return err
 		}
-		memo.put(p.listed.BuildID, needs[p.Unit], data)
+		if err := accept(p, data); err != nil {
+			return fmt.Errorf("reading what the compiler said of %s: %w", p.ID, err)
+		}
 	}
-	memo.trim()
 	return nil
 }
 
@@ -96,18 +113,18 @@ func (b *Build) batches(packages []*Package) []batch {
 	return batches
 }
 
-func (b *Build) compileAgain(ctx context.Context, orders capture.Folder, marked batch, needs map[*program.Unit]output.Need) error {
+func (b *Build) compileAgain(ctx context.Context, folder capture.Folder, marked batch, orders map[*Package]capture.Order) error {
 	s := b.session
 	var wanted []*Package
 	for _, p := range b.Packages {
 		if _, ok := marked[p.gcflagsPattern(s.Workspace.Cwd)]; !ok {
 			continue
 		}
-		order := capture.Order{Archive: p.listed.Export, BuildID: p.listed.BuildID}
-		if !p.Has(needs[p.Unit]) {
-			order.Need, wanted = needs[p.Unit], append(wanted, p)
+		order, ordered := orders[p]
+		if order.Archive, order.BuildID = p.listed.Export, p.listed.BuildID; ordered {
+			wanted = append(wanted, p)
 		}
-		if err := orders.Place(p.ID, order); err != nil {
+		if err := folder.Place(p.ID, order); err != nil {
 			return err
 		}
 	}
@@ -118,7 +135,7 @@ func (b *Build) compileAgain(ctx context.Context, orders capture.Folder, marked 
 	}
 	// A command's cache key holds the last -gcflags, whichever package that is for.
 	flags = append(flags, "-gcflags=./gcgate.invalid=")
-	err := s.goList(ctx, io.Discard, []string{s.opts.Self, "-capture=" + string(orders)}, flags, patterns)
+	err := s.goList(ctx, io.Discard, []string{s.opts.Self, "-capture=" + string(folder)}, flags, patterns)
 	// What the user's own flags print has been shown once.
 	if err == nil && !s.flags.isOn("x") && !s.flags.isOn("v") {
 		s.goOutput.Reset()

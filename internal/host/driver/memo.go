@@ -11,7 +11,6 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/buildid"
-	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
 // A memo keeps evidence under the build ID of its archive, in the user's cache
@@ -28,25 +27,24 @@ func openMemo() (m memo, err error) {
 
 var selfID = sync.OnceValues(buildid.Self)
 
-func (m memo) file(buildID string, need output.Need) string {
-	return filepath.Join(m.dir, fmt.Sprintf("evidence-%.16x", sha256.Sum256(fmt.Appendln(nil, m.self, buildID, need))))
+func (m memo) file(key string) string {
+	return filepath.Join(m.dir, fmt.Sprintf("evidence-%.16x", sha256.Sum256(fmt.Appendln(nil, m.self, key))))
 }
 
-// get returns no more than was asked for, so that no output depends on earlier runs.
-func (m memo) get(buildID string, need output.Need) *output.Evidence {
-	name := m.file(buildID, need)
+// get returns nil if nothing is kept.
+func (m memo) get(key string) []byte {
+	name := m.file(key)
 	data, err := os.ReadFile(name)
 	if m.dir == "" || err != nil {
 		return nil
 	}
 	_ = os.Chtimes(name, time.Time{}, time.Now())
-	evidence, _ := output.Decode(data)
-	return evidence
+	return data
 }
 
-func (m memo) put(buildID string, need output.Need, evidence []byte) {
+func (m memo) put(key string, data []byte) {
 	if m.dir != "" && os.MkdirAll(m.dir, 0o777) == nil {
-		_ = atomicfile.Write(m.file(buildID, need), evidence)
+		_ = atomicfile.Write(m.file(key), data)
 	}
 }
 

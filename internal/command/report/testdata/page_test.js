@@ -6,8 +6,7 @@ async function run(test) {
   frame.contentDocument.open();
   try {
     await ready;
-    await test();
-    document.body.dataset.outcome = "passed";
+    document.body.dataset.outcome = `passed:${await test() ?? ""}`;
   } catch (error) {
     document.body.dataset.outcome = error.stack;
   }
@@ -71,7 +70,8 @@ async function testBrowsing() {
   await open(all("#findings a")[0]);
   expect(texts("#detail .flagged .text"), ["\treturn r.peek()"]);
   expect(texts("#detail .note"), ["violateda bounds check remains (nobounds)", "boundscheck remains"]);
-  expect(texts("#detail .share > :first-child"), ["57", "?"]);
+  expect([texts("#detail .line .cost"), texts("#detail .advice")], [["", "96"], ["To fit the budget: move line 11"]]);
+  expect(texts("#detail .copies"), ["Inlined in 2 places in these packages, which take 30 bytes"]);
   expect(texts("#detail .tree .leaf"), ["peek at read.go:11, 9 bytes"]);
   expect(performance.getEntriesByType("resource"), []);
 }
@@ -137,6 +137,24 @@ function testPackages() {
 
 function testWarnings() {
   expect(texts("#summary .tag"), ["3 held", "0 violated", "1 unproven", "0 skipped", "1 warning"]);
+}
+
+function testProfile() {
+  expect([listed()[0], texts("#rows td")[2], texts("#detail h2")], ["huge", "12.5%", ["huge"]]);
+  expect([texts("#detail .self"), texts("#detail .total")], [["12.5%"], ["40.0%"]]);
+}
+
+// testPlaces follows every link of the findings, and gives back what each has opened.
+async function testPlaces() {
+  const opened = [];
+  for (const a of all("#findings a")) {
+    await after(() => a.click());
+    const line = all("#detail .line[aria-current]")[0];
+    const text = line?.querySelector(".text").textContent.trim();
+    opened.push(`${a.textContent} opens ${texts("#detail h2")}: ${text}${line?.matches(".flagged") ? " (flagged)" : ""}`);
+  }
+  for (const tr of all("#rows tr")) opened.push(`${tr.querySelector("a").textContent} has ${tr.children[1].textContent}`);
+  return opened.join("\n");
 }
 
 function testDark() {

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+
+	"github.com/gcgate/gcgate/internal/command/advise"
+	"github.com/gcgate/gcgate/internal/format"
+)
+
+func init() { register(adviseCommand) }
+
+func adviseCommand() command {
+	return command{
+		name:    "advise",
+		usage:   "-profile FILE [-format F] [-min PERCENT] [-test] [go build flags] [packages]",
+		summary: "rank the changes that a CPU profile says are worth trying",
+		help: "Finds hot calls of functions just over the inline budget, allocations, bounds checks and copies in hot\n" +
+			"loops, and interface calls that nearly always reach one method. It needs no policy. Packages default to ./...",
+		setup: func(flags *flag.FlagSet) action {
+			build := addBuildFlags(flags)
+			build.opts.NoPolicy = true
+			build.addProfileFlag(flags, "rank by the pprof CPU profile `FILE`")
+			formatName := addChoiceOfFormat(flags, advise.Formats...)
+			least := flags.Float64("min", 1, "leave out what has less than `PERCENT` of the samples (default 1)")
+			return func(ctx context.Context, s streams, patterns []string) error {
+				if build.profile == "" {
+					return errors.New("advise needs a CPU profile: go test -bench . -cpuprofile cpu.pprof, then gcgate advise -profile cpu.pprof")
+				} else if valid := *least >= 0 && *least <= 100; !valid {
+					return errors.New("-min must be from 0 to 100")
+				}
+				result, err := adviseOn(ctx, s, build, patterns, *least)
+				if err != nil {
+					return err
+				}
+				for _, gap := range result.Gaps {
+					fmt.Fprintln(s.stderr, "gcgate:", format.EscapeText(gap))
+				}
+				return result.Write(s.stdout, *formatName, *least)
+			}
+		},
+	}
+}
+
+func adviseOn(ctx context.Context, s streams, build *buildFlags, patterns []string, least float64) (*advise.Result, error) {
+	profile, err := build.readProfile()
+	if err != nil {
+		return nil, err
+	}
+	session, built, err := build.load(ctx, s, patterns)
+	if err != nil {
+		return nil, err
+	}
+	named, err := built.Named()
+	if err != nil {
+		return nil, err
+	}
+	result, err := advise.New(advise.Request{Build: built.Build, Named: named, Profile: profile, Least: least, Dir: session.Workspace.Cwd})
+	if err == nil && result.Covered == 0 {
+		err = fmt.Errorf("%s has no sample in these packages: record a new profile, or run the benchmark for longer", build.profile)
+	}
+	return result, err
+}

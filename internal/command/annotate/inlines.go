@@ -1,0 +1,96 @@
+package annotate
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// A CopyIndex counts the inlined calls in some packages, by callee.
+type CopyIndex map[symbolKey]Copies
+
+// A symbolKey tells apart the symbols of commands, which all start with "main".
+type symbolKey struct{ path, symbol string }
+
+func keyOf(from *program.Package, symbol string) symbolKey {
+	if linkPath, _ := sym.Split(symbol); from.Lookup(linkPath) != nil {
+		return symbolKey{from.Lookup(linkPath).Path, sym.LocalName(symbol)}
+	}
+	return symbolKey{symbol: symbol}
+}
+
+// CountCopies counts the inlined calls that have left instructions in units.
+func CountCopies(prog *program.Program, units []*program.Unit) CopyIndex {
+	index, seen := CopyIndex{}, map[symbolKey]bool{}
+	for _, u := range units {
+		p := prog.Package(u)
+		for _, c := range p.Codes() {
+			// Test variants, and the packages that instantiate a generic function, repeat code.
+			key := keyOf(p, c.Symbol)
+			if seen[key] || c.Wrapper && !sym.IsClosure(c.Symbol) {
+				continue
+			}
+			seen[key] = true
+			calls := c.Inlines()
+			for i, bytes := range sizes(calls) {
+				callee := keyOf(p, calls[i].Callee)
+				index[callee] = Copies{index[callee].Places + 1, index[callee].Bytes + bytes}
+			}
+		}
+	}
+	return index
+}
+
+// Of returns the copies of fn.
+func (x CopyIndex) Of(fn *program.Func) Copies { return x[keyOf(fn.Package, fn.Main.Symbol)] }
+
+// sizes returns the bytes of each inlined call, with those of its children.
+func sizes(calls []program.Inline) []int {
+	bytes := make([]int, len(calls))
+	for i, call := range slices.Backward(calls) {
+		for _, pcs := range call.Ranges {
+			bytes[i] += pcs[1] - pcs[0]
+		}
+		if call.Parent >= 0 {
+			bytes[call.Parent] += bytes[i]
+		}
+	}
+	return bytes
+}
+
+func trees(fn *program.Func) (roots []*Node) {
+	for _, c := range fn.Codes() {
+		calls := c.Inlines()
+		if len(calls) == 0 {
+			continue
+		}
+		root, nodes, order := &Node{Name: c.Name(), Bytes: c.Size}, make([]*Node, len(calls)), make([]int, len(calls))
+		for i, bytes := range sizes(calls) {
+			nodes[i], order[i] = &Node{Name: fn.Short(calls[i].Callee), At: fileLine(calls[i].Call().Pos), Bytes: bytes}, i
+		}
+		slices.SortStableFunc(order, func(a, b int) int {
+			return cmp.Or(calls[a].Call().Line-calls[b].Call().Line, calls[a].Call().Column-calls[b].Call().Column)
+		})
+		for _, i := range order {
+			parent := root
+			if calls[i].Parent >= 0 {
+				parent = nodes[calls[i].Parent]
+			}
+			parent.Children = append(parent.Children, nodes[i])
+		}
+		roots = append(roots, root)
+	}
+	return roots
+}
+
+func fileLine(pos source.Pos) string {
+	if pos.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", path.Base(pos.File), pos.Line)
+}

@@ -1,0 +1,198 @@
+package measure
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/gc/cost"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/program"
+)
+
+// A variant is one way to build the benchmark.
+type variant struct {
+	name   string
+	change driver.Change
+	// describe says what the change did to the code, or "" if it did nothing.
+	describe func(before, after code) string
+	// Either effect says what it did, or skipped why it is not timed.
+	effect, skipped string
+
+	build *driver.Build
+	code  code
+	times
+}
+
+// code is what a variant's machine code shows.
+type code struct {
+	// bytes counts all code outside test files.
+	bytes int
+	// These are the function's remaining calls, inlined calls and bounds checks, and its package's bounds checks.
+	calls, copies, bounds, packageBounds int
+}
+
+// A target is the function to measure, in one reading of the build.
+type target struct {
+	annotate.Subject
+	shapes []*program.Func
+	// users are the packages that can call it.
+	users []*program.Package
+}
+
+func newTarget(subjects []annotate.Subject) *target {
+	t := &target{Subject: subjects[0], shapes: annotate.Compiled(subjects)}
+	for _, p := range t.Home.Program.Packages {
+		isHome := func(p *program.Package) bool { return p.Path == t.Home.Path }
+		if isHome(p) || slices.ContainsFunc(slices.Collect(p.Below), isHome) {
+			// A test variant has all the code of the plain one.
+			t.users = slices.DeleteFunc(t.users, func(old *program.Package) bool { return old.Path == p.Path && p.Test })
+			if !slices.ContainsFunc(t.users, func(old *program.Package) bool { return old.Path == p.Path }) {
+				t.users = append(t.users, p)
+			}
+		}
+	}
+	return t
+}
+
+// calls returns the direct calls of the function in code that somebody wrote.
+func (t *target) calls() (sites []*program.Site) {
+	isTarget := func(symbol string) bool {
+		return slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return f.Main.Symbol == symbol })
+	}
+	for _, p := range t.users {
+		for _, c := range p.Users(isTarget) {
+			for _, s := range c.Sites() {
+				if isTarget(s.Callee) && (!c.Wrapper || sym.IsClosure(c.Symbol)) {
+					sites = append(sites, s)
+				}
+			}
+		}
+	}
+	return sites
+}
+
+func (t *target) code() (c code) {
+	c.calls = len(t.calls())
+	var units []*program.Unit
+	for _, p := range t.users {
+		units = append(units, p.Unit)
+	}
+	copies := annotate.CountCopies(t.Home.Program, units)
+	for _, f := range t.shapes {
+		c.copies, c.bounds = c.copies+copies.Of(f).Places, c.bounds+f.Count(program.Bounds)
+	}
+	for _, p := range t.users {
+		for _, code := range p.Codes() {
+			if !strings.HasSuffix(code.Pos.File, "_test.go") {
+				c.bytes += code.Size
+			}
+		}
+	}
+	for _, f := range t.Home.Funcs() {
+		if !f.Decl.Test {
+			c.packageBounds += f.Count(program.Bounds)
+		}
+	}
+	return c
+}
+
+// variants returns the changes to try. Their files go into dir.
+func (t *target) variants(dir string, usesPGO bool) ([]*variant, error) {
+	unchecked := &variant{name: "no bounds checks", change: driver.Change{Gcflags: map[string][]string{t.Home.Path: {"-B"}}}}
+	unchecked.describe = func(before, after code) string {
+		if after.packageBounds == before.packageBounds {
+			return ""
+		}
+		return fmt.Sprintf("%s gone from the package, %d of them from the function",
+			format.Quantity(before.packageBounds-after.packageBounds, "check", "checks"), before.bounds-after.bounds)
+	}
+	var list []*variant
+	// Shapes can differ, and PGO inlines a function only where it is hot.
+	if slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return !f.Verdict().Inlinable }) {
+		v, err := t.inlined(dir)
+		if err != nil {
+			return nil, err
+		}
+		if usesPGO {
+			v.skipped = "PGO decides that in this build: pass -pgo=off"
+		}
+		list = append(list, v)
+	}
+	if slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return f.Verdict().Inlinable }) {
+		list = append(list, t.notInlined())
+	}
+	return append(list, unchecked), nil
+}
+
+const noinline = "//go:noinline"
+
+func (t *target) notInlined() *variant {
+	v := &variant{name: "not inlined"}
+	v.describe = func(before, after code) string {
+		if after.calls <= before.calls {
+			return ""
+		}
+		return format.Quantity(after.calls-before.calls, "more call", "more calls")
+	}
+	t.edit(v, func(above []byte) []byte { return append(above, "\n"+noinline+"\n"...) })
+	return v
+}
+
+// inlined gives the compiler a profile in which the function's calls are hot, and nothing else is.
+func (t *target) inlined(dir string) (*variant, error) {
+	v := &variant{name: "inlined"}
+	v.describe = func(before, after code) string {
+		if after.copies <= before.copies && after.calls >= before.calls {
+			return ""
+		}
+		return fmt.Sprintf("%d of %s left", after.calls, format.Quantity(before.calls, "call", "calls"))
+	}
+	calls := t.calls()
+	switch verdict := t.shapes[0].Verdict(); {
+	case len(calls) == 0:
+		v.skipped = "nothing in the benchmark's build calls it directly"
+	case verdict.Reason == "marked go:noinline":
+		t.edit(v, func(above []byte) []byte {
+			if i := bytes.LastIndex(above, []byte(noinline)); i >= 0 {
+				return slices.Delete(above, i, i+len(noinline))
+			}
+			return above
+		})
+	case verdict.Cost > cost.Max:
+		v.skipped = fmt.Sprintf("the compiler inlines nothing that costs more than %d", cost.Max)
+	case !verdict.Inlinable && verdict.Budget == 0:
+		v.skipped = "it can never be inlined: " + verdict.Why()
+	}
+	// The format is cmd/internal/pgo's. A call's line counts from the start of
+	// the function that it is compiled into, even if it was inlined there.
+	edges, profile := map[string]bool{}, filepath.Join(dir, "calls.pgo")
+	flags := []string{"-pgoprofile=" + profile, "-d=pgoinlinecdfthreshold=100,pgodevirtualize=0,alignhot=0"}
+	v.change.Gcflags = map[string][]string{t.Home.Path: flags}
+	for _, s := range calls {
+		edges[fmt.Sprintf("%s\n%s\n%d 1\n", s.Code.Symbol, s.Callee, s.Stack[len(s.Stack)-1].Line-s.Code.Pos.Line)] = true
+		v.change.Gcflags[s.Code.Package.Path] = flags
+	}
+	return v, os.WriteFile(profile, []byte("GO PREPROFILE V1\n"+strings.Join(slices.Sorted(maps.Keys(edges)), "")), 0o666)
+}
+
+// edit has v built with a change to the text above the function's func keyword.
+func (t *target) edit(v *variant, change func(above []byte) []byte) {
+	file, offset := t.Home.Source.Locate(t.Decl)
+	src, err := file.Read()
+	switch {
+	case t.Decl.Literal:
+		v.skipped = "a function literal takes no " + noinline
+	case err != nil:
+		v.skipped = err.Error()
+	default:
+		v.change.Files = map[string][]byte{file.Path: append(change(slices.Clone(src[:offset])), src[offset:]...)}
+	}
+}
