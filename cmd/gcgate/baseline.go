@@ -5,12 +5,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/accept"
@@ -26,13 +23,13 @@ func baselineCommand() command {
 		name:    "baseline",
 		usage:   "[-prune] [-test] [go build flags] [packages]",
 		summary: "accept today's findings, so that only new ones fail",
-		help: "Records counts by package, function and check in gcgate.baseline, beside each policy.\n" +
+		help: "Records the site of each finding in gcgate.baseline, beside each policy, and names what is new.\n" +
 			"The entries of other Go releases, targets and packages stay.\n" +
 			"Exit status: 0 check now passes, 1 the findings shown still fail, 2 nothing was recorded.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
-			prune := flags.Bool("prune", false, "only lower and remove counts: accept nothing new")
+			prune := flags.Bool("prune", false, "only lower and remove entries: accept nothing new")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				session, built, err := build.load(ctx, s, patterns)
 				if err != nil {
@@ -45,74 +42,47 @@ func baselineCommand() command {
 }
 
 func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
-	cwd := session.Workspace.Cwd
-	result, err := built.Judge(ctx)
+	cwd, converting := session.Workspace.Cwd, false
+	before, records, err := session.Gates.Record(built.Build, session.Catalog(ctx), check.RecordOptions{Tests: test, Prune: func(g *check.Gate, t baseline.Target) bool {
+		// Counts cannot tell the sites that they were for from those that came later.
+		old, _ := g.Baseline.For(t)
+		converts := g.Baseline.Counts && len(old) > 0
+		converting = converting || converts
+		return prune || converts
+	}})
 	if err != nil {
 		return err
 	}
-	scope, err := accept.NewScope(ctx, session, built, result, test)
+	var changes []string
+	for _, r := range records {
+		if change, err := accept.Write(ctx, r, relativeTo(cwd, baseline.File(r.Gate.Policy))); err != nil {
+			return err
+		} else if change != "" {
+			changes = append(changes, change)
+		}
+	}
+	after, err := built.Judge(ctx)
 	if err != nil {
 		return err
 	}
-	if prune {
-		scope.SpareCallers(result.Findings)
-	}
-	var changes strings.Builder
-	for _, g := range session.Gates {
-		old := g.Baseline
-		if g.Baseline = old.Record(result.Debt[g], scope.Covers, prune); !maps.Equal(old, g.Baseline) {
-			if err := atomicfile.Write(baseline.File(g.Policy), g.Baseline.Format()); err != nil {
-				return err
-			}
-		}
-		if len(old)+len(g.Baseline) > 0 {
-			printBaselineChange(&changes, relativeTo(cwd, baseline.File(g.Policy)), scope.Target, old, g.Baseline)
-		}
-	}
-	if result, err = built.Judge(ctx); err != nil {
+	accept.KeepAccepted(before, after)
+	if err := format.Accepted(s.stdout, before, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Level != policy.Error })
-	if err := format.Findings(s.stdout, result, format.Options{Cwd: cwd}); err != nil {
+	after.Findings = slices.DeleteFunc(after.Findings, func(f check.Finding) bool { return f.Level != policy.Error })
+	if err := format.Findings(s.stdout, after, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}
-	fmt.Fprint(s.stdout, cmp.Or(changes.String(), "nothing to record\n"))
+	fmt.Fprintln(s.stdout, cmp.Or(strings.Join(changes, "\n"), "nothing to record"))
 	switch {
-	case !result.Failed():
+	case !after.Failed():
 		return nil
 	case prune:
 		fmt.Fprintln(s.stdout, "the findings above still fail: -prune accepts nothing new")
+	case converting:
+		fmt.Fprintln(s.stdout, "the findings above still fail: converting from schema 1 accepts nothing new; run gcgate baseline again to accept them")
 	default:
 		fmt.Fprintln(s.stdout, "the findings above still fail: a baseline cannot excuse a stale rule, or output that was not understood")
 	}
 	return errFailed
-}
-
-func printBaselineChange(w io.Writer, name string, target baseline.Target, old, next baseline.Debt) {
-	var entries, added, raised, lowered, removed int
-	for key, count := range next {
-		if key.Target == target {
-			entries++
-		}
-		switch {
-		case old[key] == 0 && count > 0:
-			added++
-		case old[key] < count:
-			raised++
-		case old[key] > count:
-			lowered++
-		}
-	}
-	for key := range old {
-		if _, kept := next[key]; !kept {
-			removed++
-		}
-	}
-	switch {
-	case maps.Equal(old, next):
-		fmt.Fprintf(w, "%s is unchanged\n", name)
-	default:
-		fmt.Fprintf(w, "wrote %s: %s for %s %s (%d added, %d raised, %d lowered, %d removed)\n",
-			name, format.Quantity(entries, "entry", "entries"), target.Release, target.Platform, added, raised, lowered, removed)
-	}
 }

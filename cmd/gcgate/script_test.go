@@ -68,7 +68,7 @@ func runScripts(t *testing.T, params testscript.Params) {
 	}
 	params.RequireExplicitExec = true
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
-		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall, "profile": cmdProfile,
+		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall, "profile": cmdProfile, "replace": cmdReplace,
 	}
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(goroot, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))
@@ -130,6 +130,18 @@ func cmdGated(ts *testscript.TestScript, negated bool, args []string) {
 			ts.Fatalf("%s: exit status %d, want %s", strings.Join(mode.command, " "), status, want)
 		}
 	}
+}
+
+// cmdReplace is "replace FILE OLD NEW": edit a text that FILE has once.
+func cmdReplace(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: replace FILE OLD NEW")
+	}
+	text := ts.ReadFile(args[0])
+	if n := strings.Count(text, args[1]); n != 1 {
+		ts.Fatalf("%s has %q %d times", args[0], args[1], n)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o666))
 }
 
 // cmdSame is "same FILE FILE": cmp for binaries, whose difference is not worth printing.

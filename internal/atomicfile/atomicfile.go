@@ -2,12 +2,15 @@
 package atomicfile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
+	"time"
 )
 
 // Write replaces the file name with data. On failure the old file is intact.
@@ -36,4 +39,26 @@ func Write(name string, data []byte) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("writing %s: %w", name, err)
+}
+
+// Lock waits until no other process holds the lock of the file name, as git does:
+// by making name.lock. The caller should unlock within moments.
+func Lock(ctx context.Context, name string) (unlock func(), err error) {
+	const patience, pause = 10 * time.Second, 20 * time.Millisecond
+	lock := name + ".lock"
+	for start := time.Now(); ; time.Sleep(pause) {
+		f, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		// Windows denies access to a file that is being removed.
+		busy := errors.Is(err, fs.ErrExist) || runtime.GOOS == "windows" && errors.Is(err, fs.ErrPermission)
+		switch {
+		case err == nil:
+			return func() { _ = os.Remove(lock) }, f.Close()
+		case !busy:
+			return nil, fmt.Errorf("writing %s: %w", name, errors.Unwrap(err))
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case time.Since(start) > patience:
+			return nil, fmt.Errorf("writing %s: %s is in the way: remove it if no other gcgate is running", name, lock)
+		}
+	}
 }

@@ -1,19 +1,16 @@
-// Package baseline reads and writes the file of findings that a team has accepted.
+// Package baseline holds the findings that a team has accepted, and reads and
+// writes their file.
 package baseline
 
 import (
 	"cmp"
-	"fmt"
 	"go/version"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/object"
-	"github.com/gcgate/gcgate/internal/textfile"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
 // A Target is what a build is for: a Go release such as "go1.26", and a
@@ -25,31 +22,19 @@ func TargetOf(h object.Header) Target {
 	return Target{cmp.Or(version.Lang(h.Version), h.Version), h.GOOS + "/" + h.GOARCH}
 }
 
-// A Key says what a baseline counts.
+func (t Target) String() string { return t.Release + " " + t.Platform }
+
+// A Func names a function by its import path, and as "F", "T.M" or "(*T).M".
+type Func struct{ Package, Name string }
+
+// A Key names the findings of one check in one function.
 type Key struct {
-	Target
-	Package, Func, Check string
-	// Unproven marks the count of unproven findings, as against violations.
+	Func
+	Check string
+	// Unproven keeps doubts apart, so that they never excuse a violation.
 	Unproven bool
-	// Test marks a generic function's count in the shapes that tests compile.
+	// Test marks a generic function in the shapes that tests compile.
 	Test bool
-}
-
-// The marks that can follow the name of a check.
-const (
-	unprovenMark = "/unproven"
-	testMark     = "/test"
-)
-
-func (k Key) String() string {
-	text := strings.Join([]string{k.Release, k.Platform, k.Package, k.Func, k.Check}, " ")
-	if k.Unproven {
-		text += unprovenMark
-	}
-	if k.Test {
-		text += testMark
-	}
-	return text
 }
 
 // Ordinary returns k for the shapes that are compiled without tests.
@@ -58,92 +43,150 @@ func (k Key) Ordinary() Key {
 	return k
 }
 
-// Debt counts findings, without their lines. For a budget it counts the excess.
-type Debt map[Key]int
-
-// Allowance returns how many findings d excuses.
-func (d Debt) Allowance(key Key) int { return max(d[key], d[key.Ordinary()]) }
-
-const (
-	baselineSchema = 1
-	baselineHeader = "# Findings that gcgate lets pass. Anything beyond these counts fails.\n" +
-		"# Columns: Go release, target, package, function, check, count.\n"
-)
-
-// File returns where the baseline of p is kept: beside the policy, under its name.
-func File(p *policy.Policy) string {
-	name := filepath.Base(cmp.Or(p.File, policy.FileName))
-	return filepath.Join(p.Dir, strings.TrimSuffix(name, ".toml")+".baseline")
+// A Site is the code that an entry is for. See compare.Site.
+type Site struct {
+	Frequency program.Frequency
+	Text, Via string
+	// When is the build constraint of the files that it is written in.
+	When string
+	// Unknown marks an entry from schema 1, which is only a count.
+	Unknown bool
 }
 
-// Format returns the text of a baseline file: one sorted line per count, so
-// that git can merge it.
-func (d Debt) Format() []byte {
-	lines := make([]string, 0, len(d))
-	for k, count := range d {
-		lines = append(lines, fmt.Sprintf("%s %d\n", k, count))
+// Entries count the sites of one key. For a budget they count the excess.
+type Entries map[Site]int
+
+// Total returns the sum of the counts.
+func (e Entries) Total() (n int) {
+	for _, count := range e {
+		n += count
 	}
-	slices.Sort(lines)
-	return fmt.Appendf(nil, "%sschema %d\n%s", baselineHeader, baselineSchema, strings.Join(lines, ""))
+	return n
 }
 
-// Parse reads the text of the baseline file name.
-func Parse(name string, data []byte, isCheck func(name string) bool) (Debt, error) {
-	data, err := textfile.Clean(name, data)
-	if err != nil {
-		return nil, err
-	}
-	debt, number := Debt{}, 0
-	for line := range strings.Lines(string(data)) {
-		number++
-		line, _, _ = strings.Cut(line, "#")
-		if err := debt.parseLine(strings.Fields(line), isCheck); err != nil {
-			return nil, textfile.Errorf(name, number, "%v", err)
-		}
-	}
-	return debt, nil
+// Sorted returns the sites, the most frequent first.
+func (e Entries) Sorted() []Site {
+	return slices.SortedFunc(maps.Keys(e), func(a, b Site) int {
+		return cmp.Or(cmp.Compare(b.Frequency, a.Frequency), cmp.Compare(a.Text, b.Text), cmp.Compare(a.Via, b.Via), cmp.Compare(a.When, b.When))
+	})
 }
 
-func (d Debt) parseLine(words []string, isCheck func(string) bool) error {
-	if len(words) == 0 {
-		return nil
+// Union returns the entries that excuse all that e or other does.
+func (e Entries) Union(other Entries) Entries {
+	union := Entries{}
+	maps.Copy(union, e)
+	for site, count := range other {
+		union[site] = max(union[site], count)
 	}
-	count, err := strconv.Atoi(words[len(words)-1])
-	switch {
-	case len(words) == 2 && strings.EqualFold(words[0], "schema") && err == nil:
-		if count != baselineSchema {
-			return fmt.Errorf("the baseline has schema %d, and this gcgate reads schema %d: upgrade gcgate", count, baselineSchema)
-		}
-		return nil
-	case len(words) != 6 || err != nil || count < 0:
-		return fmt.Errorf("want a Go release, a target, a package, a function, a check and a count, not %q", strings.Join(words, " "))
-	}
-	key := Key{Target: Target{strings.ToLower(words[0]), strings.ToLower(words[1])}, Package: words[2], Func: words[3]}
-	key.Check, key.Test = strings.CutSuffix(strings.ToLower(words[4]), testMark)
-	if key.Check, key.Unproven = strings.CutSuffix(key.Check, unprovenMark); !isCheck(key.Check) {
-		return fmt.Errorf("unknown check %q", words[4])
-	}
-	if old, seen := d[key]; seen && old != count {
-		return fmt.Errorf("%s of %s is counted twice, as %d and %d: keep one line", key.Check, key.Func, old, count)
-	}
-	d[key] = count
-	return nil
+	return union
 }
 
-// Record returns d with the counts that covered accepts replaced by those of
-// now. Other counts only rise, as far as now needs. With prune no count rises,
-// and none is added.
-func (d Debt) Record(now Debt, covered func(Key) bool, prune bool) Debt {
-	next := Debt{}
-	maps.Copy(next, d)
-	maps.DeleteFunc(next, func(k Key, _ int) bool { return covered(k) })
-	for k, count := range now {
-		if prune {
-			count = min(count, d.Allowance(k))
+// A Verdict says how the sites of a key stand to its entries.
+type Verdict struct {
+	// Worse holds the sites that are not excused, each with the entry that it is a
+	// more frequent form of, or nil.
+	Worse map[Site]*compare.Site
+	// Eased are the entries that are not needed in full.
+	Eased []Site
+}
+
+// Excuse compares the sites now with e. Those of allocators are in allocators,
+// if e is of an earlier release.
+func (e Entries) Excuse(now Entries, allocators map[Site]bool) Verdict {
+	v := Verdict{Worse: map[Site]*compare.Site{}}
+	if count, total := e[Site{Unknown: true}], now.Total(); count > 0 && total <= count {
+		if total < count {
+			v.Eased = []Site{{Unknown: true}}
 		}
-		if count > 0 && (covered(k) || count > next[k]) {
-			next[k] = count
+		return v
+	}
+	// An entry is for the files that it was recorded in, and for those that every build has.
+	constraints := map[string]bool{"": true}
+	for site := range now {
+		constraints[site.When] = true
+	}
+	var old []Site
+	for _, site := range e.Sorted() {
+		if site.Unknown || !constraints[site.When] {
+			v.Eased = append(v.Eased, site)
+		} else {
+			old = append(old, site)
 		}
+	}
+	sites := now.Sorted()
+	outcome := compare.Sites(e.toCompare(old, nil), now.toCompare(sites, allocators), allocators != nil)
+	for _, worse := range outcome.Worse {
+		v.Worse[sites[worse.Index]] = worse.Was
+	}
+	for _, i := range outcome.Eased {
+		v.Eased = append(v.Eased, old[i])
+	}
+	return v
+}
+
+func (e Entries) toCompare(sites []Site, allocators map[Site]bool) (list []compare.Site) {
+	for _, s := range sites {
+		list = append(list, compare.Site{Frequency: s.Frequency, Text: s.Text, Via: s.Via, Count: e[s], Allocator: allocators[s]})
+	}
+	return list
+}
+
+// Debt is the entries of one target.
+type Debt map[Key]Entries
+
+// Allowance returns the entries that count for key.
+func (d Debt) Allowance(key Key) Entries {
+	if key.Test {
+		return d[key].Union(d[key.Ordinary()])
+	}
+	return d[key]
+}
+
+// A Baseline is the contents of a file. The zero value is that of no file.
+type Baseline struct {
+	// Targets has an empty Debt for one that was recorded, and is clean.
+	Targets map[Target]Debt
+	// Counts says that the file has schema 1.
+	Counts bool
+}
+
+// For returns the entries that apply to a target, and the target that they were
+// recorded for. A release that was never recorded inherits from the one before it.
+func (b Baseline) For(t Target) (debt Debt, from Target) {
+	if debt, recorded := b.Targets[t]; recorded {
+		return debt, t
+	}
+	from = b.before(t)
+	return b.Targets[from], from
+}
+
+// before returns the latest target with t's platform and an earlier release, or zero.
+func (b Baseline) before(t Target) (latest Target) {
+	for other := range b.Targets {
+		if other.Platform == t.Platform && version.IsValid(other.Release) && version.Compare(other.Release, t.Release) < 0 && version.Compare(other.Release, latest.Release) > 0 {
+			latest = other
+		}
+	}
+	return latest
+}
+
+// An Update replaces some entries of one target. A key with none is removed.
+type Update struct {
+	Target Target
+	Debt   Debt
+}
+
+// With returns b after an update.
+func (b Baseline) With(u Update) Baseline {
+	next := Baseline{Targets: map[Target]Debt{}}
+	maps.Copy(next.Targets, b.Targets)
+	old, _ := b.For(u.Target)
+	debt := Debt{}
+	maps.Copy(debt, old)
+	maps.Copy(debt, u.Debt)
+	maps.DeleteFunc(debt, func(_ Key, e Entries) bool { return len(e) == 0 })
+	if next.Targets[u.Target] = debt; len(debt) == 0 && b.before(u.Target) == (Target{}) {
+		delete(next.Targets, u.Target)
 	}
 	return next
 }

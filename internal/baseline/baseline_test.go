@@ -1,80 +1,98 @@
 package baseline_test
 
 import (
-	"maps"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/program"
 )
 
-func parseDebt(t *testing.T, text string) baseline.Debt {
+func parse(text string) (baseline.Baseline, error) {
+	return baseline.Parse("gcgate.baseline", []byte(text), func(check string) bool { return check == "nobounds" || check == "noalloc" })
+}
+
+func mustParse(t *testing.T, text string) baseline.Baseline {
 	t.Helper()
-	debt, err := parse("gcgate.baseline", []byte(text))
+	b, err := parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return debt
+	return b
 }
 
-func TestBaselineIsWrittenSortedAndReadAsSaved(t *testing.T) {
-	debt := parseDebt(t, "\uFEFFSchema 1\r\n\r\n  Go1.27\tLinux/AMD64 x/p F  NoBounds 2 # why\r\n"+
-		"go1.26 linux/amd64 x/p (*T).M inline 1\rgo1.27 linux/amd64 x/p G noalloc/Unproven/test 3\ngo1.26 linux/amd64 x/p (*T).M inline 1")
-	const want = "schema 1\ngo1.26 linux/amd64 x/p (*T).M inline 1\ngo1.27 linux/amd64 x/p F nobounds 2\n" +
-		"go1.27 linux/amd64 x/p G noalloc/unproven/test 3\n"
-	if got := string(debt.Format()); !strings.HasSuffix(got, want) {
+func TestBaselineIsWrittenSorted(t *testing.T) {
+	b := mustParse(t, "\uFEFFSchema 1\r\n\r\n  Go1.27\tLinux/AMD64 x/p F  NoBounds 2 # why\r\n"+
+		"go1.26 linux/amd64 x/p (*T).M nobounds 1 Loop  \"s[i] = '#'\" WHEN `a&&b`#why\rgo1.27 linux/amd64 x/p G noalloc/Unproven/test 3\ngo1.28 linux/amd64 clean")
+	const want = "schema 2\ngo1.26 linux/amd64 x/p (*T).M nobounds 1 loop `s[i] = '#'` when `a && b`\ngo1.27 linux/amd64 x/p F nobounds 2\n" +
+		"go1.27 linux/amd64 x/p G noalloc/unproven/test 3\ngo1.28 linux/amd64 clean\n"
+	if got := string(b.Format()); !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%swant it to end in:\n%s", got, want)
 	}
-	if again := parseDebt(t, string(debt.Format())); !maps.Equal(again, debt) {
-		t.Errorf("read back %v, want %v", again, debt)
+}
+
+func TestAnyCodeIsReadAsSaved(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"`", `"`, `\`, "#", " ", "\n", "\r", "\t", "\x00", "\xff", "\uFEFF", "\u2028", "é", "via", "when", "s[i]", "<<<<<<<"}
+	text := func() (text string) {
+		for range r.IntN(6) {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		return text
+	}
+	for range 500 {
+		site := baseline.Site{Frequency: program.Frequency(r.IntN(4)), Text: text(), Via: text()}
+		key := baseline.Key{Func: baseline.Func{Package: "x/p", Name: "F"}, Check: "noalloc", Unproven: r.IntN(2) == 0, Test: r.IntN(2) == 0}
+		b := baseline.Baseline{}.With(baseline.Update{Target: baseline.Target{Release: "go1.26", Platform: "linux/amd64"}, Debt: baseline.Debt{key: {site: 1 + r.IntN(9)}}})
+		if again := mustParse(t, string(b.Format())); !reflect.DeepEqual(again, b) {
+			t.Fatalf("read back %+v, want %+v", again, b)
+		}
 	}
 }
 
 func TestBaselineFaultsAreNamed(t *testing.T) {
 	const entry = "go1.26 linux/amd64 x/p F "
 	for text, want := range map[string]string{
-		"schema 2\n":            ":1: the baseline has schema 2",
-		"\n<<<<<<< HEAD\n":      ":2: merge conflict marker",
-		"\xff\xfeg\x00":         ":1: not UTF-8",
-		entry + "nobounds\n":    ":1: want a Go release",
-		entry + "nobounds -1\n": ":1: want a Go release",
-		entry + "nobound 1\n":   `:1: unknown check "nobound"`,
+		"schema 3\n":                                    ":1: the baseline has schema 3",
+		"\n<<<<<<< HEAD\n":                              ":2: merge conflict marker",
+		"\xff\xfeg\x00":                                 ":1: not UTF-8",
+		entry + "nobounds\n":                            ":1: want a Go release",
+		entry + "nobounds -1\n":                         ":1: want a Go release",
+		entry + "nobounds 1 often `x`\n":                ":1: want a Go release",
+		entry + "nobounds 1 loop\n":                     ":1: want a Go release",
+		entry + "nobounds 1 loop `x` when `&&`\n":       ":1: want a Go release",
+		entry + "nobounds 1 loop `x\n":                  ":1: the quotes of `x do not close",
+		entry + "nobound 1\n":                           `:1: unknown check "nobound"`,
 		entry + "nobounds 1\n" + entry + "nobounds 2\n": ":2: nobounds of F is counted twice",
 	} {
-		if _, err := parse("gcgate.baseline", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want %q", text, err, want)
 		}
 	}
 }
 
-func TestRecordTouchesOnlyWhatItCovers(t *testing.T) {
-	debt := func(entries ...string) baseline.Debt {
-		text := ""
-		for _, e := range entries {
-			words := strings.Fields(e)
-			text += "go1.26 linux/amd64 " + words[0] + " " + words[1] + " nobounds " + words[2] + "\n"
-		}
-		return parseDebt(t, text)
+func TestReleaseInheritsFromTheOneBefore(t *testing.T) {
+	b := mustParse(t, "go1.9 linux/amd64 x/p Old nobounds 1\ngo1.26 linux/amd64 x/p F nobounds 1\ngo1.26 linux/amd64 x/p G nobounds 1\ngo1.29 linux/amd64 clean")
+	on := func(release string) baseline.Target {
+		return baseline.Target{Release: release, Platform: "linux/amd64"}
 	}
-	old := debt("in fell 3", "in rose 1", "in fixed 1", "out fell 3", "out rose 1", "out unseen 1")
-	now := debt("in fell 2", "in rose 2", "in new 1", "out fell 2", "out rose 2")
-	before := maps.Clone(old)
-	for prune, want := range map[bool]baseline.Debt{
-		false: debt("in fell 2", "in rose 2", "in new 1", "out fell 3", "out rose 2", "out unseen 1"),
-		true:  debt("in fell 2", "in rose 1", "out fell 3", "out rose 1", "out unseen 1"),
-	} {
-		if got := old.Record(now, func(k baseline.Key) bool { return k.Package == "in" }, prune); !maps.Equal(got, want) {
-			t.Errorf("prune %v: got\n%swant\n%s", prune, got.Format(), want.Format())
+	for target, want := range map[baseline.Target]int{on("go1.8"): 0, on("go1.25"): 1, on("go1.28"): 2, on("go1.30"): 0, {Release: "go1.27", Platform: "linux/arm64"}: 0} {
+		if debt, _ := b.For(target); len(debt) != want {
+			t.Errorf("%s has %v, want %d keys", target, debt, want)
 		}
 	}
-	if !maps.Equal(old, before) {
-		t.Error("Record changed its receiver")
+	key := func(name string) baseline.Key {
+		return baseline.Key{Func: baseline.Func{Package: "x/p", Name: name}, Check: "nobounds"}
 	}
-}
-
-func parse(name string, data []byte) (baseline.Debt, error) {
-	var g check.Gate
-	err := g.ParseBaseline(name, data)
-	return g.Baseline, err
+	// A run over some packages must not cost the others what they inherited.
+	b = b.With(baseline.Update{Target: on("go1.27"), Debt: baseline.Debt{key("F"): nil}})
+	if debt, from := b.For(on("go1.27")); from != on("go1.27") || len(debt) != 1 || debt[key("G")] == nil {
+		t.Errorf("got %v from %s, want G alone", debt, from)
+	}
+	b = mustParse(t, string(b.With(baseline.Update{Target: on("go1.27"), Debt: baseline.Debt{key("G"): nil}}).Format()))
+	if debt, _ := b.For(on("go1.27")); len(debt) > 0 {
+		t.Errorf("a clean release has inherited %v again", debt)
+	}
 }

@@ -1,80 +1,183 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
-	"iter"
-	"maps"
+	"go/build/constraint"
+	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// This file counts findings, and holds the counts against the baseline.
+// This file turns findings into the sites that a baseline knows, and holds them against it.
 
-// A weight is what a finding adds to the counts of its function. The two are
-// kept apart, so that an accepted doubt never excuses a violation.
+// A weight is how many sites a problem stands for, of each status.
 type weight struct{ violated, unproven int }
+
+// A cause is a site below a call, to which a problem is due.
+type cause struct {
+	*program.Site
+	// frequency is in one run of that call.
+	frequency program.Frequency
+	unproven  bool
+}
 
 // A report is a finding that the baseline has yet to see.
 type report struct {
 	Finding
 	// gate has the baseline that can excuse it.
 	gate *Gate
-	// weight is zero if nothing can excuse it.
-	weight weight
+	// problems all read as this finding. With none, nothing can excuse it.
+	problems []problem
+	decl     *source.Func
 	// instance is the symbol of a generic function's shape.
 	instance string
 	wishes   []wish
+
+	// unexcused are the notes that say why the baseline does not excuse it.
+	unexcused []Note
 }
 
-// debts yields the counts that r is part of, with its share in each.
-func (r *report) debts(target baseline.Target, test bool) iter.Seq2[baseline.Key, int] {
-	return func(yield func(baseline.Key, int) bool) {
-		key := baseline.Key{Target: target, Package: r.Package, Func: r.Func, Check: r.Check, Test: test && r.instance != ""}
-		for _, share := range [...]int{r.weight.violated, r.weight.unproven} {
-			if r.Level == policy.Error && share > 0 && !yield(key, share) {
-				return
+// A debt is one site of a report.
+type debt struct {
+	baseline.Site
+	id    debtID
+	count int
+	// cause is where it is written, if not at the finding.
+	cause               source.Pos
+	unproven, allocator bool
+}
+
+// A debtID is equal where several rules report one site.
+type debtID struct {
+	at, cause instruction
+	what      string
+}
+
+type instruction struct {
+	code *program.Code
+	pc   int32
+	// line tells defer statements apart, which have no instruction of their own.
+	line int
+}
+
+func instructionOf(s *program.Site) instruction { return instruction{s.Code, s.PC, s.Stack[0].Line} }
+
+// allocationOf returns the site whose instruction a shared one is. Only messages
+// show the latter, and a baseline must not depend on whether they are at hand.
+func allocationOf(s *program.Site) *program.Site {
+	if s.Shared {
+		return s.Code.Sites()[slices.IndexFunc(s.Code.Sites(), func(other *program.Site) bool { return other.PC == s.PC && other.Callee == s.Callee })]
+	}
+	return s
+}
+
+func (r *report) debtsOf(p problem) (debts []debt) {
+	own := debt{Site: baseline.Site{Frequency: program.Always, Text: r.decl.Signature(), Via: p.what}, id: debtID{what: p.message}}
+	files := []*source.Func{r.decl}
+	if site := p.site; site != nil {
+		if p.what == "" {
+			site = allocationOf(site)
+		}
+		described := compare.Describe(site)
+		_, inlined := compare.LinesOf(site)
+		own.Site = baseline.Site{Frequency: described.Frequency, Text: described.Text, Via: cmp.Or(p.what, described.Via)}
+		own.id, own.allocator, files = debtID{at: instructionOf(site), what: p.what}, described.Allocator, append(files, inlined.Decl)
+	}
+	if p.causes != nil {
+		for _, c := range p.causes() {
+			site := allocationOf(c.Site)
+			line, inlined := compare.LinesOf(site)
+			d, last := own, inlined
+			if inlined.Decl == nil {
+				last = line
 			}
-			key.Unproven = true
+			d.Frequency, d.Via, d.When = compare.Through(own.Frequency, c.frequency), last.String(), constraintOf(append(slices.Clip(files), line.Decl, last.Decl))
+			d.id.cause, d.count, d.cause, d.unproven, d.allocator = instructionOf(site), 1, last.Pos, c.unproven, site.Kind == program.Alloc
+			debts = append(debts, d)
+		}
+		if debts != nil {
+			return debts
 		}
 	}
+	own.When = constraintOf(files)
+	for _, count := range []int{p.weight.violated, p.weight.unproven} {
+		if own.count = count; count > 0 {
+			debts = append(debts, own)
+		}
+		own.unproven = true
+	}
+	return debts
 }
 
-// count adds up the reports of one compile. A generic function counts as its
-// worst shape, so that a new use of it is no new debt.
-func countReports(reports []*report, target baseline.Target, test bool) baseline.Debt {
+// constraintOf returns the build constraint under which all the functions are compiled.
+func constraintOf(decls []*source.Func) string {
+	var all constraint.Expr
+	var seen []string
+	for _, d := range decls {
+		if d == nil || d.Constraint() == nil || slices.Contains(seen, d.Constraint().String()) {
+			continue
+		}
+		if seen = append(seen, d.Constraint().String()); all == nil {
+			all = d.Constraint()
+		} else {
+			all = &constraint.AndExpr{X: all, Y: d.Constraint()}
+		}
+	}
+	if all == nil {
+		return ""
+	}
+	return all.String()
+}
+
+// A group is the debts that are compared together: those of one key in one shape.
+type group struct {
+	key        baseline.Key
+	members    []member
+	entries    baseline.Entries
+	allocators map[baseline.Site]bool
+}
+
+type member struct {
+	*report
+	debt
+}
+
+func groupDebts(reports []*report, test bool) (groups []*group) {
 	type shape struct {
 		baseline.Key
 		instance string
 	}
-	// Several rules can report one site.
-	type site struct {
-		Location
-		message string
+	type counted struct {
+		*group
+		debtID
 	}
-	tallies := map[shape]map[site]int{}
+	byShape, counts := map[shape]*group{}, map[counted]int{}
 	for _, r := range reports {
-		for key, share := range r.debts(target, test) {
-			tally := tallies[shape{key, r.instance}]
-			if tally == nil {
-				tally = map[site]int{}
-				tallies[shape{key, r.instance}] = tally
+		if r.Level != policy.Error {
+			continue
+		}
+		for _, p := range r.problems {
+			for _, d := range r.debtsOf(p) {
+				key := baseline.Key{Func: baseline.Func{Package: r.Package, Name: r.Func}, Check: r.Check, Unproven: d.unproven, Test: test && r.instance != ""}
+				g := byShape[shape{key, r.instance}]
+				if g == nil {
+					g = &group{key: key, entries: baseline.Entries{}, allocators: map[baseline.Site]bool{}}
+					byShape[shape{key, r.instance}], groups = g, append(groups, g)
+				}
+				if id := (counted{g, d.id}); d.count > counts[id] {
+					g.entries[d.Site] += d.count - counts[id]
+					counts[id] = d.count
+				}
+				g.members, g.allocators[d.Site] = append(g.members, member{r, d}), d.allocator || g.allocators[d.Site]
 			}
-			at := site{r.Location, r.Message}
-			tally[at] = max(tally[at], share)
 		}
 	}
-	counts := baseline.Debt{}
-	for shape, tally := range tallies {
-		sum := 0
-		for _, share := range tally {
-			sum += share
-		}
-		counts[shape.Key] = max(counts[shape.Key], sum)
-	}
-	return counts
+	return groups
 }
 
 // settle holds the reports of one compile against the baselines. Doing so per
@@ -84,27 +187,14 @@ func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
 	for _, r := range j.reports {
 		byGate[r.gate] = append(byGate[r.gate], r)
 	}
+	failing := map[*report]bool{}
 	for _, g := range j.gates {
-		if reports := byGate[g]; reports != nil {
-			j.settleUnder(g, reports, pkg, excused)
+		if reports := byGate[g]; reports != nil && (j.recording || len(g.Baseline.Targets) > 0) {
+			j.ledgerOf(g, pkg).settle(groupDebts(reports, pkg.Test), failing)
 		}
 	}
-}
-
-func (j *judge) settleUnder(g *Gate, reports []*report, pkg *program.Package, excused map[findingKey]bool) {
-	target := baseline.TargetOf(pkg.Toolchain())
-	counts := countReports(reports, target, pkg.Test)
-	for key, count := range counts {
-		j.result.Debt[g][key] = max(j.result.Debt[g][key], count)
-	}
-	for _, r := range reports {
-		accepted := r.Level == policy.Error && r.weight != weight{}
-		for key := range r.debts(target, pkg.Test) {
-			if count := counts[key]; count > g.Baseline.Allowance(key) {
-				accepted, r.Related = false, append(r.Related, j.baselineNotes(g, key, count)...)
-			}
-		}
-		if accepted {
+	for _, r := range j.reports {
+		if fails, seen := failing[r]; seen && !fails {
 			excused[r.key()] = true
 		} else {
 			j.result.Findings = append(j.result.Findings, r.Finding)
@@ -116,68 +206,58 @@ func (j *judge) settleUnder(g *Gate, reports []*report, pkg *program.Package, ex
 // explain asks for the evidence that would say more of a failure. While code is
 // missing, it is too soon to know that there is one.
 func (j *judge) explain(r *report) {
-	if r.Level == policy.Error && r.wishes != nil && !j.prog.AwaitsCode() {
+	if r.Level == policy.Error && r.wishes != nil && !j.prog.AwaitsCode() && !j.recording {
 		for _, w := range r.wishes {
 			w.pkg.Wish(w.need)
 		}
 	}
 }
 
-func (j *judge) baselineNotes(g *Gate, key baseline.Key, count int) []Note {
-	var note string
-	switch allowed := g.Baseline.Allowance(key); {
-	case allowed > 0 && key.Unproven:
-		note = fmt.Sprintf("the baseline allows %d unproven in this function, and there are now %d", allowed, count)
-	case allowed > 0:
-		note = fmt.Sprintf("the baseline allows %d in this function, and there are now %d", allowed, count)
-	case j.isDebtElsewhere(g, key):
-		note = fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s %s", key.Release, key.Platform)
-	default:
-		return nil
-	}
-	return []Note{{Message: note}}
-}
-
-func (j *judge) isDebtElsewhere(g *Gate, key baseline.Key) bool {
-	if j.anyTarget[g] == nil {
-		j.anyTarget[g] = baseline.Debt{}
-		for k, count := range g.Baseline {
-			k.Target = baseline.Target{}
-			j.anyTarget[g][k] += count
+// settle says of each report in the groups whether it fails, and notes why.
+func (l *ledger) settle(groups []*group, failing map[*report]bool) {
+	l.followRenames(groups)
+	for _, g := range groups {
+		allowance := l.allowance(g.key)
+		if l.from == l.target {
+			g.allocators = nil
 		}
-	}
-	key.Target = baseline.Target{}
-	return j.anyTarget[g][key] > 0
-}
-
-// dropTestDebt keeps the counts of tests only where they exceed the ordinary ones.
-func (j *judge) dropTestDebt() {
-	for _, debt := range j.result.Debt {
-		maps.DeleteFunc(debt, func(key baseline.Key, count int) bool { return key.Test && count <= debt[key.Ordinary()] })
-	}
-}
-
-// uncounted records that the build does not settle a function's count for a check.
-func (j *judge) uncounted(path, name string, check string, statuses ...Status) {
-	for _, status := range statuses {
-		j.result.uncounted[baseline.Key{Package: path, Func: name, Check: check, Unproven: status == Unproven}] = true
-	}
-}
-
-// uncountGeneric allows for the instances of f that other builds have, or lack.
-func (j *judge) uncountGeneric(pkg *program.Package, f *source.Func, withTests bool) {
-	for _, check := range names() {
-		if j.prog.Partial {
-			j.uncounted(pkg.Path, f.Name, check, Violated, Unproven)
-		} else if withTests {
-			j.uncounted(pkg.Path, f.Name, check, Unproven)
+		verdict := allowance.Excuse(g.entries, g.allocators)
+		l.enter(g, len(verdict.Worse) > 0)
+		for _, m := range g.members {
+			was, worse := verdict.Worse[m.Site]
+			if failing[m.report] = failing[m.report] || worse; !worse {
+				continue
+			}
+			note := Note{Message: l.whyNotExcused(g, m.Site, was, allowance)}
+			if m.cause.File != "" {
+				note.Location = l.j.locate(m.cause)
+			}
+			const mostNotes = 20
+			if note.Message != "" && len(m.unexcused) < mostNotes && !slices.Contains(m.unexcused, note) {
+				m.report.unexcused, m.report.Related = append(m.unexcused, note), append(slices.Clip(m.Related), note)
+			}
 		}
 	}
 }
 
-// Counted reports whether r.Debt has the whole count for key, given that its
-// package was judged. If not, a baseline must keep what it has.
-func (r *Result) Counted(key baseline.Key) bool {
-	key.Target, key.Test = baseline.Target{}, false
-	return !r.uncounted[key]
+func (l *ledger) whyNotExcused(g *group, site baseline.Site, was *compare.Site, allowance baseline.Entries) string {
+	counted := allowance[baseline.Site{Unknown: true}]
+	switch {
+	case was != nil:
+		return fmt.Sprintf("the baseline has this as %q, and it is now %q", was.Frequency, site.Frequency)
+	case counted > 0:
+		return fmt.Sprintf("the baseline allows %d in this function, and there are now %d", counted, g.entries.Total())
+	case allowance[site] > 0:
+		return fmt.Sprintf("the baseline allows %d like this, and there are now %d", allowance[site], g.entries[site])
+	case len(allowance) > 0 && !slices.ContainsFunc(allowance.Sorted(), func(old baseline.Site) bool { return old.When == "" || old.When == site.When }):
+		return fmt.Sprintf("the baseline has this for the build constraint %q: gcgate baseline records it for this build too", allowance.Sorted()[0].When)
+	case len(allowance) > 0:
+		return "new since the baseline was recorded"
+	}
+	for _, debt := range l.gate.Baseline.Targets {
+		if debt[g.key] != nil {
+			return fmt.Sprintf("the baseline has this for another release or target: gcgate baseline records it for %s", l.target)
+		}
+	}
+	return ""
 }

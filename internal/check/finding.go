@@ -1,7 +1,6 @@
 package check
 
 import (
-	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -72,6 +71,8 @@ type Summary struct {
 	Skipped  int `json:"skipped"`
 	// Baselined counts the findings that the baseline excuses.
 	Baselined int `json:"baselined,omitempty"`
+	// Unused counts the entries of baselines that excuse more than a whole build needs.
+	Unused int `json:"unused,omitempty"`
 }
 
 // A Result is the verdict on one build.
@@ -82,12 +83,8 @@ type Result struct {
 	Summary  Summary
 	// Skips says, once each, why assertions were skipped.
 	Skips []string
-	// Debt is what the baseline of each gate must hold for this build to pass.
-	Debt map[*Gate]baseline.Debt
 	// NotInlinable are the symbols of the functions that were asserted to inline, and cannot.
 	NotInlinable []string
-
-	uncounted map[baseline.Key]bool
 }
 
 // Failed reports whether a finding fails the build.

@@ -29,7 +29,7 @@ func judgeForbidDiagnostics(s *subject) {
 				if s.span == nil || s.span.Contains(m.At) {
 					pos = m.At
 				}
-				s.add(pos, problem{message: fmt.Sprintf("the compiler says %q in %s", clip(m.Text), s.decl.Name)})
+				s.add(pos, problem{site: site, what: clip(m.Text), message: fmt.Sprintf("the compiler says %q in %s", clip(m.Text), s.decl.Name)})
 				break
 			}
 		}

@@ -17,7 +17,10 @@ import (
 // A Gate is a policy, and the findings that are accepted under it.
 type Gate struct {
 	*policy.Policy
-	Baseline baseline.Debt
+	Baseline baseline.Baseline
+	// Declares tells whether a function exists under any build constraint, where its
+	// host knows that of packages that are not in the build. It may be nil.
+	Declares func(baseline.Func) (declared, known bool)
 }
 
 // ParseBaseline reads the text of the baseline file name.
@@ -67,11 +70,15 @@ var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no di
 
 // Judge returns the verdict on a build, and fetches the evidence that it takes.
 // With a catalog, it also looks for names and patterns that match nothing.
-func (gs Gates) Judge(b *program.Build, catalog Catalog) (result *Result, err error) {
-	if err := b.Settle(func(p *program.Program) { result = newJudge(gs, p).run(catalog) }); err != nil {
+func (gs Gates) Judge(b *program.Build, catalog Catalog) (*Result, error) {
+	return gs.judge(b, func(j *judge) *Result { return j.run(catalog) })
+}
+
+func (gs Gates) judge(b *program.Build, read func(*judge) *Result) (result *Result, err error) {
+	if err := b.Settle(func(p *program.Program) { result = read(newJudge(gs, p)) }); err != nil {
 		return nil, err
 	}
-	if b.Whole && result.Summary == (Summary{}) {
+	if b.Whole && result.Summary == (Summary{Unused: result.Summary.Unused}) {
 		return result, ErrNothingToCheck
 	}
 	return result, nil
@@ -101,14 +108,15 @@ func (gs Gates) Needs(u *program.Unit) (need output.Need) {
 	return need
 }
 
-// FollowsCalls reports whether a rule reads the code of callees.
+// FollowsCalls reports whether a rule reads the code of callees, or a baseline
+// does: a site is cold if it leads to a callee that can only panic.
 func (gs Gates) FollowsCalls() bool {
 	for _, r := range gs.rules {
 		if slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return Named(t.Check).followsCalls }) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(gs, func(g *Gate) bool { return len(g.Baseline.Targets) > 0 && !g.Baseline.Counts })
 }
 
 // MayFollowCalls reports whether src may hold a directive that reads the code of callees.

@@ -32,22 +32,26 @@ type judge struct {
 	searches      map[searchKey]*search
 	patterns      map[*regexp.Regexp]pattern
 	gateOf        map[*policy.Rule]*Gate
-	// anyTarget holds the baselines with their targets merged.
-	anyTarget map[*Gate]baseline.Debt
+
+	// recording says that sites are wanted even where there is no baseline yet.
+	recording     bool
+	ledgers       []*ledger
+	uncountedKeys map[baseline.Key]bool
+	// variants has the packages by import path.
+	variants map[string][]*program.Package
 }
 
 func newJudge(gates Gates, p *program.Program) *judge {
 	j := &judge{
-		gates: gates, prog: p, result: Result{Root: gates[0].Dir, Debt: map[*Gate]baseline.Debt{}, uncounted: map[baseline.Key]bool{}},
+		gates: gates, prog: p, result: Result{Root: gates[0].Dir},
 		outcomes: map[outcomeKey]*outcome{}, allows: map[outcomeKey]*outcome{}, matched: map[selector]bool{},
 		patterns:      map[*regexp.Regexp]pattern{},
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
-		gateOf: map[*policy.Rule]*Gate{}, anyTarget: map[*Gate]baseline.Debt{},
+		gateOf: map[*policy.Rule]*Gate{}, uncountedKeys: map[baseline.Key]bool{},
 	}
 	for _, g := range gates {
-		j.result.Debt[g] = baseline.Debt{}
 		for _, r := range g.Rules {
 			j.gateOf[r] = g
 		}
@@ -72,7 +76,9 @@ func (j *judge) run(catalog Catalog) *Result {
 		}
 		j.settle(pkg, excused)
 	}
-	j.dropTestDebt()
+	if j.prog.Whole && !j.recording {
+		j.result.Summary.Unused = j.countUnused(withTests)
+	}
 	if catalog != nil {
 		j.audit(catalog)
 	}

@@ -1,8 +1,8 @@
 package check_test
 
 import (
+	"bytes"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -48,14 +48,15 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 	}
 	eachChain(t, "require = ['noalloc', 'inline', 'nobounds']\ntrust = 'p0.F1'", func(_ *rand.Rand, p *chain, pol *check.Gate) {
 		var got []check.Finding
-		debt := baseline.Debt{}
+		var recorded baseline.Baseline
 		units := p.units()
 		for i, u := range units {
-			result, err := check.Gates{pol}.Judge(&program.Build{Units: units[i : i+1], Imported: units[:i], Fetch: p.fetch}, nil)
+			b := &program.Build{Units: units[i : i+1], Imported: units[:i], Fetch: p.fetch}
+			recorded = record(t, recorded, pol, b)
+			result, err := check.Gates{pol}.Judge(b, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			maps.Copy(debt, result.Debt[pol])
 			u.NotInlinable, u.Evidence = result.NotInlinable, &output.Evidence{Has: output.Listing, Code: u.Evidence.Code}
 			got = append(got, result.Findings...)
 		}
@@ -63,8 +64,8 @@ func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
 		if got, want := places(got), places(whole.Findings); !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
-		if !maps.Equal(debt, whole.Debt[pol]) {
-			t.Errorf("got the baseline\n%swant\n%s", debt.Format(), whole.Debt[pol].Format())
+		if got, want := recorded.Format(), p.record(t, pol).Format(); !bytes.Equal(got, want) {
+			t.Errorf("got the baseline\n%swant\n%s", got, want)
 		}
 	})
 }
@@ -75,7 +76,7 @@ func TestBaselineExcusesExactlyWhatItRecorded(t *testing.T) {
 		if again := p.judge(t, pol); !reflect.DeepEqual(first, again) {
 			t.Error("two runs differ")
 		}
-		pol.Baseline = first.Debt[pol]
+		pol.Baseline = p.record(t, pol)
 		if result := p.judge(t, pol); result.Failed() || result.Summary.Baselined != len(first.Findings) {
 			t.Errorf("%d findings were recorded, and then: %+v", len(first.Findings), result)
 		}
@@ -99,7 +100,7 @@ func TestGapNeverHolds(t *testing.T) {
 			for _, fn := range p.funcs {
 				fn.Unknown = "an instruction"
 			}
-			pol.Baseline = p.judge(t, pol).Debt[pol]
+			pol.Baseline = p.record(t, pol)
 			if s := p.judge(t, pol).Summary; s.Held > 0 || s.Unproven < len(p.funcs) {
 				t.Errorf("%s: %+v", c.Name, s)
 			}

@@ -35,7 +35,7 @@ func judgeNoAlloc(s *subject) {
 
 // allocation follows a risky call down to its cause.
 func (s *subject) allocation(search *search, first *edge) problem {
-	p, name := problem{weight: search.weigh(first)}, s.decl.Name
+	p, name := problem{causes: func() []cause { return search.causesOf(first) }}, s.decl.Name
 	var chain strings.Builder
 	last := first
 	for e := first; e != nil; e = search.labels[e.to].worst {

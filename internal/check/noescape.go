@@ -31,7 +31,7 @@ func judgeNoEscape(s *subject) {
 		if v.Moved {
 			verb = " is moved to the heap in "
 		}
-		s.atSite(site, problem{message: clip(v.What) + verb + s.decl.Name, notes: s.flowNotes(v.Flow)})
+		s.atSite(site, problem{what: clip(v.What), message: clip(v.What) + verb + s.decl.Name, notes: s.flowNotes(v.Flow)})
 	}
 	unallocated := map[source.Pos]bool{}
 	for _, v := range s.fn.Unallocated() {

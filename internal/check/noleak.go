@@ -14,6 +14,6 @@ func init() {
 
 func judgeNoLeak(s *subject) {
 	for _, leak := range s.fn.Leaks() {
-		s.atDecl(problem{message: s.decl.Name + " leaks " + leak.What() + " to the heap", notes: s.flowNotes(leak.Flow)})
+		s.atDecl(problem{what: leak.What(), message: s.decl.Name + " leaks " + leak.What() + " to the heap", notes: s.flowNotes(leak.Flow)})
 	}
 }

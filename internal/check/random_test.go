@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/object"
@@ -123,6 +124,24 @@ func (c *chain) judge(t *testing.T, g *check.Gate) *check.Result {
 		t.Fatal(err)
 	}
 	return result
+}
+
+func (c *chain) record(t *testing.T, g *check.Gate) baseline.Baseline {
+	t.Helper()
+	return record(t, g.Baseline, g, &program.Build{Units: c.units(), Whole: true, Fetch: c.fetch})
+}
+
+// record returns into with what b needs to pass.
+func record(t *testing.T, into baseline.Baseline, g *check.Gate, b *program.Build) baseline.Baseline {
+	t.Helper()
+	_, records, err := check.Gates{g}.Record(b, nil, check.RecordOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range records {
+		into = into.With(r.Update)
+	}
+	return into
 }
 
 // reaches is the plain definition that noalloc has to agree with.

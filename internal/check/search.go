@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
@@ -34,8 +35,8 @@ type label struct {
 	risk  risk
 	// worst is the first call on the way to the risk.
 	worst *edge
-	// weight is that of a call to it, once it is needed.
-	weight weight
+	// causes are those of a call to it, once they are needed.
+	causes []cause
 }
 
 // A search finds allocation under one trust list.
@@ -148,28 +149,40 @@ func (s *search) explore(c *program.Code, found *[]*label) {
 	*found = append(*found, l)
 }
 
-// weigh counts the risks that a call leads to, so that a baseline does not excuse
+// causesOf returns the risks that a call leads to, so that a baseline does not excuse
 // a new one beside an old one. A call into other people's code counts as one.
-func (s *search) weigh(first *edge) (w weight) {
-	if first.to != nil && s.labels[first.to].weight != w {
-		return s.labels[first.to].weight
+func (s *search) causesOf(first *edge) []cause {
+	isOpen := func(e *edge) bool { return e.to != nil && (e.to.Package.Main || s.j.isConcerned(e.to.Package)) }
+	if !isOpen(first) {
+		return nil
 	}
-	seen := map[*program.Code]bool{}
-	for work := []*edge{first}; len(work) > 0; work = work[1:] {
-		switch e := work[0]; {
-		case e.to != nil && (e.to.Package.Main || s.j.isConcerned(e.to.Package)):
-			if !seen[e.to] {
-				seen[e.to], work = true, append(work, s.labels[e.to].edges...)
+	top := s.labels[first.to]
+	if top.causes != nil {
+		return top.causes
+	}
+	// Frequencies only rise, so recursion ends.
+	often, order := map[*label]program.Frequency{top: program.Always}, []*label{top}
+	for work := []*label{top}; len(work) > 0; work = work[1:] {
+		for _, e := range work[0].edges {
+			if !isOpen(e) {
+				continue
 			}
-		case e.Shared: // Only messages show it, and they must not change the count.
-		case s.riskOf(e) == allocates:
-			w.violated++
-		default:
-			w.unproven++
+			callee, frequency := s.labels[e.to], compare.Through(often[work[0]], e.Frequency())
+			before, seen := often[callee]
+			if !seen {
+				order = append(order, callee)
+			}
+			if !seen || frequency > before {
+				often[callee], work = frequency, append(work, callee)
+			}
 		}
 	}
-	if first.to != nil {
-		s.labels[first.to].weight = w
+	for _, l := range order {
+		for _, e := range l.edges {
+			if !isOpen(e) {
+				top.causes = append(top.causes, cause{e.Site, compare.Through(often[l], e.Frequency()), s.riskOf(e) != allocates})
+			}
+		}
 	}
-	return w
+	return top.causes
 }

@@ -37,8 +37,14 @@ type problem struct {
 	// hint replaces the check's own.
 	hint  string
 	notes []Note
+	// site is where it is, unless it is of the function as a whole.
+	site *program.Site
+	// what tells it from others at that site, for the baseline.
+	what string
 	// weight is what the baseline counts, if not one of its status.
 	weight weight
+	// causes, if it returns any, has the sites in callees that the baseline counts instead.
+	causes func() []cause
 	// final marks a problem that no baseline excuses.
 	final bool
 	// wishes are the evidence that would explain it better. Only a failure pays for that.
@@ -173,7 +179,7 @@ func (s *subject) atSite(site *program.Site, p problem) {
 	if site.Code.Assembly {
 		s.atDecl(p)
 	} else if pos, ok := s.counts(site); ok {
-		p.notes = append(s.j.inlineNotes(site), p.notes...)
+		p.site, p.notes = site, append(s.j.inlineNotes(site), p.notes...)
 		s.add(pos, p)
 	}
 }
@@ -211,10 +217,10 @@ func (s *subject) limit(value int, what string, p problem) {
 	}
 }
 
-// add records a finding. Equal ones of one subject add up their weight.
+// add records a finding. Equal ones of one subject are reported once.
 func (s *subject) add(pos source.Pos, p problem) {
 	s.outcome.failed = true
-	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), weight: p.weight, wishes: p.wishes, Finding: Finding{
+	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), decl: s.decl, wishes: p.wishes, Finding: Finding{
 		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
 		Package: s.home.Path, Func: s.decl.Name, Location: s.j.locate(cmp.Or(pos, s.decl.Pos)),
 		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: p.notes, excess: p.excess,
@@ -222,15 +228,16 @@ func (s *subject) add(pos source.Pos, p problem) {
 	if s.fn != nil && s.decl.Generic {
 		r.instance, r.Shapes = s.fn.Main.Symbol, []string{s.fn.Shape()}
 	}
-	switch {
-	case p.final || r.weight != weight{}:
-	case r.Status == Unproven:
-		r.weight.unproven = 1
-	default:
-		r.weight.violated = 1
+	if p.weight == (weight{}) && r.Status == Unproven {
+		p.weight.unproven = 1
+	} else if p.weight == (weight{}) {
+		p.weight.violated = 1
+	}
+	if !p.final {
+		r.problems = []problem{p}
 	}
 	if same := s.reported[r.key()]; same != nil {
-		same.weight = weight{same.weight.violated + r.weight.violated, same.weight.unproven + r.weight.unproven}
+		same.problems = append(same.problems, r.problems...)
 		return
 	}
 	if s.reported == nil {

@@ -36,6 +36,16 @@ func Findings(w io.Writer, r *check.Result, opts Options) error {
 	return err
 }
 
+// Accepted writes a line for each finding, as one that a baseline has begun to excuse.
+func Accepted(w io.Writer, r *check.Result, opts Options) error {
+	var out bytes.Buffer
+	for i := range r.Findings {
+		fmt.Fprintln(&out, EscapeText("accepted "+verdict{r, opts}.localPlace(r.Findings[i].Location)+": "+headline(&r.Findings[i])))
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
 func writeText(out *bytes.Buffer, v verdict) error {
 	writeFindings(out, v)
 	writeSummary(out, v)
@@ -66,6 +76,9 @@ func writeFindings(out *bytes.Buffer, v verdict) {
 func writeSummary(out *bytes.Buffer, v verdict) {
 	for _, why := range v.Skips {
 		fmt.Fprintln(out, v.paint(faint, "skipped: "+why))
+	}
+	if n := v.Summary.Unused; n > 0 {
+		fmt.Fprintln(out, v.paint(yellow, Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed"))
 	}
 	color := green
 	if v.Failed() {

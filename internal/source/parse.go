@@ -38,7 +38,9 @@ type Func struct {
 	// Syntax is an *ast.FuncDecl or *ast.FuncLit. It is nil in an outline.
 	Syntax ast.Node
 
-	tree func() *tree
+	reader *reader
+	tree   func() *tree
+	text   func() map[Pos]string
 }
 
 // A Param is a named receiver or parameter.
@@ -106,6 +108,7 @@ func Parse(name string, src []byte) (*Parsed, error) {
 		}
 	}
 	r := &reader{fset: fset, file: fset.File(syntax.FileStart), src: src, test: strings.HasSuffix(name, "_test.go")}
+	r.header = src[:r.file.Offset(syntax.Package)]
 	r.Parsed = &Parsed{types: typesIn(syntax), renumbered: hasLineComment(src)}
 	for _, decl := range syntax.Decls {
 		eachFunc(decl, r.add)
@@ -142,7 +145,9 @@ type reader struct {
 	fset *token.FileSet
 	file *token.File
 	src  []byte
-	test bool
+	// header is what stands before the package clause.
+	header []byte
+	test   bool
 }
 
 // eachFunc visits the function that decl is, or the literals that it holds.
@@ -174,8 +179,9 @@ func eachFunc(decl ast.Decl, visit func(name string, node ast.Node)) {
 }
 
 func (r *reader) add(name string, node ast.Node) {
-	f := &Func{Name: name, Span: r.span(node), Test: r.test, Syntax: node}
+	f := &Func{Name: name, Span: r.span(node), Test: r.test, Syntax: node, reader: r}
 	f.tree = sync.OnceValue(func() *tree { return r.newTree(f) })
+	f.text = sync.OnceValue(func() map[Pos]string { return r.lineTexts(node) })
 	switch node := node.(type) {
 	case *ast.FuncLit:
 		f.Pos, f.Literal, f.Params = r.pos(node.Pos()), true, r.params(node.Type.Params)

@@ -83,7 +83,7 @@ func (g *graph) staleNames(p *check.Gate, b *program.Build) ([]check.Finding, er
 
 // Whole judges every package at once, as gcgate check does. It also returns the
 // baseline by which they would pass.
-func (j *Judge) Whole() (*check.Result, baseline.Debt, error) {
+func (j *Judge) Whole() (*check.Result, *baseline.Baseline, error) {
 	g, p, err := j.open()
 	if err != nil {
 		return nil, nil, err
@@ -105,19 +105,12 @@ func (j *Judge) Whole() (*check.Result, baseline.Debt, error) {
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
 	}
-	return result, p.Baseline.Record(result.Debt[p], coveredBy(b, result), false), nil
-}
-
-// coveredBy returns the test of whether b has judged what a line of the baseline counts.
-func coveredBy(b *program.Build, result *check.Result) func(baseline.Key) bool {
-	judged := map[baseline.Key]bool{}
-	for _, u := range b.Units {
-		judged[baseline.Key{Target: baseline.TargetOf(*u.Target), Package: u.Path}] = true
-		judged[baseline.Key{Target: baseline.TargetOf(*u.Target), Package: u.Path, Test: u.Test}] = true
+	_, records, err := check.Gates{p}.Record(b, nil, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
+	passing := p.Baseline
+	for _, r := range records {
+		passing = passing.With(r.Update)
 	}
-	return func(k baseline.Key) bool {
-		return judged[baseline.Key{Target: k.Target, Package: k.Package, Test: k.Test}] && result.Counted(k)
-	}
+	return result, &passing, err
 }
 
 // WriteFacts writes a line of JSON for each judged package.

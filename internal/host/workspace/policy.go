@@ -86,7 +86,7 @@ func (w *Workspace) ReadGates(files []string) (check.Gates, error) {
 }
 
 func (w *Workspace) readGate(file string) (*check.Gate, error) {
-	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}}
+	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}, Declares: w.declares()}
 	if file != "" {
 		data, err := textfile.Read(file)
 		if err != nil {

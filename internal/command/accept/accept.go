@@ -1,0 +1,89 @@
+// Package accept writes a change to a baseline file, and says what it was.
+package accept
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/textfile"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// Write applies a record to its gate and to the gate's file, which shown names. It
+// returns a line that counts the changes, or "" where there is no baseline.
+func Write(ctx context.Context, r check.Record, shown string) (string, error) {
+	g, name := r.Gate, baseline.File(r.Gate.Policy)
+	if isNoChange(g.Baseline, r.Update) {
+		if len(g.Baseline.Targets) == 0 {
+			return "", nil
+		}
+		return shown + " is unchanged", nil
+	}
+	unlock, err := atomicfile.Lock(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	// A run for another target, or other packages, may have written it since it was read.
+	data, err := textfile.Read(name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = g.ParseBaseline(shown, data)
+	}
+	if err != nil {
+		return "", err
+	}
+	old, _ := g.Baseline.For(r.Target)
+	g.Baseline = g.Baseline.With(r.Update)
+	return "wrote " + shown + ": " + describe(r.Target, old, g.Baseline.Targets[r.Target]), atomicfile.Write(name, g.Baseline.Format())
+}
+
+// KeepAccepted leaves in before only the findings that failed, and do not in after.
+func KeepAccepted(before, after *check.Result) {
+	// The compiler's messages can reword a finding, and give it a column.
+	type place struct {
+		file, fn, check string
+		line            int
+	}
+	placeOf := func(f check.Finding) place { return place{f.File, f.Func, f.Check, f.Line} }
+	failing := map[place]bool{}
+	for _, f := range after.Findings {
+		failing[placeOf(f)] = true
+	}
+	before.Findings = slices.DeleteFunc(before.Findings, func(f check.Finding) bool { return f.Level != policy.Error || failing[placeOf(f)] })
+}
+
+func isNoChange(b baseline.Baseline, u baseline.Update) bool {
+	return bytes.Equal(b.Format(), b.With(u).Format()) && (!b.Counts || len(b.Targets) == 0)
+}
+
+func describe(target baseline.Target, old, next baseline.Debt) string {
+	var entries, added, raised, lowered, removed int
+	for key, sites := range next {
+		for site, count := range sites {
+			switch entries++; {
+			case old[key][site] == 0:
+				added++
+			case old[key][site] < count:
+				raised++
+			case old[key][site] > count:
+				lowered++
+			}
+		}
+	}
+	for key, sites := range old {
+		for site := range sites {
+			if next[key][site] == 0 {
+				removed++
+			}
+		}
+	}
+	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", format.Quantity(entries, "entry", "entries"), target, added, raised, lowered, removed)
+}

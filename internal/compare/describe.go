@@ -1,0 +1,80 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// A Line is one of a function. Decl is nil where there is none.
+type Line struct {
+	Decl *source.Func
+	source.Pos
+}
+
+// Text returns the code on the line, cut to a length that people read.
+func (l Line) Text() string {
+	if l.Decl == nil {
+		return ""
+	}
+	const longest = 100
+	text := l.Decl.TextAt(l.Pos)
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}
+
+// String returns the text after the name of its function.
+func (l Line) String() string {
+	if l.Decl == nil {
+		return ""
+	}
+	return l.Decl.Name + ": " + l.Text()
+}
+
+// LinesOf returns the line of s in its own function, and the innermost one in a
+// function of the main module that was inlined there. It reads only the object
+// file's positions, since the compiler's messages can move a site.
+func LinesOf(s *program.Site) (own, inlined Line) {
+	if strings.HasPrefix(s.Callee, "runtime.moveSlice") {
+		// It is part of an append, though it stands where the slice is handed on.
+		if i := slices.IndexFunc(s.Code.Sites(), func(other *program.Site) bool { return strings.HasPrefix(other.Callee, "runtime.growslice") }); i >= 0 {
+			s = s.Code.Sites()[i]
+		}
+	}
+	own.Decl, _ = s.Code.Decl()
+	for _, frame := range slices.Backward(s.Stack) {
+		if frame.Own {
+			own.Pos = frame.Pos
+			break
+		}
+		linkPath, _ := sym.Split(frame.Symbol)
+		if home := s.Code.Package.Lookup(linkPath); inlined.Decl == nil && home != nil && home.Main {
+			inlined.Decl, _ = frame.Decl()
+			inlined.Pos = frame.Pos
+		}
+	}
+	return own, inlined
+}
+
+// Describe returns what s is recognised by.
+func Describe(s *program.Site) Site {
+	own, inlined := LinesOf(s)
+	site := Site{Frequency: s.Frequency(), Text: own.Text(), Via: inlined.String(), Count: 1, Allocator: s.Kind == program.Alloc}
+	if site.Via == "" && s.Kind == program.Call && sym.IsWritten(s.Callee) && !sym.IsClosure(s.Callee) {
+		site.Via = sym.ShortName(s.Callee, s.Code.Package.LinkPath)
+	}
+	return site
+}
+
+// Through returns how often a site runs for each call of a function that calls its own so often.
+func Through(call, site program.Frequency) program.Frequency {
+	if min(call, site) != program.Cold && max(call, site) == program.Loop {
+		return program.Loop
+	}
+	return min(call, site)
+}
