@@ -40,7 +40,7 @@ func (s *subject) patterns() (usable []*asm.Pattern) {
 func (s *subject) newPattern(re *regexp.Regexp) pattern {
 	p, err := asm.Compile(re.String())
 	if err != nil {
-		return pattern{fault: fmt.Sprintf("%#q is of no use: %v", re, err), hint: "begin it with a mnemonic"}
+		return pattern{fault: err.Error(), hint: "simplify the regexp"}
 	}
 	goarch := s.pkg.Toolchain().GOARCH
 	if p.CanMatch(goarch) {

@@ -51,7 +51,12 @@ func (c *Code) siteAt(pc, cause int32) *Site {
 func (c *Code) Instructions() []code.Instruction { return c.Machine().Instructions }
 
 // SiteOf places an instruction of c, in a site with no kind.
-func (c *Code) SiteOf(in code.Instruction) *Site { return c.siteAt(in.PC, in.PC) }
+func (c *Code) SiteOf(in code.Instruction) *Site {
+	if in.Mnemonic == "TEXT" { // It takes no room, and stands at the declaration.
+		in.PC = -1
+	}
+	return c.siteAt(in.PC, in.PC)
+}
 
 // entries says where control comes into the instructions that lead up to a point.
 type entries struct {

@@ -17,7 +17,7 @@ type instruction struct {
 // instructionsOf spells c as forbid_instructions and require_instructions do. It needs output.Listing.
 func instructionsOf(s annotate.Subject, c *program.Code) (table []instruction) {
 	for _, in := range c.Instructions() {
-		row, stack := instruction{pc: in.PC, text: in.String(), function: c.Name()}, c.StackAt(in.PC)
+		row, stack := instruction{pc: in.PC, text: in.String(), function: c.Name()}, c.SiteOf(in).Stack
 		innermost := stack[len(stack)-1]
 		if len(stack) > 1 {
 			row.function = s.Short(innermost.Symbol)

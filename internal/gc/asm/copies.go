@@ -59,6 +59,8 @@ type transfer struct {
 	whole bool
 }
 
+func (t transfer) end() int64 { return t.from.offset + t.bytes }
+
 type copyFinder struct {
 	fn             *code.Func
 	machine        machine
@@ -259,21 +261,23 @@ func (f *copyFinder) endRun() {
 		line     code.Span
 	}
 	slices.SortStableFunc(f.pieces, func(a, b transfer) int { return cmp.Compare(a.from.offset, b.from.offset) })
-	var joined []transfer
-	last := map[route]int{}
+	byRoute := map[route][]transfer{}
 	for _, p := range f.pieces {
 		r := route{p.from.base, p.to.base, p.to.offset - p.from.offset, f.fn.LineAt(p.cause)}
-		if i, ok := last[r]; ok && p.from.offset <= joined[i].from.offset+joined[i].bytes {
-			t := &joined[i]
-			t.bytes = max(t.bytes, p.from.offset+p.bytes-t.from.offset)
-			t.pc, t.cause, t.whole = min(t.pc, p.pc), min(t.cause, p.cause), t.whole || p.whole
-		} else {
-			last[r], joined = len(joined), append(joined, p)
+		// A piece that adds no byte is of a second copy of the same value.
+		i := slices.IndexFunc(byRoute[r], func(t transfer) bool { return p.from.offset <= t.end() && t.end() < p.end() })
+		if i < 0 {
+			byRoute[r] = append(byRoute[r], p)
+			continue
 		}
+		t := &byRoute[r][i]
+		t.bytes, t.pc, t.cause, t.whole = p.end()-t.from.offset, min(t.pc, p.pc), min(t.cause, p.cause), t.whole || p.whole
 	}
-	for _, t := range joined {
-		if t.whole = t.whole || t.bytes > largestInRegisters; t.bytes > wordSize {
-			f.copies = append(f.copies, t)
+	for _, joined := range byRoute {
+		for _, t := range joined {
+			if t.whole = t.whole || t.bytes > largestInRegisters; t.bytes > wordSize {
+				f.copies = append(f.copies, t)
+			}
 		}
 	}
 	f.pieces = f.pieces[:0]

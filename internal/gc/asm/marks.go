@@ -40,7 +40,9 @@ func Marks(fn *code.Func, goarch string, sizeOf func(symbol string) int) (marks 
 		}
 	}
 	marks = append(marks, frame.spills(steps)...)
-	slices.SortFunc(marks, func(a, b code.Mark) int { return cmp.Or(cmp.Compare(a.PC, b.PC), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortFunc(marks, func(a, b code.Mark) int {
+		return cmp.Or(cmp.Compare(a.PC, b.PC), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cause, b.Cause))
+	})
 	return marks
 }
 

@@ -1,7 +1,6 @@
 package asm
 
 import (
-	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -31,9 +30,7 @@ func Compile(text string) (*Pattern, error) {
 	if p.start, err = regexp.Compile(`^(?:` + tree.String() + `)`); err != nil {
 		return nil, err
 	}
-	if p.start.MatchString("") {
-		return nil, errors.New("it matches the empty text, and so the start of every instruction")
-	}
+	p.start.Longest()
 	return p, nil
 }
 
@@ -42,15 +39,18 @@ func (p *Pattern) String() string { return p.text }
 // Match reports whether p matches the start of an instruction. After the mnemonic
 // it may expect a space, as explain prints, or a tab, as the compiler does.
 func (p *Pattern) Match(in code.Instruction) bool {
-	return p.start.MatchString(in.String()) || in.Operands != "" && p.start.MatchString(in.Mnemonic+"\t"+in.Operands)
+	return p.starts(in.String()) || in.Operands != "" && p.starts(in.Mnemonic+"\t"+in.Operands)
 }
+
+// starts does not count an empty match, which "DIV|" has in any text.
+func (p *Pattern) starts(text string) bool { return p.start.FindString(text) != "" }
 
 // CanMatch reports whether p matches some instruction of a target, given the right operands.
 func (p *Pattern) CanMatch(goarch string) bool {
 	mnemonics := tables.Mnemonics(goarch)
 	return mnemonics == nil || slices.ContainsFunc(mnemonics, func(name string) bool {
 		// A dot begins a suffix, as in MOVD.W.
-		return p.start.MatchString(name) || p.survives(name+" ") || p.survives(name+"\t") || p.survives(name+".")
+		return p.starts(name) || p.survives(name+" ") || p.survives(name+"\t") || p.survives(name+".")
 	})
 }
 
@@ -71,7 +71,9 @@ func (p *Pattern) survives(text string) bool {
 			}
 			switch in := &p.program.Inst[states[i]]; in.Op {
 			case syntax.InstMatch:
-				return true
+				if previous >= 0 {
+					return true
+				}
 			case syntax.InstAlt, syntax.InstAltMatch:
 				follow(in.Out)
 				follow(in.Arg)

@@ -21,14 +21,10 @@ func TestMatch(t *testing.T) {
 	for text, want := range map[string]bool{
 		"CMOV": true, "MOV": false, "ADD|MOV": false, "ADD|CMOV": true, "^CMOV": true, "(?i)cmov": true, "cmov": false, "CX": false,
 		"CMOVQNE BX": true, `CMOVQNE\tBX`: true, `CMOVQNE\s+BX, CX$`: true, "CMOVQNE$": false, `\QCMOV`: true, ".*CX": true,
+		"": false, "DIV|": false, "|CMOV": true, ".*": true,
 	} {
 		if got := compile(t, text).Match(in); got != want {
 			t.Errorf("%s: got %v", text, got)
-		}
-	}
-	for _, text := range []string{"", "(", "DIV|", "X*"} {
-		if _, err := Compile(text); err == nil {
-			t.Errorf("%q is accepted", text)
 		}
 	}
 }
@@ -42,6 +38,7 @@ func TestCanMatch(t *testing.T) {
 		{"cmov", false, false}, {"(?i)cmov", true, false}, {"CMVO", false, false}, {"DIVQQ", false, false}, {"DIV ", false, false},
 		{`DIV\b`, false, false}, {`DIVQ\b`, true, false}, {"RET$", true, true}, {`CALL runtime\.`, true, true}, {`CALL\truntime`, true, true},
 		{`MOVD\.P`, false, true}, {".*AX", true, true}, {" MOV", false, false}, {"PCDATA", false, false},
+		{"", false, false}, {"CMOV|", true, false},
 	} {
 		if p := compile(t, c.text); p.CanMatch("amd64") != c.amd64 || p.CanMatch("arm64") != c.arm64 {
 			t.Errorf("%s: got %v and %v", c.text, p.CanMatch("amd64"), p.CanMatch("arm64"))
