@@ -2,9 +2,12 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // This file has what the checks of one kind of site share.
@@ -20,21 +23,27 @@ func (s *subject) forbid(kind program.Kind, what string) {
 
 // limitSites holds the number of sites of a kind against the limit.
 func (s *subject) limitSites(kind program.Kind, one, many string) {
-	var notes []Note
+	total, counts := 0, map[source.Pos]int{}
 	for site := range s.fn.Sites {
 		if site.Kind != kind {
 			continue
 		}
 		if pos, ok := s.counts(site); ok {
-			notes = append(notes, Note{s.j.locate(pos), one})
+			counts[pos]++
+			total++
 		}
 	}
-	count := len(notes)
-	slices.SortStableFunc(notes, func(a, b Note) int { return a.Line - b.Line })
-	if count == 1 {
-		many = one
+	quantity := func(n int) string {
+		if n == 1 {
+			return "1 " + one
+		}
+		return fmt.Sprintf("%d %s", n, many)
 	}
-	s.limit(count, fmt.Sprintf("%s has %d %s", s.decl.Name, count, many), problem{notes: slices.Compact(notes)})
+	var notes []Note
+	for _, pos := range slices.SortedFunc(maps.Keys(counts), source.Pos.Compare) {
+		notes = append(notes, Note{s.j.locate(pos), strings.TrimPrefix(quantity(counts[pos]), "1 ")})
+	}
+	s.limit(total, s.decl.Name+" has "+quantity(total), problem{notes: notes})
 }
 
 func (s *subject) fromInlined(site *program.Site) string {

@@ -30,6 +30,9 @@ func (c *Code) markSites() (sites []*Site) {
 	for _, mark := range c.Machine().Marks {
 		s := c.siteAt(mark.PC, mark.Cause)
 		s.Kind, s.Bytes = markKinds[mark.Kind], int(mark.Bytes)
+		if s.Kind == Spill { // No one call on the line is to blame.
+			s.Pos = s.WholeLine()
+		}
 		if s.Kind == Barrier && s.before {
 			// It runs when the call that it shares does.
 			s.Role, s.point, s.before = sym.WriteBarrier, g.at(mark.PC)-1, false
