@@ -66,8 +66,10 @@ func (s *subject) judge() {
 	if s.span != nil || s.rule.InLoops {
 		doubts = append(doubts, facts.GapLines)
 	}
-	s.pkg.Want(s.check.needs)
-	if gap, ok := s.fn.Gap(doubts...); ok {
+	// A listing replaces the object file, so decoding that now would be wasted.
+	if !s.pkg.Want(s.check.needs) && s.check.needs&output.Listing != 0 {
+		s.need(s.check.needs)
+	} else if gap, ok := s.fn.Gap(doubts...); ok {
 		s.reportGap(gap.Text)
 	} else if s.need(s.check.needs) {
 		s.check.judge(s)

@@ -10,11 +10,13 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/tables"
 )
 
-// A Pattern is a regular expression for the start of an instruction.
+// A Pattern is a regular expression for the start of an instruction. It is not safe for concurrent use.
 type Pattern struct {
 	text    string
 	start   *regexp.Regexp
 	program *syntax.Prog
+	// possible remembers fits, which spares most instructions the regexp.
+	possible map[string]bool
 }
 
 // Compile reads a pattern.
@@ -23,7 +25,7 @@ func Compile(text string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{text: text}
+	p := &Pattern{text: text, possible: map[string]bool{}}
 	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
 		return nil, err
 	}
@@ -39,7 +41,12 @@ func (p *Pattern) String() string { return p.text }
 // Match reports whether p matches the start of an instruction. After the mnemonic
 // it may expect a space, as explain prints, or a tab, as the compiler does.
 func (p *Pattern) Match(in code.Instruction) bool {
-	return p.starts(in.String()) || in.Operands != "" && p.starts(in.Mnemonic+"\t"+in.Operands)
+	possible, known := p.possible[in.Mnemonic]
+	if !known {
+		possible = p.fits(in.Mnemonic)
+		p.possible[in.Mnemonic] = possible
+	}
+	return possible && (p.starts(in.String()) || in.Operands != "" && p.starts(in.Mnemonic+"\t"+in.Operands))
 }
 
 // starts does not count an empty match, which "DIV|" has in any text.
@@ -50,8 +57,13 @@ func (p *Pattern) CanMatch(goarch string) bool {
 	mnemonics := tables.Mnemonics(goarch)
 	return mnemonics == nil || slices.ContainsFunc(mnemonics, func(name string) bool {
 		// A dot begins a suffix, as in MOVD.W.
-		return p.starts(name) || p.survives(name+" ") || p.survives(name+"\t") || p.survives(name+".")
+		return p.fits(name) || p.survives(name+".")
 	})
+}
+
+// fits reports whether p matches a mnemonic with the right operands.
+func (p *Pattern) fits(mnemonic string) bool {
+	return p.starts(mnemonic) || p.survives(mnemonic+" ") || p.survives(mnemonic+"\t")
 }
 
 // survives reports whether the match has not failed at the end of a text.
