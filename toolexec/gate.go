@@ -163,7 +163,7 @@ func (g *gated) judge(ctx context.Context) error {
 			return err
 		}
 	}
-	result, err := g.gates.Judge(build, nil)
+	result, err := g.gates.JudgeCompile(build, g.catalog(ctx))
 	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
 		return g.refuse(debug.Flag)
 	} else if err != nil {
@@ -261,7 +261,7 @@ func digest(directives []source.Directive) string {
 		if d.Func == nil {
 			continue
 		}
-		text = fmt.Appendf(text, "%q %q %v %v %v", d.Func.Name, d.Text, d.Gcassert, d.Loose, d.Target)
+		text = fmt.Appendf(text, "%q %q %v %v %v %v", d.Func.Name, d.Text, d.Gcassert, d.Loose, d.AfterProse, d.Target)
 		for _, run := range d.Span {
 			text = fmt.Appendln(text, run.From, run.To)
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -42,7 +41,7 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.gates.Judge(&program.Build{}, s.workspace.Catalog(ctx, goCommand(), nil))
+	result, err := s.gates.Judge(&program.Build{}, s.catalog(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +66,4 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 		}
 	}
 	return key, err
-}
-
-// goCommand returns the go command that is running the build.
-func goCommand() string {
-	if path, err := exec.LookPath(filepath.Join(os.Getenv("GOROOT"), "bin", "go")); err == nil && filepath.IsAbs(path) {
-		return path
-	}
-	return "go"
 }

@@ -2,6 +2,7 @@ package toolexec
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -162,6 +163,10 @@ func (s *session) checkUnchanged(workDir string) error {
 
 func changedError(name string) error {
 	return fmt.Errorf("%s changed during the build: build again", name)
+}
+
+func (s *session) catalog(ctx context.Context) *workspace.Catalog {
+	return s.workspace.Catalog(ctx, os.Getenv("GOROOT"), nil)
 }
 
 // report prints the findings, and fails if they break the policy.

@@ -1,10 +1,16 @@
 package check
 
 import (
+	"go/token"
+	"iter"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -29,10 +35,76 @@ func matchCallee(globs []policy.Glob, symbol, from string) bool {
 			return true
 		}
 	}
-	name = sym.PlainName(name)
-	last := lastElement(pkg)
-	return anyGlob(globs, pkg+"."+name) || anyGlob(globs, last+"."+name) || anyGlob(globs, usualName(last)+"."+name) ||
-		pkg == from && anyGlob(globs, name)
+	name = sym.PlainName(strings.TrimSuffix(name, "-fm"))
+	return slices.ContainsFunc(qualifiers(pkg), func(qualifier string) bool { return anyGlob(globs, qualifier+name) }) || pkg == from && anyGlob(globs, name)
+}
+
+// qualifiers returns what can stand before a name of the package importPath.
+func qualifiers(importPath string) []string {
+	last := lastElement(importPath)
+	return slices.Compact([]string{importPath + ".", last + ".", usualName(last) + "."})
+}
+
+// mayHold reports whether g could name a function of the package importPath.
+func mayHold(g policy.Glob, importPath string) bool {
+	start, _, wild := strings.Cut(g.String(), "*")
+	return slices.ContainsFunc(qualifiers(importPath), func(qualifier string) bool {
+		return strings.HasPrefix(start, qualifier) || wild && strings.HasPrefix(qualifier, start)
+	})
+}
+
+// membersNamed yields what g selects from a type of the package importPath. The
+// type must be spelt out, or "store.*" would take in all that store embeds.
+func membersNamed(g policy.Glob, importPath string, qualifiers []string, files source.Files) iter.Seq[source.Member] {
+	return func(yield func(source.Member) bool) {
+		for _, qualifier := range qualifiers {
+			rest, qualified := strings.CutPrefix(g.String(), qualifier)
+			typ, _, isMember := strings.Cut(rest, ".")
+			if !qualified || !isMember || !token.IsIdentifier(typ) {
+				continue
+			}
+			members := files.Members(source.Name{Package: importPath, Name: typ})
+			for _, name := range slices.Sorted(maps.Keys(members)) {
+				if g.Match(qualifier+typ+"."+name) && !yield(members[name]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type calleesKey struct {
+	globs *policy.Glob
+	home  *program.Package
+}
+
+// calleeGlobs adds to globs the true names of the methods that they name, in home
+// or below it, through an alias or an embedded field.
+func (j *judge) calleeGlobs(globs []policy.Glob, home *program.Package) []policy.Glob {
+	if len(globs) == 0 {
+		return nil
+	}
+	key := calleesKey{&globs[0], home}
+	if j.callees[key] != nil {
+		return j.callees[key]
+	}
+	all := slices.Clone(globs)
+	add := func(pkg *program.Package, qualifiers []string) {
+		for _, g := range globs {
+			for member := range membersNamed(g, pkg.LinkPath, qualifiers, home.Files) {
+				if exact, err := policy.NewGlob(member.Package+"."+member.Name.Name, g.Line); err == nil {
+					exact.Text = g.Text
+					all = append(all, exact)
+				}
+			}
+		}
+	}
+	add(home, append(qualifiers(home.LinkPath), ""))
+	for pkg := range home.Below {
+		add(pkg, qualifiers(pkg.LinkPath))
+	}
+	j.callees[key] = all
+	return all
 }
 
 // usualName guesses the name of a package in a folder such as "yaml.v3", "go-isatty" or "roaring-go".

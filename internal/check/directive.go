@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/spell"
@@ -21,6 +22,15 @@ type directive struct {
 func parseDirective(d source.Directive) (directive, error) {
 	if d.Gcassert {
 		return parseGcassert(d)
+	}
+	if d.AfterProse {
+		d.AfterProse = false
+		parsed, err := parseDirective(d)
+		// One bare word is a slip. More than that is the rest of a sentence.
+		if err != nil && (d.Target == source.TargetNone || !isWordList(d.Text)) {
+			return directive{}, nil
+		}
+		return parsed, err
 	}
 	if d.Misspelt != "" {
 		// Only the names of checks after it show that it was meant for gcgate.
@@ -56,6 +66,14 @@ func parseDirective(d source.Directive) (directive, error) {
 		return parsed, errors.New("the directive names no check")
 	}
 	return parsed, nil
+}
+
+func isWordList(text string) bool {
+	text, _, _ = strings.Cut(text, " //")
+	return text != "" && !strings.HasSuffix(text, ",") && !strings.EqualFold(text, AllowCheck) && text != strings.ToUpper(text) &&
+		!strings.ContainsFunc(strings.ReplaceAll(text, ", ", ","), func(c rune) bool {
+			return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_,=", c)
+		})
 }
 
 // isProse recognises a sentence that happens to start with the tool's name.

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -13,59 +12,102 @@ import (
 func init() {
 	register(&Check{
 		Name: "forbid_calls", Argument: policy.GlobsArgument, OnStatements: true, judge: judgeForbidCalls,
-		Summary: "no remaining call matches one of the globs",
+		Summary: "no code remains of a call that matches one of the globs",
 		Help: "A callee is written with its import path or the last element of that: \"runtime.mapaccess*\", \"fmt.*\", \"sync.Mutex.Lock\".\n" +
-			"A call that was inlined does not remain; the calls inside it do.\n" +
+			"It counts whether it is called or inlined. One that names no function is unproven.\n" +
 			"Bounds checks, write barriers and stack growth count only for a glob that singles them out, such as \"runtime.gcWriteBarrier*\".",
 		Hint: "move the call out of the hot code",
 	})
 }
 
 func judgeForbidCalls(s *subject) {
-	forbids := func(symbol string) bool { return matchCallee(s.Globs, symbol, s.home.LinkPath) }
+	f := forbidder{s, s.j.calleeGlobs(s.Globs, s.home)}
 	if slices.ContainsFunc(s.Globs, func(g policy.Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
-		s.doubtUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !forbids(site.Callee) })
+		s.doubtUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !f.forbids(site.Callee) })
 	}
 	for site := range s.fn.Sites {
-		report := func(what string) { s.atSite(site, problem{message: s.decl.Name + " " + what + ", which is forbidden"}) }
-		switch {
-		case site.Shared || site.Callee == "":
-		case site.Kind == program.Bounds:
-			if namesRole(s.Globs, "runtime.panicBounds") || namesRole(s.Globs, "runtime.panicIndex") {
-				s.atSite(site, problem{message: s.decl.Name + " has a bounds check, whose call into the runtime is forbidden", hint: Named(nobounds).Hint})
-			}
-		case site.Kind == program.Barrier || site.Kind == program.Growth:
-			if namesRole(s.Globs, site.Callee) {
-				report("calls " + site.Callee)
-			}
-		case forbids(site.Callee):
-			report("calls " + s.short(site.Callee))
-		case forbids(promotedBy(site)):
-			report("calls " + s.short(promotedBy(site)) + " through a wrapper")
-		case forbids(site.Started()):
-			report("starts " + s.short(site.Started()))
+		if !site.Shared && site.Callee != "" && !f.isInsideForbidden(site) {
+			f.judgeCall(site)
 		}
 	}
-}
-
-// namesRole reports whether a glob singles out symbol, or another function with
-// its role. Such names vary by release and target, and "runtime.*" would
-// otherwise fail nearly every function for its stack check.
-func namesRole(globs []policy.Glob, symbol string) bool {
-	return slices.ContainsFunc(globs, func(g policy.Glob) bool {
-		return g.Match(symbol) && !g.Match("runtime._") || sym.RoleOf(strings.TrimRight(g.String(), "*")) == sym.RoleOf(symbol)
+	intrinsics := slices.ContainsFunc(sym.IntrinsicPackages, func(pkg string) bool {
+		return slices.ContainsFunc(f.globs, func(g policy.Glob) bool { return mayHold(g, pkg) })
 	})
-}
-
-// promotedBy returns the method of an embedded field that the callee passes on
-// to, if it is a wrapper that this package compiles, or else "".
-func promotedBy(site *program.Site) string {
-	if wrapper := site.Code.Package.Code(site.Callee); wrapper != nil && wrapper.Pos.File == "" {
-		for _, inner := range wrapper.Sites() {
-			if path.Ext(inner.Callee) == path.Ext(site.Callee) {
-				return inner.Callee
+	for _, c := range s.fn.Codes() {
+		calls := c.InlinedCalls(f.forbids)
+		if intrinsics {
+			calls = append(calls, c.Intrinsics()...)
+		}
+		for _, call := range calls {
+			i := slices.IndexFunc(call, func(site *program.Site) bool { _, ok := s.inScope(site); return ok })
+			if i >= 0 && f.forbids(call[i].Callee) && !f.isInsideForbidden(call[i]) {
+				f.report(call[i], "calls", call[i].Callee)
 			}
 		}
 	}
-	return ""
+}
+
+type forbidder struct {
+	*subject
+	// globs are the subject's, with the other names of its methods.
+	globs []policy.Glob
+}
+
+func (f forbidder) forbids(symbol string) bool {
+	return matchCallee(f.globs, symbol, f.home.LinkPath) || namesKind(f.globs, symbol)
+}
+
+// isInsideForbidden reports whether site is part of an inlined call that is reported as a whole.
+func (f forbidder) isInsideForbidden(site *program.Site) bool {
+	frames := site.Callees()
+	// The allocation of an inlined function's parameter is in none of its instructions.
+	return slices.ContainsFunc(frames, func(frame program.Frame) bool { return slices.Contains(site.Stack, frame) && f.forbids(frame.Writer()) })
+}
+
+func (f forbidder) judgeCall(site *program.Site) {
+	switch {
+	case site.Kind == program.Bounds:
+		if namesKind(f.globs, site.Callee) {
+			f.atSite(site, problem{message: f.decl.Name + " has a bounds check, whose call into the runtime is forbidden", hint: Named(nobounds).Hint})
+		}
+	case site.Kind == program.Barrier || site.Kind == program.Growth:
+		if namesKind(f.globs, site.Callee) {
+			f.report(site, "calls", site.Callee)
+		}
+	case f.forbids(site.Callee):
+		f.report(site, "calls", site.Callee)
+	case f.forbids(site.Started()):
+		f.report(site, "starts", site.Started())
+	default:
+		if method := f.pkg.Promoted(site.Callee); f.forbids(method) {
+			f.report(site, "calls", method)
+		}
+	}
+}
+
+func (f forbidder) report(site *program.Site, verb, callee string) {
+	message := f.decl.Name + " " + verb + " " + f.short(callee) + ", which is forbidden"
+	if !matchCallee(f.Globs, callee, f.home.LinkPath) {
+		i := slices.IndexFunc(f.globs, func(g policy.Glob) bool { return forbidder{f.subject, []policy.Glob{g}}.forbids(callee) })
+		message += " as " + f.globs[i].Text
+	}
+	f.atSite(site, problem{message: message})
+}
+
+// namesKind reports whether a glob singles out a function of the runtime that is of
+// the same kind as symbol. Their names vary by release, target and type, and
+// "runtime.*" would otherwise fail nearly every function for its stack check.
+func namesKind(globs []policy.Glob, symbol string) bool {
+	name, inRuntime := sym.RuntimeName(symbol)
+	if !inRuntime {
+		return false
+	}
+	kind := sym.Kind(symbol)
+	// The map functions have variants, as in "mapaccess1_fast64".
+	general, _, _ := strings.Cut(name, "_fa")
+	names := []string{name, general, kind, map[string]string{"panicBounds": "panicIndex", "newobject": "mallocgc"}[kind]}
+	return slices.ContainsFunc(globs, func(g policy.Glob) bool {
+		return kind != "" && sym.Kind(strings.TrimRight(g.String(), "*")) == kind ||
+			!g.Match("runtime._") && slices.ContainsFunc(names, func(name string) bool { return name != "" && g.Match("runtime."+name) })
+	})
 }

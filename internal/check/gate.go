@@ -74,6 +74,15 @@ func (gs Gates) Judge(b *program.Build, catalog Catalog) (*Result, error) {
 	return gs.judge(b, func(j *judge) *Result { return j.run(catalog) })
 }
 
+// JudgeCompile is Judge for one package of a build whose rules have been audited
+// already. It looks only for the callees that such an audit has to leave.
+func (gs Gates) JudgeCompile(b *program.Build, library Library) (*Result, error) {
+	return gs.judge(b, func(j *judge) *Result {
+		j.library = library
+		return j.run(nil)
+	})
+}
+
 func (gs Gates) judge(b *program.Build, read func(*judge) *Result) (result *Result, err error) {
 	if err := b.Settle(func(p *program.Program) { result = read(newJudge(gs, p)) }); err != nil {
 		return nil, err

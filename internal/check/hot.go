@@ -2,11 +2,11 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
-	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -20,51 +20,91 @@ func isHot(h *policy.Hot, name string, paths ...string) bool {
 	})
 }
 
-// staleHot warns of the hot functions that are gone from the packages that were
-// judged. It is no error, since a profile always lags behind the code.
+func isInProfile(h *policy.Hot, g policy.Glob) bool {
+	return h != nil && slices.ContainsFunc(slices.Collect(maps.Values(h.Funcs)), func(names []string) bool { return slices.ContainsFunc(names, g.Match) })
+}
+
+// staleHot reports the hot functions that are gone from the rule's packages.
 func (a *auditor) staleHot() {
+	hot := a.rule.Hot
+	if hot == nil {
+		return
+	}
+	homes := map[string][]policy.Package{}
+	for u := range a.packages {
+		if homes[u.Path] = append(homes[u.Path], u); len(hot.Funcs["main"]) > 0 && a.declares([]policy.Package{u}, "main") {
+			homes["main"] = append(homes["main"], u)
+		}
+	}
+	for path, names := range hot.Funcs {
+		if homes[path] == nil && !a.hasMoved(path) {
+			continue
+		}
+		for _, name := range names {
+			if name = strings.TrimSuffix(name, "-fm"); isDeclarable(name) && a.takes(&source.Func{Name: name}) && !a.declares(homes[path], name) {
+				a.missingHot(homes[path], path, name)
+			}
+		}
+	}
+}
+
+// hasMoved reports whether the rule would cover the package path, were it still there.
+func (a *auditor) hasMoved(path string) bool {
+	if a.library == nil || strings.HasSuffix(path, "_test") || strings.HasSuffix(path, ".test") {
+		return false
+	}
+	u, vacant := a.library.Vacant(path)
+	return vacant && a.rule.Covers(u, a.gate.Dir)
+}
+
+// isDeclarable passes over the functions that the compiler and cgo make up.
+func isDeclarable(name string) bool {
+	return !slices.Contains([]string{"init", "map.init", "glob."}, name) &&
+		!slices.ContainsFunc([]string{"init.", "_Cfunc_", "_C2func_", "_Cgo_", "_cgo"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// takes reports whether the rule would select d, if that were hot.
+func (a *auditor) takes(d *source.Func) bool {
+	return !excludes(a.rule, d) && slices.ContainsFunc(selectors(a.rule), func(g policy.Glob) bool { return Selects(g, d) })
+}
+
+func (a *auditor) declares(homes []policy.Package, name string) bool {
+	g, err := policy.NewGlob(name, 0)
+	return err == nil && slices.ContainsFunc(homes, func(u policy.Package) bool {
+		return slices.ContainsFunc(a.decls.candidates(u, g), func(d *source.Func) bool { return Selects(g, d) })
+	})
+}
+
+func (a *auditor) missingHot(homes []policy.Package, path, name string) {
 	r := a.rule
-	declared := map[string][]*program.Package{}
-	for _, u := range a.prog.Packages {
-		if r.Covers(u.Package, a.gate.Dir) {
-			declared[u.Path], declared[u.LinkPath] = append(declared[u.Path], u), append(declared[u.LinkPath], u)
-		}
-	}
-	for path, units := range declared {
-		for _, name := range r.Hot.Funcs[path] {
-			d := &source.Func{Name: name}
-			if name == "init" || excludes(r, d) || !slices.ContainsFunc(selectors(r), func(g policy.Glob) bool { return Selects(g, d) }) ||
-				declares(units, name) ||
-				a.find(name[strings.LastIndexByte(name, '.')+1:], func(_ policy.Package, d *source.Func) bool { return sym.PlainName(d.Name) == name }) {
-				continue
-			}
-			// Go 1.26 names the copy of a closure after the function that it was inlined into.
-			outer, isCopy := copiedInto(units, name)
-			if isCopy && isHot(r.Hot, outer, path) {
-				continue
-			}
-			f := a.finding(r.Hot.Line)
-			f.Level, f.Check, f.Hint = policy.Warning, r.Terms[0].Check, "if it was renamed, record a new profile"
-			f.Message = fmt.Sprintf("%s.%s is hot in %s, and is not in the code", path, name, r.Hot.Profile)
-			if isCopy {
-				f.Message = fmt.Sprintf("a closure that inlining copied into %s.%s is hot in %s, as %s", path, outer, r.Hot.Profile, name)
-				f.Hint = "name the function in which it is written in a rule of its own"
-			}
-			a.result.Findings = append(a.result.Findings, f)
-		}
-	}
-}
-
-// copiedInto returns the function whose name is the start of name.
-func copiedInto(units []*program.Package, name string) (outer string, ok bool) {
+	// Go 1.26 names the copy of a closure after the functions that it was inlined into.
 	for end := range name {
-		if name[end] == '.' && declares(units, name[:end]) {
-			return name[:end], true
+		if name[end] == '.' && a.declares(homes, name[:end]) {
+			a.copiedHot(path+"."+name[:end], name[end+1:])
+			return
 		}
 	}
-	return "", false
+	// A promoted method has a wrapper, and no declaration.
+	if g, err := policy.NewGlob(name, 0); err == nil && strings.Contains(name, ".") && (calleeSearch{a.judge, g, slices.Values(homes), true}).isInHomes() {
+		return
+	}
+	a.stale(r.Hot.Line, r.Level, r.Terms[:1], fmt.Sprintf("%s.%s is hot in %s, and is not in the code", path, name, r.Hot.Profile),
+		"if it was renamed, record a new profile; if it is gone for good, exclude it")
 }
 
-func declares(packages []*program.Package, name string) bool {
-	return slices.ContainsFunc(packages, func(pkg *program.Package) bool { return len(pkg.DeclsNamed(name)) > 0 })
+// copiedHot reports the function whose closure is hot in outer, if that leaves it unjudged.
+// chain has the inlined calls that lead to it.
+func (a *auditor) copiedHot(outer, chain string) {
+	r := a.rule
+	parts := strings.Split(strings.NewReplacer("(*", "", ")", "").Replace(chain), ".")
+	for n := min(2, len(parts)); n > 0; n-- {
+		g, err := policy.NewGlob(strings.Join(parts[len(parts)-n:], "."), 0)
+		if err == nil && a.find(g, func(u policy.Package, d *source.Func) bool {
+			return a.takes(d) && !isHot(r.Hot, sym.PlainName(d.Name), u.Path, "main")
+		}) {
+			a.stale(r.Hot.Line, r.Level, r.Terms[:1], fmt.Sprintf("a closure of %s is hot in %s, under the name of %s, into which it was inlined", g, r.Hot.Profile, outer),
+				fmt.Sprintf("exclude %s here, and name it in a rule of its own", g))
+			return
+		}
+	}
 }

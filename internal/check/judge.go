@@ -16,14 +16,21 @@ import (
 
 // A judge is one reading of a program by its gates.
 type judge struct {
-	gates  Gates
-	prog   *program.Program
-	result Result
+	gates Gates
+	prog  *program.Program
+	// library may be nil.
+	library Library
+	result  Result
 	// reports are the findings of the package being judged.
 	reports []*report
 
 	outcomes, allows map[outcomeKey]*outcome
 	matched          map[selector]bool
+	// applied has the rules that when has left on for some package.
+	applied map[*policy.Rule]bool
+	skips   map[string]bool
+	// callees holds the results of calleeGlobs.
+	callees map[calleesKey][]policy.Glob
 	// directiveRule stands in for the rule of a directive.
 	directiveRule *policy.Rule
 	obligations   map[*program.Package]*obligations
@@ -49,6 +56,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
+		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, callees: map[calleesKey][]policy.Glob{},
 		gateOf: map[*policy.Rule]*Gate{}, uncountedKeys: map[baseline.Key]bool{},
 	}
 	for _, g := range gates {
@@ -60,6 +68,9 @@ func newJudge(gates Gates, p *program.Program) *judge {
 }
 
 func (j *judge) run(catalog Catalog) *Result {
+	if library, ok := catalog.(Library); ok {
+		j.library = library
+	}
 	judged := j.prog.Packages[:len(j.prog.Units)]
 	reports := make([][]*report, len(judged))
 	for i, pkg := range judged {
@@ -73,6 +84,7 @@ func (j *judge) run(catalog Catalog) *Result {
 		if j.reports = reports[i]; j.isConcerned(pkg) && pkg.Unjudged == "" {
 			j.judgeUnseen(pkg, withTests)
 			j.warnOfIdleAllows(pkg)
+			j.auditCallees(pkg, catalog == nil)
 		}
 		j.settle(pkg, excused)
 	}
@@ -180,8 +192,8 @@ func (j *judge) judgeUnseen(pkg *program.Package, withTests bool) {
 }
 
 func (j *judge) noteSkip(why string) {
-	if !slices.Contains(j.result.Skips, why) {
-		j.result.Skips = append(j.result.Skips, why)
+	if !j.skips[why] {
+		j.result.Skips, j.skips[why] = append(j.result.Skips, why), true
 	}
 }
 

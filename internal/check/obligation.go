@@ -3,7 +3,6 @@ package check
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -112,53 +111,30 @@ func (j *judge) functionOf(d *source.Func, home *program.Package) *function {
 	return &function{Func: d}
 }
 
-// A declIndex finds declarations by their plain names.
-type declIndex struct {
-	all    []*source.Func
-	byName map[string][]*source.Func
-}
-
-// candidates returns at least the functions that the rules select. A few exact
+// candidates returns at least the functions that the rules select. A few
 // names spare it the parsing of the files that do not spell them.
-func (j *judge) candidates(pkg *program.Package, rules []*policy.Rule) declIndex {
-	const fewNames = 32
+func (j *judge) candidates(pkg *program.Package, rules []*policy.Rule) *declIndex {
 	var globs []policy.Glob
 	for _, r := range rules {
 		globs = append(globs, selectors(r)...)
 	}
-	index := declIndex{byName: map[string][]*source.Func{}}
 	if len(globs) == 0 {
-		return index
+		return new(declIndex)
 	}
-	var err error
-	index.all, err = pkg.Source.FuncsWith(func(src []byte) bool {
+	decls, err := pkg.Source.FuncsWith(func(src []byte) bool {
 		return len(globs) > fewNames || slices.ContainsFunc(globs, func(g policy.Glob) bool { return bytes.Contains(src, []byte(needle(g))) })
 	})
 	j.prog.Fail(err)
-	for _, d := range index.all {
-		for _, name := range []string{sym.PlainName(d.Name), sym.PlainName(d.Alias)} {
-			index.byName[name] = append(index.byName[name], d)
-		}
-	}
-	return index
+	return newDeclIndex(decls)
 }
 
-// needle returns text that the declaration of every match of g contains. That is
-// not the type, which a method that is declared through an alias need not spell.
-func needle(g policy.Glob) string {
-	if !g.Exact() {
-		return ""
-	}
-	return g.String()[strings.LastIndexByte(g.String(), '.')+1:]
-}
-
-func (j *judge) applyRule(pkg *program.Package, r *policy.Rule, candidates declIndex) {
+func (j *judge) applyRule(pkg *program.Package, r *policy.Rule, candidates *declIndex) {
 	o, active := j.obligations[pkg], true
 	if r.When != nil {
 		t := pkg.Toolchain()
 		active = r.Applies(policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: j.prog.Tags})
 	}
-	if !active {
+	if j.applied[r] = j.applied[r] || active; !active {
 		j.noteSkip("when = \"" + r.When.String() + "\" is false for this build")
 		for _, t := range r.Terms {
 			o.dormant = append(o.dormant, t.Check)
@@ -179,18 +155,17 @@ func (j *judge) applyRule(pkg *program.Package, r *policy.Rule, candidates declI
 }
 
 // selected returns the functions of pkg that r selects, and which of them by their exact name.
-func (j *judge) selected(pkg *program.Package, r *policy.Rule, index declIndex) (decls []*source.Func, named map[*source.Func]bool) {
+func (j *judge) selected(pkg *program.Package, r *policy.Rule, index *declIndex) (decls []*source.Func, named map[*source.Func]bool) {
 	named = map[*source.Func]bool{}
 	for i, g := range selectors(r) {
-		candidates := index.all
-		if g.Exact() {
-			candidates = index.byName[g.String()]
-		}
-		for _, d := range candidates {
+		for _, d := range index.candidates(g) {
 			if !selects(r, g, d, pkg.Path, pkg.LinkPath) {
 				continue
 			}
-			if j.matched[selector{r, i}] = true; !excludes(r, d) {
+			if keepsAlive(g, d) {
+				j.matched[selector{r, i}] = true
+			}
+			if !excludes(r, d) {
 				if _, seen := named[d]; !seen {
 					decls = append(decls, d)
 				}
@@ -221,8 +196,8 @@ func Selects(g policy.Glob, d *source.Func) bool {
 	return g.Match(sym.PlainName(d.Name)) || d.Alias != "" && g.Match(sym.PlainName(d.Alias))
 }
 
-// selects reports whether d keeps the selector g from being stale. Where funcs
-// is given, an excluded function still does.
+// selects reports whether the selector g takes d. Where funcs is given, it takes
+// an excluded function too, so that it is not stale.
 func selects(r *policy.Rule, g policy.Glob, d *source.Func, paths ...string) bool {
 	// A profile knows the literals at package level only by number, as closures of init.
 	if r.Hot != nil && !isHot(r.Hot, sym.PlainName(d.Name), paths...) && (!d.Literal || !isHot(r.Hot, "init", paths...)) {
@@ -243,6 +218,9 @@ func (j *judge) applyDirective(o *obligations, d source.Directive) {
 	}
 	for _, t := range parsed.terms {
 		f, c := o.function(d.Func), Named(t.Check)
+		for i := range t.Globs {
+			t.Globs[i].Line = d.Line
+		}
 		key, span := outcomeKey{decl: f.Pos, check: t.Check, directive: d.Pos}, d.Span
 		if d.Target == source.TargetFunc && (!d.Gcassert || t.Check == inline) {
 			span = nil

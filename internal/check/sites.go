@@ -78,7 +78,5 @@ func (s *subject) atTerm(message, hint string) {
 	}
 	s.outcome.failed = true
 	a := auditor{judge: s.j, gate: s.j.gateOf[s.rule], rule: s.rule}
-	f := a.finding(s.Line)
-	f.Check, f.Message, f.Hint = s.Check, message, hint
-	s.j.reports = append(s.j.reports, &report{gate: a.gate, Finding: f})
+	s.j.reports = append(s.j.reports, &report{gate: a.gate, Finding: a.finding(s.Line, s.rule.Level, s.Check, message, hint)})
 }

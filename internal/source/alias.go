@@ -23,19 +23,25 @@ func (r receiver) method(name string) string {
 
 // receiverOf returns no name for a type that cannot have methods.
 func receiverOf(typ ast.Expr) (r receiver, generic bool) {
+	typ, r.pointer, generic = bareType(typ)
+	if name, ok := typ.(*ast.Ident); ok {
+		r.name = name.Name
+	}
+	return r, generic
+}
+
+// bareType takes the star and the type arguments off a type.
+func bareType(typ ast.Expr) (bare ast.Expr, pointer, generic bool) {
 	for {
 		switch t := ast.Unparen(typ).(type) {
 		case *ast.StarExpr:
-			typ, r.pointer = t.X, true
+			typ, pointer = t.X, true
 		case *ast.IndexExpr:
 			typ, generic = t.X, true
 		case *ast.IndexListExpr:
 			typ, generic = t.X, true
-		case *ast.Ident:
-			r.name = t.Name
-			return r, generic
 		default:
-			return r, generic
+			return t, pointer, generic
 		}
 	}
 }

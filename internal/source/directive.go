@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"go/ast"
+	"go/parser"
 	"go/scanner"
 	"go/token"
 	"slices"
 	"sort"
 	"strings"
+	"unicode"
 )
 
 // A Target is what a directive is attached to.
@@ -32,6 +34,8 @@ type Directive struct {
 	Gcassert bool
 	// Loose marks a space before "gcgate", which prose can have too.
 	Loose bool
+	// AfterProse marks one that other words come before, and which they may only mention.
+	AfterProse bool
 	// Misspelt is what stands in place of "gcgate:", if not that.
 	Misspelt string
 	Target   Target
@@ -45,21 +49,52 @@ type Directive struct {
 func (r *reader) directives(tree *ast.File) {
 	var owners map[*ast.CommentGroup]ast.Node
 	for _, group := range tree.Comments {
-		for _, c := range group.List {
-			d, ok := gcgateDirective(c.Text)
-			if d.Pos = r.pos(c.Pos()); ok {
-				r.attach(&d, tree, group, c)
-			} else if d.Text, ok = gcassertText(c.Text); ok {
+		for i, c := range group.List {
+			ours := gcgateDirectives(c.Text)
+			for _, d := range ours {
+				if d.Pos = r.pos(c.Pos()); !d.AfterProse || !r.startsLine(c.Pos()) || !isMention(d, group.List[i:]) {
+					r.attach(&d, tree, group, c)
+					r.Directives = append(r.Directives, d)
+				}
+			}
+			if text, ok := gcassertText(c.Text); ok && (ours == nil || ours[0].AfterProse) {
 				if owners == nil {
 					owners = commentOwners(r.fset, tree)
 				}
+				d := Directive{Pos: r.pos(c.Pos()), Text: text}
 				r.attachGcassert(&d, owners[group])
-			} else {
-				continue
+				r.Directives = append(r.Directives, d)
 			}
-			r.Directives = append(r.Directives, d)
 		}
 	}
+}
+
+// isMention reports whether d, after prose in the first of some lines of comment,
+// is itself part of that: of a sentence that goes on, or of code that is commented out.
+func isMention(d Directive, lines []*ast.Comment) bool {
+	if isLinters(strings.TrimLeft(lines[0].Text, "/ ")) {
+		return false
+	}
+	// Any words can pass for the reason of an allow.
+	if strings.HasPrefix(strings.ToLower(d.Text), "allow") {
+		return true
+	}
+	if len(lines) > 1 && gcgateDirectives(lines[1].Text) == nil {
+		if next, ok := strings.CutPrefix(lines[1].Text, "// "); ok && next != "" && unicode.IsLower([]rune(next)[0]) {
+			return true
+		}
+	}
+	before, _, _ := strings.Cut(lines[0].Text[len("//"):], "//")
+	return isCode(strings.TrimSpace(before))
+}
+
+// isCode reports whether text is a line of Go other than a single word.
+func isCode(text string) bool {
+	if strings.HasSuffix(text, "{") || strings.HasSuffix(text, "}") {
+		return true
+	}
+	_, err := parser.ParseExpr("func() {" + text + "\n}")
+	return err == nil && strings.ContainsAny(text, " ([+") && !strings.Contains(strings.ReplaceAll(text, ":=", ""), ": ")
 }
 
 // CountDirectives counts the directives in a file that is not being compiled.
@@ -74,33 +109,55 @@ func CountDirectives(src []byte) (n int) {
 		case token.EOF:
 			return n
 		case token.COMMENT:
-			d, ours := gcgateDirective(text)
-			if _, theirs := gcassertText(text); ours && d.Misspelt == "" || theirs {
+			ours := slices.ContainsFunc(gcgateDirectives(text), func(d Directive) bool { return d.Misspelt == "" && (!d.AfterProse || !strings.Contains(d.Text, " ")) })
+			if _, theirs := gcassertText(text); ours || theirs {
 				n++
 			}
 		}
 	}
 }
 
-func gcgateDirective(comment string) (d Directive, ok bool) {
+// gcgateDirectives reads the parts of a comment, each of which starts with "//".
+func gcgateDirectives(comment string) (list []Directive) {
 	body := comment[len("//"):]
 	if comment[1] == '*' {
 		body, _, _ = strings.Cut(body, "*/")
 	}
-	// It may follow a linter's directive, though not prose, which can quote one.
-	if other := strings.TrimSpace(body); strings.HasPrefix(other, "nolint") || strings.HasPrefix(other, "lint:") || strings.HasPrefix(other, "#nosec") {
-		_, body, _ = strings.Cut(body, "//")
+	// What starts with two more slashes is commented out, and with a tab and them is an example.
+	if strings.HasPrefix(strings.TrimLeft(body, " \t"), "//") {
+		return nil
 	}
-	trimmed := strings.TrimLeft(body, " \t")
-	marker, text := cutMarker(trimmed)
-	if marker == "" {
-		return d, false
+	afterProse := false
+	for body != "" {
+		part, rest := cutPart(body)
+		// gofmt turns a third slash into "// /".
+		trimmed := strings.TrimLeft(body, " \t/")
+		if marker, text := cutMarker(trimmed); marker != "" {
+			d := Directive{Text: text, Loose: trimmed != strings.TrimLeft(body, "/"), AfterProse: afterProse}
+			if !strings.EqualFold(marker, "gcgate:") {
+				d.Misspelt = marker
+			}
+			list, afterProse = append(list, d), afterProse || strings.Contains(strings.TrimSpace(part), " ")
+		} else if !isLinters(trimmed) {
+			afterProse = true
+		}
+		body = rest
 	}
-	d = Directive{Text: text, Loose: trimmed != body}
-	if !strings.EqualFold(marker, "gcgate:") {
-		d.Misspelt = marker
+	return list
+}
+
+// cutPart splits the text of a comment at the next "//" that is not quoted or part of a URL.
+func cutPart(body string) (part, rest string) {
+	for at := 1; at < len(body)-1; at++ {
+		if body[at] == '/' && body[at+1] == '/' && !strings.ContainsRune("`'\"(:=/", rune(body[at-1])) && strings.Count(body[:at], "`")%2 == 0 {
+			return body[:at], body[at+len("//"):]
+		}
 	}
-	return d, true
+	return body, ""
+}
+
+func isLinters(text string) bool {
+	return strings.HasPrefix(text, "nolint") || strings.HasPrefix(text, "lint:") || strings.HasPrefix(text, "#nosec")
 }
 
 // gcassertText finds a directive where gcassert does: anywhere in a comment,

@@ -54,8 +54,8 @@ func (p *Package) load(f *File) (*Parsed, error) {
 	return parsed, err
 }
 
-// loadAll parses the files that wanted accepts, given their text, in parallel.
-func (p *Package) loadAll(wanted func(src []byte) bool) ([]*Parsed, error) {
+// FilesWith parses the files that wanted accepts, given their text, in parallel.
+func (p *Package) FilesWith(wanted func(src []byte) bool) ([]*Parsed, error) {
 	all, errs := make([]*Parsed, len(p.Files)), make([]error, len(p.Files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -77,7 +77,7 @@ func (p *Package) Funcs() ([]*Func, error) { return p.FuncsWith(func([]byte) boo
 
 // FuncsWith returns the functions of the files whose text wanted accepts.
 func (p *Package) FuncsWith(wanted func(src []byte) bool) (funcs []*Func, err error) {
-	files, err := p.loadAll(wanted)
+	files, err := p.FilesWith(wanted)
 	for _, f := range files {
 		funcs = append(funcs, f.Funcs...)
 	}
@@ -95,7 +95,7 @@ func (p *Package) Locate(fn *Func) (*File, int) {
 
 // Directives returns the comments that may be directives.
 func (p *Package) Directives() (directives []Directive, err error) {
-	files, err := p.loadAll(MentionsDirective)
+	files, err := p.FilesWith(MentionsDirective)
 	for _, f := range files {
 		directives = append(directives, f.Directives...)
 	}
@@ -114,7 +114,7 @@ func (p *Package) FuncsAt(pos Pos) ([]*Func, error) {
 		}
 	}
 	// A //line comment in any file can claim the position.
-	files, err := p.loadAll(hasLineComment)
+	files, err := p.FilesWith(hasLineComment)
 	var funcs []*Func
 	for _, f := range files {
 		funcs = append(funcs, f.funcsAt(pos)...)

@@ -66,7 +66,8 @@ type Parsed struct {
 	Funcs      []*Func
 	Directives []Directive
 
-	types map[string]receiver
+	syntax *ast.File
+	types  map[string]receiver
 	// renumbered marks a file with //line comments.
 	renumbered bool
 }
@@ -109,7 +110,7 @@ func Parse(name string, src []byte) (*Parsed, error) {
 	}
 	r := &reader{fset: fset, file: fset.File(syntax.FileStart), src: src, test: strings.HasSuffix(name, "_test.go")}
 	r.header = src[:r.file.Offset(syntax.Package)]
-	r.Parsed = &Parsed{types: typesIn(syntax), renumbered: hasLineComment(src)}
+	r.Parsed = &Parsed{syntax: syntax, types: typesIn(syntax), renumbered: hasLineComment(src)}
 	for _, decl := range syntax.Decls {
 		eachFunc(decl, r.add)
 	}
@@ -121,9 +122,13 @@ func Parse(name string, src []byte) (*Parsed, error) {
 
 // Outline returns the functions of a file that may not compile, by name only.
 // The compiler has the better message for a syntax error, and must get to give it.
+// A file that no build has declares nothing.
 func Outline(name string, src []byte) *Parsed {
+	if isIgnored(src) {
+		src = nil
+	}
 	syntax, err := parser.ParseFile(token.NewFileSet(), name, src, parser.SkipObjectResolution)
-	f := &Parsed{types: typesIn(syntax)}
+	f := &Parsed{syntax: syntax, types: typesIn(syntax)}
 	add := func(function string, node ast.Node) {
 		_, literal := node.(*ast.FuncLit)
 		f.Funcs = append(f.Funcs, &Func{Name: function, Literal: literal, Test: strings.HasSuffix(name, "_test.go")})

@@ -30,8 +30,8 @@ func MentionsCheck(src []byte, name string) bool {
 	return false
 }
 
-// directiveLines yields the rest of each line on which a comment starts with
-// the marker of either tool.
+// directiveLines yields the rest of each line on which the marker of either
+// tool follows the start of a comment.
 func directiveLines(src []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := src; ; {
@@ -43,7 +43,7 @@ func directiveLines(src []byte) iter.Seq[string] {
 				continue
 			}
 			body := rest[1:]
-			for len(body) > 0 && (body[0] == ' ' || body[0] == '\t') {
+			for len(body) > 0 && (body[0] == ' ' || body[0] == '\t' || body[0] == '/') {
 				body = body[1:]
 			}
 			if len(body) == 0 || body[0]|0x20 != 'g' {

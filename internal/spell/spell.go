@@ -15,20 +15,25 @@ func Nearest(typo string, words []string) (word string, edits int) {
 	return word, edits
 }
 
+// distance counts a swap of two neighbours as one edit, as it does any other slip.
 func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	width := len(b) + 1
+	cells := make([]int, 3*width)
+	older, last, row := cells[:width], cells[width:2*width], cells[2*width:]
+	for j := range last {
+		last[j] = j
 	}
 	for i := range len(a) {
-		diagonal := row[0]
 		row[0] = i + 1
 		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+			if row[j+1] = last[j]; a[i] != b[j] {
+				row[j+1] = 1 + min(last[j], last[j+1], row[j])
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
 		}
+		older, last, row = last, row, older
 	}
-	return row[len(b)]
+	return last[len(b)]
 }

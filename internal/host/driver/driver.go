@@ -177,5 +177,5 @@ func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 
 // Catalog returns the packages and functions that exist, in the build or not.
 func (s *Session) Catalog(ctx context.Context) *workspace.Catalog {
-	return s.Workspace.Catalog(ctx, "go", s.flags.locating())
+	return s.Workspace.Catalog(ctx, s.env.GOROOT, s.flags.locating())
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
@@ -18,26 +19,35 @@ import (
 // A Catalog is the check.Catalog of a workspace. It reads the main modules
 // from disk, and asks the go command about other packages.
 type Catalog struct {
-	ctx      context.Context
-	w        *Workspace
-	goCmd    string
-	flags    []string
-	packages map[catalogQuery][]policy.Package
-	sources  map[string][]*sourceFile
+	ctx           context.Context
+	w             *Workspace
+	goroot, goCmd string
+	flags         []string
+	packages      map[catalogQuery][]policy.Package
+	sources       map[string][]sourceFile
+	modules       map[Module][]policy.Package
+	dependencies  func() []Module
 }
 
 type catalogQuery struct{ pattern, root string }
 
-type sourceFile struct {
-	name   string
-	src    []byte
-	parsed *source.Parsed
-}
-
 // Catalog returns the catalog of w. flags are the go command's that bear on
 // where packages are, such as -modfile.
-func (w *Workspace) Catalog(ctx context.Context, goCmd string, flags []string) *Catalog {
-	return &Catalog{ctx, w, goCmd, flags, map[catalogQuery][]policy.Package{}, map[string][]*sourceFile{}}
+func (w *Workspace) Catalog(ctx context.Context, goroot string, flags []string) *Catalog {
+	c := &Catalog{
+		ctx: ctx, w: w, goroot: goroot, goCmd: goCommand(goroot), flags: flags,
+		packages: map[catalogQuery][]policy.Package{}, sources: map[string][]sourceFile{}, modules: map[Module][]policy.Package{},
+	}
+	c.dependencies = sync.OnceValue(c.listDependencies)
+	return c
+}
+
+// goCommand returns the go command that is running the build.
+func goCommand(goroot string) string {
+	if path, err := exec.LookPath(filepath.Join(goroot, "bin", "go")); err == nil && filepath.IsAbs(path) {
+		return path
+	}
+	return "go"
 }
 
 // Packages implements check.Catalog.
@@ -146,29 +156,13 @@ func (c *Catalog) list(pattern string) (units []policy.Package, err error) {
 
 // Decls implements check.Catalog.
 func (c *Catalog) Decls(u policy.Package, needle string) (decls []*source.Func, err error) {
-	files, known := c.sources[u.Dir]
-	if !known {
-		names, err := goFiles(u.Dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			// A file that cannot be read declares nothing that could be compiled.
-			src, _ := os.ReadFile(name)
-			files = append(files, &sourceFile{name: filepath.Base(name), src: src})
-		}
-		c.sources[u.Dir] = files
+	if _, err := c.filesIn(u.Dir); err != nil {
+		return nil, err
 	}
-	var parsed []*source.Parsed
-	for _, f := range files {
-		if !bytes.Contains(f.src, []byte(needle)) {
-			continue
-		}
-		if f.parsed == nil {
-			f.parsed = source.Outline(f.name, f.src)
-		}
-		decls, parsed = append(decls, f.parsed.Funcs...), append(parsed, f.parsed)
-	}
+	parsed := slices.Collect(c.Outlines(u, func(src []byte) bool { return bytes.Contains(src, []byte(needle)) }))
 	source.ResolveAliases(parsed)
+	for _, f := range parsed {
+		decls = append(decls, f.Funcs...)
+	}
 	return decls, nil
 }

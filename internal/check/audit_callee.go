@@ -1,0 +1,304 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/spell"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// This file finds the callees, in forbid_calls and trust, that name nothing.
+
+// staleCallees leaves a rule with when to the builds that it applies to, since
+// another Go release has other functions.
+func (a *auditor) staleCallees() {
+	if a.rule.When != nil && !a.applied[a.rule] {
+		return
+	}
+	for i, t := range a.rule.Terms {
+		for _, g := range t.Globs {
+			if search := (calleeSearch{a.judge, g, a.packages, false}); !search.exists() {
+				a.stale(g.Line, a.rule.Level, a.rule.Terms[i:i+1], fmt.Sprintf("%q names no function", g.Text), search.hint())
+			}
+		}
+	}
+	for _, g := range a.rule.Trust {
+		if search := (calleeSearch{a.judge, g, a.packages, true}); !search.exists() {
+			a.stale(g.Line, policy.Warning, a.rule.Terms[:1], fmt.Sprintf("%q in trust names nothing", g.Text), search.hint())
+		}
+	}
+}
+
+// auditCallees does the same for the directives of pkg and, in a single compile,
+// for the rules that its release and target have switched on.
+func (j *judge) auditCallees(pkg *program.Package, single bool) {
+	homes := slices.Values([]policy.Package{pkg.Package})
+	done := map[*policy.Rule]bool{}
+	for _, f := range j.obligationsOf(pkg).funcs {
+		for _, a := range f.assertions {
+			if a.Globs == nil || done[a.rule] || a.rule != j.directiveRule && (!single || a.rule.When == nil) {
+				continue
+			}
+			if catalog, ok := j.library.(Catalog); ok && a.rule != j.directiveRule {
+				done[a.rule] = true
+				(&auditor{j, newDeclCache(catalog, j.prog), j.gateOf[a.rule], a.rule}).staleCallees()
+			} else if search := (calleeSearch{j, a.Globs[0], homes, false}); a.rule == j.directiveRule && !search.exists() {
+				j.newSubject(pkg, pkg, f.Func, nil, a).add(source.Pos{File: f.File, Line: a.Globs[0].Line},
+					problem{status: Unproven, final: true, message: fmt.Sprintf("%q names no function", a.Globs[0].Text), hint: search.hint()})
+			}
+		}
+	}
+}
+
+// A calleeSearch looks for what a glob names.
+type calleeSearch struct {
+	*judge
+	glob policy.Glob
+	// homes are the packages in which a bare name will do.
+	homes iter.Seq[policy.Package]
+	// values says that a variable, a field or the method of an interface will do.
+	values bool
+}
+
+func (s calleeSearch) exists() bool {
+	text := s.glob.String()
+	if strings.HasPrefix(text, "C.") || strings.HasPrefix(text, "type:") || sym.Kind(strings.TrimRight(text, "*")) != "" {
+		return true
+	}
+	placed := false
+	for u := range s.packages {
+		if placed = true; u.Dir == "" || s.declares(u, qualifiers(u.Path)) {
+			return true
+		}
+	}
+	switch {
+	case !strings.Contains(text, "/") && s.isInHomes():
+		return true
+	case s.isMalformed():
+		return false
+	case s.library == nil:
+		return !placed && strings.ContainsAny(text, ".*") || strings.HasPrefix(text, "*")
+	}
+	return !placed && s.isElsewhere()
+}
+
+func (s calleeSearch) isInHomes() bool {
+	for u := range s.homes {
+		if s.declares(u, []string{"", "main."}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s calleeSearch) isMalformed() bool {
+	text := s.glob.String()
+	return text[0] == '.' || text[0] == '/' || strings.Contains(text, `\`) || s.holdsSeveral()
+}
+
+func (s calleeSearch) holdsSeveral() bool {
+	words := strings.FieldsFunc(sym.StripTypeArgs(s.glob.Text), func(c rune) bool { return strings.ContainsRune(" |;", c) })
+	return len(words) > 1 && !strings.Contains(s.glob.Text, "(")
+}
+
+// importPath returns the package that the glob spells before any wildcard.
+func (s calleeSearch) importPath() string {
+	start, _, _ := strings.Cut(s.glob.String(), "*")
+	dir, last := path.Split(start)
+	last, _, _ = strings.Cut(last, ".")
+	return strings.TrimSuffix(dir+last, "/")
+}
+
+// isElsewhere reports whether the glob has the full path of a package outside the
+// build list, as against a slip in the path of one inside.
+func (s calleeSearch) isElsewhere() bool {
+	importPath := s.importPath()
+	host, _, full := strings.Cut(s.glob.String(), "/")
+	if _, vacant := s.library.Vacant(importPath); !full || !strings.Contains(host, ".") || vacant || importPath == s.glob.String() {
+		return false
+	}
+	for u := range s.library.Importable(importPath) {
+		if _, edits := spell.Nearest(importPath, []string{u.Path}); edits <= 2 && path.Dir(u.Path) == path.Dir(importPath) && lastElement(importPath) == path.Base(importPath) {
+			return false
+		}
+	}
+	return true
+}
+
+// packages yields those whose functions the glob could name with their package.
+func (s calleeSearch) packages(yield func(policy.Package) bool) {
+	seen := map[string]bool{}
+	visit := func(u policy.Package) bool {
+		if seen[u.Path] || !mayHold(s.glob, u.Path) {
+			return true
+		}
+		seen[u.Path] = true
+		return yield(u)
+	}
+	for _, pkg := range s.prog.Packages {
+		// Bazel may have no source of it.
+		if len(pkg.Source.Files) > 0 && !visit(pkg.Package) {
+			return
+		}
+	}
+	if s.library == nil || !strings.ContainsAny(s.glob.String(), ".*") {
+		return
+	}
+	for u := range s.library.Importable(s.importPath()) {
+		if !visit(u) {
+			return
+		}
+	}
+}
+
+// filesOf yields the files of u on disk, and then as they were compiled, which an overlay can change.
+func (s calleeSearch) filesOf(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
+	return func(yield func(*source.Parsed) bool) {
+		if s.library != nil {
+			for f := range s.library.Outlines(u, wanted) {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+		for _, pkg := range s.prog.Packages {
+			if pkg.Path == u.Path {
+				for f := range pkg.Files(pkg.LinkPath, wanted) {
+					if !yield(f) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// files implements source.Files.
+func (s calleeSearch) files(importPath string, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
+	if s.library != nil {
+		for u := range s.library.Importable(importPath) {
+			if u.Path == importPath {
+				return s.filesOf(u, wanted)
+			}
+		}
+	}
+	return s.filesOf(policy.Package{Path: importPath}, wanted)
+}
+
+// names yields what u declares in the files that wanted accepts.
+func (s calleeSearch) names(u policy.Package, wanted func(src []byte) bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for f := range s.filesOf(u, wanted) {
+			var names []string
+			for _, d := range f.Funcs {
+				if !d.Test || s.glob.Exact() {
+					names = append(names, sym.PlainName(d.Name))
+				}
+			}
+			if s.values {
+				names = append(names, f.Values()...)
+			}
+			for _, name := range names {
+				if !yield(name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// declares reports whether the glob names something in u, after one of the qualifiers.
+func (s calleeSearch) declares(u policy.Package, qualifiers []string) bool {
+	// A closure goes by the function that holds it.
+	g, err := policy.NewGlob(sym.TrimClosure(strings.TrimSuffix(s.glob.String(), ".func*")), 0)
+	if err != nil {
+		return false
+	}
+	word := []byte(needle(g))
+	// The end of the glob may be the start of a function's name.
+	if typ, start, _ := strings.Cut(g.String()[strings.LastIndexByte(g.String(), '/')+1:], "."); len(word) == 0 && !strings.Contains(typ, "*") && strings.Count(start, ".") == 0 {
+		start, _, _ = strings.Cut(start, "*")
+		word = []byte(start)
+	}
+	for name := range s.names(u, func(src []byte) bool { return bytes.Contains(src, word) }) {
+		if slices.ContainsFunc(qualifiers, func(qualifier string) bool { return g.Match(qualifier + name) }) {
+			return true
+		}
+	}
+	for member := range membersNamed(s.glob, u.Path, qualifiers, s.files) {
+		if member.IsFunc || s.values {
+			return true
+		}
+	}
+	return false
+}
+
+// hint says what to write in place of a glob that names nothing.
+func (s calleeSearch) hint() string {
+	text := s.glob.String()
+	switch {
+	case s.holdsSeveral():
+		return `write each callee as an item of its own: ["a.F", "b.G"]`
+	case s.isMalformed():
+		return fmt.Sprintf("write an import path or its last element, and no folder: %q", path.Base(strings.ReplaceAll(text, `\`, "/")))
+	case !s.values && calleeSearch{s.judge, s.glob, s.homes, true}.exists():
+		return "machine code does not name what is called through an interface, field or variable: name the functions behind it, or require nodynamic"
+	}
+	if whole, err := policy.NewGlob(text+".*", 0); err == nil && s.glob.Exact() && (calleeSearch{s.judge, whole, s.homes, false}).isPlaced() {
+		return fmt.Sprintf("did you mean %q?", whole)
+	}
+	if name := s.spellings().Suggest(strings.TrimRight(text, "*")); name != "" {
+		return didYouMean(name)
+	}
+	return updateRule + "; a package outside the build list needs its full import path"
+}
+
+func (s calleeSearch) isPlaced() bool {
+	for u := range s.packages {
+		if s.declares(u, qualifiers(u.Path)) {
+			return true
+		}
+	}
+	return false
+}
+
+// spellings indexes the functions of the packages that the glob names. If it names
+// none, it takes the bare names, and what the glob would be with each package.
+func (s calleeSearch) spellings() *spell.Index {
+	var words []string
+	add := func(u policy.Package, qualifier string) {
+		for name := range s.names(u, func([]byte) bool { return true }) {
+			words = append(words, qualifier+name)
+		}
+	}
+	text, importPath := s.glob.String(), s.importPath()
+	for u := range s.packages {
+		if i := slices.IndexFunc(qualifiers(u.Path), func(q string) bool { return strings.HasPrefix(text, q) }); i >= 0 {
+			add(u, qualifiers(u.Path)[i])
+		}
+	}
+	if words != nil {
+		return spell.NewIndex(words)
+	}
+	for u := range s.homes {
+		add(u, "")
+	}
+	if rest := strings.TrimPrefix(text, importPath); s.library != nil && strings.HasPrefix(rest, ".") {
+		for u := range s.library.Importable("") {
+			for _, qualifier := range qualifiers(u.Path) {
+				if _, edits := spell.Nearest(importPath+".", []string{qualifier}); edits <= 2 {
+					add(u, qualifier)
+				}
+			}
+		}
+	}
+	return spell.NewIndex(words)
+}
