@@ -14,6 +14,8 @@ const Schema = 1
 type Package struct {
 	Schema int    `json:"schema"`
 	Path   string `json:"package"`
+	// ID is Path with the suffix of a test or PGO variant. It is set only in a file whose name is too short to hold that.
+	ID     string `json:"id,omitempty"`
 	Go     string `json:"go"`
 	GOOS   string `json:"goos"`
 	GOARCH string `json:"goarch"`

@@ -53,7 +53,7 @@ type entry struct {
 	// Directives is a digest of them, since a comment leaves the code as it was.
 	Directives   string   `json:",omitempty"`
 	NotInlinable []string `json:",omitempty"`
-	// ActionID is set where checks follow calls. HasEvidence says that the archive holds some.
+	// ActionID is set where checks follow calls, and for a dependency. HasEvidence says that the archive holds some.
 	ActionID    string `json:",omitempty"`
 	HasEvidence bool   `json:",omitempty"`
 }

@@ -210,11 +210,13 @@ func (g *gated) build(ctx context.Context, compiled *object.Archive) (*program.B
 func (g *gated) openImport(e *entry) (*object.Archive, error) {
 	if i := slices.Index(g.entry.Imports, e.Path); i >= 0 {
 		return object.Open(g.archives[i])
-	} else if e.ActionID == "" {
+	} else if e.ActionID == "" || !g.FollowCalls && !g.unit.Directives {
 		return nil, nil
 	}
 	name, err := findArchive(e.ActionID, g.call.WorkDir())
-	if err != nil {
+	if err != nil && !g.FollowCalls {
+		return nil, nil // Nothing has kept it within reach.
+	} else if err != nil {
 		return nil, fmt.Errorf("reading the import %s: %w", e.Path, err)
 	}
 	return object.Open(name)
@@ -240,8 +242,12 @@ func (g *gated) handOn() error {
 		}
 		g.entry.Directives = digest(directives)
 	}
-	if g.FollowCalls {
+	// The survey cannot see a directive in an overlay. A dependency seldom changes,
+	// so its importers lose nothing if it always says where it is.
+	if g.FollowCalls || !g.unit.Main {
 		g.entry.ActionID, _, _ = strings.Cut(g.call.Value("buildid"), "/")
+	}
+	if g.FollowCalls {
 		if g.entry.HasEvidence = g.unit.Has(output.Listing) || g.unit.Has(output.Messages); g.entry.HasEvidence {
 			if err := archive.Append(g.call.Archive(), archive.Evidence, g.unit.Evidence.Encode()); err != nil {
 				return err

@@ -28,6 +28,8 @@ type Library interface {
 	// that prefix starts with; if it has no slash, all of them. A module that is not
 	// on disk is a package with no Dir.
 	Importable(prefix string) iter.Seq[policy.Package]
+	// MainPackages yields those of the main modules, but for the folders that "./..." passes over.
+	MainPackages() iter.Seq[policy.Package]
 	// Outlines yields the files of u, under any build constraint, whose text wanted accepts.
 	Outlines(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed]
 	// Vacant returns the package that importPath would be in a main module, if there is none.

@@ -29,6 +29,8 @@ type judge struct {
 	// applied has the rules that when has left on for some package.
 	applied map[*policy.Rule]bool
 	skips   map[string]bool
+	// unused holds the results of staysGeneric.
+	unused map[source.Name]bool
 	// callees holds the results of calleeGlobs.
 	callees map[calleesKey][]policy.Glob
 	// directiveRule stands in for the rule of a directive.
@@ -56,7 +58,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
-		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, callees: map[calleesKey][]policy.Glob{},
+		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, unused: map[source.Name]bool{}, callees: map[calleesKey][]policy.Glob{},
 		gateOf: map[*policy.Rule]*Gate{}, uncountedKeys: map[baseline.Key]bool{},
 	}
 	for _, g := range gates {

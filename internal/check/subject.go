@@ -120,7 +120,7 @@ func (s *subject) judgeWithoutCode() {
 		s.outcome.skipped = true
 	case !d.Generic:
 		s.reportGap("there is no listing of it")
-	case s.j.prog.Whole:
+	case s.j.staysGeneric(s.home, d):
 		hint := "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration"
 		if instance, ok := s.home.Source.Instance(d); ok {
 			hint += ": var _ = " + instance

@@ -3,8 +3,11 @@ package factsfile
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -25,6 +28,10 @@ func Encode(w io.Writer, p *facts.Package) error {
 // Write stores p in dir, in a file named after id: the import path, with the go
 // command's suffix for a test or PGO variant.
 func Write(dir, id string, p *facts.Package) error {
+	if Name(id) != url.PathEscape(id)+".json" {
+		p = new(*p)
+		p.ID = id
+	}
 	var buf bytes.Buffer
 	if err := errors.Join(Encode(&buf, p), os.MkdirAll(dir, 0o777)); err != nil {
 		return err
@@ -33,7 +40,27 @@ func Write(dir, id string, p *facts.Package) error {
 }
 
 // Name returns the name of the file in which Write stores the package id.
-func Name(id string) string { return url.PathEscape(id) + ".json" }
+// One that a file system would refuse is cut, and ends in a hash.
+func Name(id string) string {
+	const longest, kept = 255, 100
+	name := url.PathEscape(id) + ".json"
+	if len(name) > longest {
+		return fmt.Sprintf("%s%s%.16x.json", name[:kept], cutMark, sha256.Sum256([]byte(id)))
+	}
+	return name
+}
+
+// cutMark is in no whole name, since PathEscape escapes it.
+const cutMark = ","
+
+// ID returns the id under which p was stored in the file name.
+func ID(name string, p *facts.Package) string {
+	id, err := url.PathUnescape(strings.TrimSuffix(name, ".json"))
+	if err != nil || !strings.HasPrefix(id, p.Path+" [") || p.ID != "" {
+		return cmp.Or(p.ID, p.Path)
+	}
+	return id
+}
 
 // Prune removes from dir the facts files of packages that are gone. It leaves
 // alone every file that Write did not make.
@@ -44,19 +71,23 @@ func Prune(dir string, gone func(path string) bool) error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		id, err := url.PathUnescape(strings.TrimSuffix(name, ".json"))
-		path, owner, isVariant := strings.Cut(strings.TrimSuffix(id, "]"), " [")
-		// A variant goes with the test or command that it was built for. An external test has no folder of its own.
-		owner = strings.TrimSuffix(owner, ".test")
-		stale := isVariant && gone(owner) || path != owner+"_test" && gone(path)
-		if err != nil || filepath.Ext(name) != ".json" || !stale {
+		// Most names tell enough to spare reading the file.
+		id, _ := url.PathUnescape(strings.TrimSuffix(name, ".json"))
+		if filepath.Ext(name) != ".json" || !strings.Contains(name, cutMark) && !isStale(id, gone) {
 			continue
 		}
-		if p, err := facts.ReadFile(filepath.Join(dir, name)); err == nil && p.Path == path {
+		if p, err := facts.ReadFile(filepath.Join(dir, name)); err == nil && Name(ID(name, p)) == name && isStale(ID(name, p), gone) {
 			if err := os.Remove(filepath.Join(dir, name)); err != nil && !os.IsNotExist(err) {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func isStale(id string, gone func(path string) bool) bool {
+	path, owner, isVariant := strings.Cut(strings.TrimSuffix(id, "]"), " [")
+	// A variant goes with the test or command that it was built for. An external test has no folder of its own.
+	owner = strings.TrimSuffix(owner, ".test")
+	return isVariant && gone(owner) || path != owner+"_test" && gone(path)
 }

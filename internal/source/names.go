@@ -74,6 +74,46 @@ func (f *Parsed) importsAs(name string) []string {
 	return others
 }
 
+// Imports reports whether f imports the package importPath.
+func (f *Parsed) Imports(importPath string) bool {
+	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return strings.Trim(spec.Path.Value, "\"`") == importPath })
+}
+
+// Mentions yields something for each declaration of f that has the identifier name
+// inside it: the generic function or type that it is part of, or else "".
+func (f *Parsed) Mentions(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		mentions := func(n ast.Node, declared *ast.Ident) bool {
+			for inner := range ast.Preorder(n) {
+				if ident, ok := inner.(*ast.Ident); ok && ident != declared && ident.Name == name {
+					return true
+				}
+			}
+			return false
+		}
+		for _, decl := range f.syntax.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok && mentions(decl, decl.Name) {
+				owner, generic := funcName(decl)
+				if owner, _, _ = strings.Cut(sym.PlainName(owner), "."); !generic {
+					owner = ""
+				}
+				if !yield(owner) {
+					return
+				}
+			}
+		}
+		for spec := range f.specs {
+			owner, declared := "", (*ast.Ident)(nil)
+			if spec, ok := spec.(*ast.TypeSpec); ok && spec.TypeParams != nil {
+				owner, declared = spec.Name.Name, spec.Name
+			}
+			if mentions(spec, declared) && !yield(owner) {
+				return
+			}
+		}
+	}
+}
+
 // A Name is a function, type or member, with the import path of its package.
 type Name struct{ Package, Name string }
 

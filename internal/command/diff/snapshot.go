@@ -5,7 +5,6 @@ package diff
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -82,11 +82,7 @@ func readDir(dir string) ([]Package, error) {
 		if err != nil {
 			return nil, err
 		}
-		id, err := url.PathUnescape(stem)
-		if err != nil || !strings.HasPrefix(id, pkg.Path+" [") {
-			id = pkg.Path
-		}
-		packages = append(packages, Package{ID: id, Package: pkg})
+		packages = append(packages, Package{ID: factsfile.ID(e.Name(), pkg), Package: pkg})
 	}
 	if len(packages) == 0 {
 		return nil, fmt.Errorf("%s has %w", dir, ErrNoFacts)

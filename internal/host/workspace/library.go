@@ -47,6 +47,15 @@ func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
 	}
 }
 
+// MainPackages implements check.Library.
+func (c *Catalog) MainPackages() iter.Seq[policy.Package] {
+	var packages []policy.Package
+	for _, m := range c.w.Modules {
+		packages = append(packages, c.packagesOf(m)...)
+	}
+	return slices.Values(packages)
+}
+
 func (c *Catalog) packagesOf(m Module) []policy.Package {
 	if m.Dir == "" {
 		return []policy.Package{{Path: m.Path}}

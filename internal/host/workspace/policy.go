@@ -46,7 +46,7 @@ func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
 	starts := []string{w.Cwd}
 	for _, m := range w.Modules {
 		starts = append(starts, m.Dir)
-		err := walkFolders(m.Dir, func(dir string, entries []fs.DirEntry) error {
+		err := walkFolders(m.Dir, passedOver, func(dir string, entries []fs.DirEntry) error {
 			// The file system decides whether letter case matters.
 			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), policy.FileName) }) {
 				look(dir)

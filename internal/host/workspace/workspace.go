@@ -191,7 +191,7 @@ func goFilesIn(dir string, entries []fs.DirEntry) (files []string) {
 
 // walk visits the packages of m in and below dir, as a "..." pattern does.
 func (m Module) walk(dir string, visit func(importPath, dir string, files []string) error) error {
-	return walkFolders(dir, func(dir string, entries []fs.DirEntry) error {
+	return walkFolders(dir, passedOver, func(dir string, entries []fs.DirEntry) error {
 		files := goFilesIn(dir, entries)
 		if len(files) == 0 {
 			return nil
@@ -201,8 +201,11 @@ func (m Module) walk(dir string, visit func(importPath, dir string, files []stri
 	})
 }
 
-// walkFolders visits dir, and the folders below it that a "..." pattern enters.
-func walkFolders(dir string, visit func(dir string, entries []fs.DirEntry) error) error {
+// passedOver reports whether a "..." pattern stays out of a folder.
+func passedOver(name string) bool { return isHidden(name) || name == "testdata" || name == "vendor" }
+
+// walkFolders visits dir and the folders below it, but for other modules and those that skip accepts.
+func walkFolders(dir string, skip func(name string) bool, visit func(dir string, entries []fs.DirEntry) error) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
@@ -215,10 +218,10 @@ func walkFolders(dir string, visit func(dir string, entries []fs.DirEntry) error
 	}
 	for _, e := range entries {
 		name := e.Name()
-		if !e.IsDir() || isHidden(name) || name == "testdata" || name == "vendor" || isFile(filepath.Join(dir, name, "go.mod")) {
+		if !e.IsDir() || skip(name) || isFile(filepath.Join(dir, name, "go.mod")) {
 			continue
 		}
-		if err := walkFolders(filepath.Join(dir, name), visit); err != nil {
+		if err := walkFolders(filepath.Join(dir, name), skip, visit); err != nil {
 			return err
 		}
 	}
@@ -243,12 +246,20 @@ func (w *Workspace) AnyPackage(accept func(dir string, files []string) bool) (bo
 	return false, nil
 }
 
-// MayFollowCalls reports whether a file of a main module may hold a directive that reads the code of callees.
-func (w *Workspace) MayFollowCalls() (bool, error) {
-	return w.AnyPackage(func(_ string, files []string) bool {
-		return slices.ContainsFunc(files, func(name string) bool {
-			src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
-			return check.MayFollowCalls(src)
+// MayFollowCalls reports whether a file of a main module may hold a directive that
+// reads the code of callees. A build can name or import a package in testdata too.
+func (w *Workspace) MayFollowCalls() (found bool, err error) {
+	for _, m := range w.Modules {
+		err := walkFolders(m.Dir, func(name string) bool { return found || name[0] == '.' || name == "vendor" }, func(dir string, entries []fs.DirEntry) error {
+			found = found || slices.ContainsFunc(goFilesIn(dir, entries), func(name string) bool {
+				src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
+				return check.MayFollowCalls(src)
+			})
+			return nil
 		})
-	})
+		if err != nil {
+			return false, err
+		}
+	}
+	return found, nil
 }
