@@ -54,7 +54,7 @@ func Parse(name string, data []byte, checks []Check) (*Policy, error) {
 
 // RuleKeys returns the keys that a rule can have.
 func RuleKeys(checks []Check) []string {
-	keys := []string{"name", "packages", "funcs", "exclude", "require", "level", "when", "in", "trust", "hot"}
+	keys := []string{"name", "packages", "funcs", "exclude", "require", "level", "when", "in", "deep", "trust", "hot"}
 	for _, c := range checks {
 		if c.Argument != NoArgument {
 			keys = append(keys, c.Name)
@@ -118,6 +118,8 @@ func (d *decoder) rule(table *value) *Rule {
 		d.fail(table, `the rule names no packages: add packages = ["./..."]`)
 	case r.InLoops && !slices.ContainsFunc(r.Terms, func(t Term) bool { return d.check(t.Check).OnStatements }):
 		d.fail(table, `in = "loops" has no effect on %s, which judges whole functions`, r.Terms[0].Check)
+	case r.Deep && !slices.ContainsFunc(r.Terms, func(t Term) bool { return d.check(t.Check).Deep }):
+		d.fail(table, "deep = true has no effect on %s, which is not a check of the sites in a callee", r.Terms[0].Check)
 	}
 	return r
 }
@@ -140,6 +142,8 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 		r.Level = Level(d.oneOf(v, string(Error), string(Warning)))
 	case "in":
 		r.InLoops = d.oneOf(v, "loops") == "loops"
+	case "deep":
+		r.Deep = d.bool(v)
 	case "when":
 		var err error
 		if r.When, err = parseWhen(d.string(v)); err != nil && v.kind == unstable.String {
@@ -251,6 +255,13 @@ func (d *decoder) string(v *value) string {
 		d.fail(v, "%s must be a string in quotes", describe(v))
 	}
 	return v.text
+}
+
+func (d *decoder) bool(v *value) bool {
+	if v.kind != unstable.Bool {
+		d.fail(v, "%s must be true or false, with no quotes", describe(v))
+	}
+	return v.text == "true"
 }
 
 func describe(v *value) string {

@@ -36,6 +36,8 @@ type Rule struct {
 	Level   Level
 	When    constraint.Expr
 	InLoops bool
+	// Deep extends the checks of sites to all that the functions call.
+	Deep bool
 	Trust   []Glob
 }
 
@@ -65,6 +67,8 @@ type Check struct {
 	// OnStatements marks a check of single sites, which a directive on a
 	// statement, or in = "loops", can narrow.
 	OnStatements bool
+	// Deep marks a check that covers callees, or that deep = true can extend to them.
+	Deep bool
 }
 
 // An Argument is the kind of value that a check takes as a key of a rule.
@@ -104,7 +108,7 @@ func (p *Policy) Covers(pkg Package) bool {
 func (p *Policy) Digest() [sha256.Size]byte {
 	var text []byte
 	for _, r := range p.Rules {
-		text = fmt.Appendf(text, "rule %q %q %q %q %q %v %v %q\n", r.Name, r.Packages, r.Funcs, r.Exclude, r.Level, r.When, r.InLoops, r.Trust)
+		text = fmt.Appendf(text, "rule %q %q %q %q %q %v %v %v %q\n", r.Name, r.Packages, r.Funcs, r.Exclude, r.Level, r.When, r.InLoops, r.Deep, r.Trust)
 		for _, t := range r.Terms {
 			text = fmt.Appendf(text, "%s %d %q %q\n", t.Check, t.Limit, t.Globs, t.Regexps)
 		}

@@ -265,6 +265,7 @@ func digest(directives []source.Directive) string {
 	var text []byte
 	for _, d := range directives {
 		if d.Func == nil {
+			text = fmt.Appendf(text, "%q %q", d.Method, d.Text)
 			continue
 		}
 		text = fmt.Appendf(text, "%q %q %v %v %v %v", d.Func.Name, d.Text, d.Gcassert, d.Loose, d.AfterProse, d.Target)

@@ -64,15 +64,17 @@ func (j *judge) judgeCallers(pkg *program.Package, codes []*program.Code) {
 			j.newSubject(pkg, home, d, c.Func(), doubt).reportGap(c.Machine().Unknown)
 		}
 		for _, site := range c.Sites() {
-			for _, a := range j.mustInline(pkg, site.Callee) {
-				if strings.HasSuffix(site.File, "_test.go") || neverInlines(site) {
-					continue
+			for _, callee := range append(site.Methods(), site.Callee) {
+				for _, a := range j.mustInline(pkg, callee) {
+					if strings.HasSuffix(site.File, "_test.go") || site.Callee != "" && neverInlines(site) {
+						continue
+					}
+					key := caller{a, c.Func(), d.Pos}
+					if subjects[key] == nil {
+						subjects[key] = j.newSubject(pkg, home, d, c.Func(), a)
+					}
+					subjects[key].atSite(site, subjects[key].callOfRemains(site, callee))
 				}
-				key := caller{a, c.Func(), d.Pos}
-				if subjects[key] == nil {
-					subjects[key] = j.newSubject(pkg, home, d, c.Func(), a)
-				}
-				subjects[key].atSite(site, subjects[key].callRemains(site))
 			}
 		}
 	}

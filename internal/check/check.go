@@ -30,6 +30,12 @@ type Check struct {
 	onClosures bool
 	// followsCalls marks a check that reads the code of callees, assembly included.
 	followsCalls bool
+	// onMethods marks a check that a directive can put on an interface's method.
+	onMethods bool
+	// shallow marks a check of statements that means nothing for their callees.
+	shallow bool
+	// promise and breach complete a sentence about a function, for a check of call trees.
+	promise, breach string
 	// needs is the evidence that every verdict takes, besides the object file.
 	needs output.Need
 	judge func(*subject)
@@ -64,7 +70,7 @@ func names() (list []string) {
 // Grammar returns what the parser of policies has to know of the checks.
 func Grammar() (checks []policy.Check) {
 	for _, c := range registry {
-		checks = append(checks, policy.Check{Name: c.Name, Argument: c.Argument, OnStatements: c.OnStatements})
+		checks = append(checks, policy.Check{Name: c.Name, Argument: c.Argument, OnStatements: c.OnStatements, Deep: c.goesDeep() || c.followsCalls})
 	}
 	return checks
 }

@@ -47,7 +47,7 @@ func parseDirective(d source.Directive) (directive, error) {
 	if d.Target == source.TargetNone {
 		return directive{}, fmt.Errorf("//gcgate:%s is misplaced: put it in a function's doc comment, or directly above or after a statement", first)
 	}
-	if strings.EqualFold(first, AllowCheck) {
+	if strings.EqualFold(first, AllowCheck) && d.Target != source.TargetMethod {
 		return parseAllow(rest)
 	}
 	text, _, _ = strings.Cut(text, " //")
@@ -59,6 +59,9 @@ func parseDirective(d source.Directive) (directive, error) {
 		}
 		if c := Named(term.Check); d.Target == source.TargetStatement && !c.OnStatements && (d.Closure == nil || !c.onClosures) {
 			return parsed, fmt.Errorf("%s judges a whole function, and this directive is on a statement", term.Check)
+		}
+		if d.Target == source.TargetMethod && !Named(term.Check).onMethods {
+			return parsed, fmt.Errorf("%s cannot be asserted of an interface's method: only %s and %s can", term.Check, noalloc, nogarbage)
 		}
 		parsed.terms = append(parsed.terms, term)
 	}

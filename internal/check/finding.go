@@ -83,6 +83,8 @@ type Result struct {
 	Summary  Summary
 	// Skips says, once each, why assertions were skipped.
 	Skips []string
+	// Trusted names what was taken on trust, and the func parameters that were left to callers.
+	Trusted []string
 	// NotInlinable are the symbols of the functions that were asserted to inline, and cannot.
 	NotInlinable []string
 }

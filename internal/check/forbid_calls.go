@@ -21,13 +21,18 @@ func init() {
 }
 
 func judgeForbidCalls(s *subject) {
-	f := forbidder{s, s.j.calleeGlobs(s.Globs, s.home)}
+	f := forbidder{s, s.j.calleeGlobs(s.Globs, s.from)}
 	if slices.ContainsFunc(s.Globs, func(g policy.Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
 		s.doubtUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !f.forbids(site.Callee) })
 	}
 	for site := range s.fn.Sites {
 		if !site.Shared && site.Callee != "" && !f.isInsideForbidden(site) {
 			f.judgeCall(site)
+		}
+		for _, method := range site.Methods() {
+			if f.forbids(method) {
+				f.report(site, "calls", method)
+			}
 		}
 	}
 	intrinsics := slices.ContainsFunc(sym.IntrinsicPackages, func(pkg string) bool {
@@ -54,7 +59,7 @@ type forbidder struct {
 }
 
 func (f forbidder) forbids(symbol string) bool {
-	return matchCallee(f.globs, symbol, f.home.LinkPath) || namesKind(f.globs, symbol)
+	return matchCallee(f.globs, symbol, f.from.LinkPath) || namesKind(f.globs, symbol)
 }
 
 // isInsideForbidden reports whether site is part of an inlined call that is reported as a whole.
@@ -87,7 +92,7 @@ func (f forbidder) judgeCall(site *program.Site) {
 
 func (f forbidder) report(site *program.Site, verb, callee string) {
 	message := f.decl.Name + " " + verb + " " + f.short(callee) + ", which is forbidden"
-	if !matchCallee(f.Globs, callee, f.home.LinkPath) {
+	if !matchCallee(f.Globs, callee, f.from.LinkPath) {
 		i := slices.IndexFunc(f.globs, func(g policy.Glob) bool { return forbidder{f.subject, []policy.Glob{g}}.forbids(callee) })
 		message += " as " + f.globs[i].Text
 	}

@@ -121,7 +121,7 @@ func (gs Gates) Needs(u *program.Unit) (need output.Need) {
 // does: a site is cold if it leads to a callee that can only panic.
 func (gs Gates) FollowsCalls() bool {
 	for _, r := range gs.rules {
-		if slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return Named(t.Check).followsCalls }) {
+		if slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return Named(t.Check).followsCalls || r.Deep }) {
 			return true
 		}
 	}

@@ -13,7 +13,7 @@ const inline = "inline"
 
 func init() {
 	register(&Check{
-		Name: inline, OnStatements: true, onClosures: true, judge: judgeInline,
+		Name: inline, OnStatements: true, onClosures: true, shallow: true, judge: judgeInline,
 		Summary: "the function is inlinable, and no direct call to it remains in the main module's non-test code",
 		Help: "Reported at the declaration if it cannot be inlined, else at each call that remains.\n" +
 			"Calls through an interface or a func value do not count.\n" +
@@ -83,6 +83,17 @@ func (s *subject) inlinedSomething() bool {
 		_, inlined := sym.InlinedCallee(m.Text)
 		return inlined && s.span.Contains(m.At)
 	})
+}
+
+// callOfRemains explains a call of callee, which the site makes by name or through a dictionary.
+func (s *subject) callOfRemains(site *program.Site, callee string) problem {
+	if callee == site.Callee {
+		return s.callRemains(site)
+	}
+	return problem{
+		message: "the call to " + s.short(callee) + " in " + s.decl.Name + " is not inlined: a method of a type parameter is called through a dictionary",
+		hint:    "write the function for the concrete type, or pass the method's work in some other way",
+	}
 }
 
 // callRemains explains a call that should have been inlined.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -38,6 +39,8 @@ type judge struct {
 	obligations   map[*program.Package]*obligations
 	concerned     map[*program.Package]bool
 	demanding     map[*program.Package]demands
+	budgets       map[*tree]*budget
+	trees         map[treeKey]*tree
 	searches      map[searchKey]*search
 	patterns      map[*regexp.Regexp]pattern
 	gateOf        map[*policy.Rule]*Gate
@@ -57,7 +60,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 		patterns:      map[*regexp.Regexp]pattern{},
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
-		demanding: map[*program.Package]demands{}, searches: map[searchKey]*search{},
+		demanding: map[*program.Package]demands{}, budgets: map[*tree]*budget{}, trees: map[treeKey]*tree{}, searches: map[searchKey]*search{},
 		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, unused: map[source.Name]bool{}, callees: map[calleesKey][]policy.Glob{},
 		gateOf: map[*policy.Rule]*Gate{}, uncountedKeys: map[baseline.Key]bool{},
 	}
@@ -114,8 +117,11 @@ func (j *judge) isConcerned(pkg *program.Package) bool {
 
 // demands are what a package, and those below it, ask of their importers.
 type demands struct {
-	// inlining says that a function must be inlined, and instances that a generic one has assertions.
-	inlining, instances bool
+	// inlining says that a function must be inlined, instances that a generic one has
+	// assertions, and contracts that a method of an interface has.
+	inlining, instances, contracts bool
+	// receivers are the types with a method that must be inlined, spelt as in symbols.
+	receivers []string
 }
 
 func (j *judge) demandsOf(pkg *program.Package) demands {
@@ -123,13 +129,19 @@ func (j *judge) demandsOf(pkg *program.Package) demands {
 	if known || pkg == nil {
 		return d
 	}
+	d.contracts = len(j.obligationsOf(pkg).contracts) > 0
 	for _, f := range j.obligationsOf(pkg).funcs {
-		d = demands{d.inlining || f.mustInline() != nil, d.instances || f.Generic && f.assertions != nil}
+		d.inlining, d.instances = d.inlining || f.mustInline() != nil, d.instances || f.Generic && f.assertions != nil
+		if typ, _, isMethod := strings.Cut(sym.PlainName(f.Name), "."); isMethod && f.mustInline() != nil {
+			d.receivers = append(d.receivers, sym.Join(pkg.LinkPath, typ))
+		}
 	}
 	for _, u := range pkg.Imports {
 		below := j.demandsOf(j.prog.Package(u))
-		d = demands{d.inlining || below.inlining, d.instances || below.instances}
+		d = demands{d.inlining || below.inlining, d.instances || below.instances, d.contracts || below.contracts, append(d.receivers, below.receivers...)}
 	}
+	slices.Sort(d.receivers)
+	d.receivers = slices.Compact(d.receivers)
 	j.demanding[pkg] = d
 	return d
 }
@@ -150,6 +162,7 @@ func (j *judge) judgePackage(pkg *program.Package) {
 	var callers []*program.Code
 	if asked.inlining && pkg.Main {
 		callers = pkg.Users(func(symbol string) bool { return j.mustInline(pkg, symbol) != nil })
+		callers = append(callers, slices.DeleteFunc(pkg.MayCallMethodsOf(asked.receivers), func(c *program.Code) bool { return slices.Contains(callers, c) })...)
 	}
 	if pkg.Unjudged != "" && (j.isConcerned(pkg) || funcs != nil || callers != nil) {
 		j.prog.Fail(&DebugBuildError{pkg.Path, pkg.Unjudged})
@@ -162,6 +175,9 @@ func (j *judge) judgePackage(pkg *program.Package) {
 	}
 	if asked.inlining && pkg.Main {
 		j.judgeCallers(pkg, callers)
+	}
+	if asked.contracts && pkg.Main {
+		j.judgeContracts(pkg)
 	}
 	if !j.prog.Whole {
 		j.prepareForImporters(pkg)

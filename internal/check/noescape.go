@@ -31,7 +31,9 @@ func judgeNoEscape(s *subject) {
 		if v.Moved {
 			verb = " is moved to the heap in "
 		}
-		s.atSite(site, problem{what: clip(v.What), message: clip(v.What) + verb + s.decl.Name, notes: s.flowNotes(v.Flow)})
+		p := s.flowOf(site)
+		p.what, p.message = clip(v.What), clip(v.What)+verb+s.decl.Name
+		s.atSite(site, p)
 	}
 	unallocated := map[source.Pos]bool{}
 	for _, v := range s.fn.Unallocated() {

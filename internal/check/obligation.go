@@ -26,6 +26,8 @@ type assertion struct {
 	// closure is set where the term is about a function literal as a whole.
 	closure *source.Node
 	outcome *outcome
+	// because says why it applies, where neither a rule nor a directive names the function.
+	because []Note
 }
 
 // An outcome is shared by the variants of a package, so that each assertion counts once.
@@ -59,6 +61,8 @@ type obligations struct {
 	byDecl map[*source.Func]*function
 	// byName is keyed by the plain name, "T.M".
 	byName map[string][]*function
+	// contracts are the directives on the methods of interfaces, by "T.M".
+	contracts map[string][]*contract
 	// dormant are the checks of the rules that when switched off.
 	dormant []string
 }
@@ -81,7 +85,7 @@ func (j *judge) obligationsOf(pkg *program.Package) *obligations {
 	if o := j.obligations[pkg]; o != nil {
 		return o
 	}
-	o := &obligations{byDecl: map[*source.Func]*function{}, byName: map[string][]*function{}}
+	o := &obligations{byDecl: map[*source.Func]*function{}, byName: map[string][]*function{}, contracts: map[string][]*contract{}}
 	j.obligations[pkg] = o
 	var rules []*policy.Rule
 	for g, r := range j.gates.rules {
@@ -97,7 +101,7 @@ func (j *judge) obligationsOf(pkg *program.Package) *obligations {
 		directives, err := pkg.Source.Directives()
 		j.prog.Fail(err)
 		for _, d := range directives {
-			j.applyDirective(o, d)
+			j.applyDirective(pkg, d)
 		}
 	}
 	return o
@@ -210,13 +214,19 @@ func excludes(r *policy.Rule, d *source.Func) bool {
 	return slices.ContainsFunc(r.Exclude, func(g policy.Glob) bool { return Selects(g, d) })
 }
 
-func (j *judge) applyDirective(o *obligations, d source.Directive) {
+func (j *judge) applyDirective(pkg *program.Package, d source.Directive) {
+	o := j.obligations[pkg]
 	parsed, err := parseDirective(d)
 	if err != nil {
 		j.prog.Fail(textfile.Errorf(j.locate(d.Pos).File, d.Line, "%v", err))
 		return
 	}
 	for _, t := range parsed.terms {
+		if d.Target == source.TargetMethod {
+			a := &assertion{Term: t, check: Named(t.Check), rule: j.directiveRule, named: true, outcome: outcomeIn(j.outcomes, outcomeKey{check: t.Check, directive: d.Pos})}
+			o.contracts[d.Method] = append(o.contracts[d.Method], &contract{a, pkg, d.Pos, d.Method})
+			continue
+		}
 		f, c := o.function(d.Func), Named(t.Check)
 		for i := range t.Globs {
 			t.Globs[i].Line = d.Line

@@ -178,3 +178,5 @@ func eachChain(t *testing.T, rules string, try func(*rand.Rand, *chain, *check.G
 		}
 	}
 }
+
+func (madeUpCode) Inliners(func(string) bool) []int { return nil }

@@ -5,184 +5,197 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
-	"github.com/gcgate/gcgate/policy"
 )
 
-// A risk is how bad a call is for noalloc.
-type risk int
-
-const (
-	safe risk = iota
-	// unknown is a call that cannot be followed.
-	unknown
-	allocates
-)
-
-// An edge is a call that noalloc has to account for.
-type edge struct {
-	*program.Site
-	// to is nil where the callee's code is not read; risk then says what it is.
-	to   *program.Code
-	risk risk
-}
-
-// A label is what a search knows of some code.
-type label struct {
-	edges []*edge
-	risk  risk
-	// worst is the first call on the way to the risk.
-	worst *edge
-	// causes are those of a call to it, once they are needed.
-	causes []cause
-}
-
-// A search finds allocation under one trust list.
+// A search finds the faults in a tree, and the shortest way to them.
 type search struct {
-	j     *judge
-	check *Check
-	trust []policy.Glob
-	// from is the package in which trust may give a bare name.
-	from   string
-	labels map[*program.Code]*label
+	*tree
+	// own returns a node's faults apart from its edges. It may be nil.
+	own func(*node) []*fault
+	// doubtsOnly passes over allocators.
+	doubtsOnly bool
+	labels     map[*node]*label
 }
 
-type searchKey struct {
-	check       *Check
-	trust, from string
+// A fault is a site that a check objects to, or a call that leads to one.
+type fault struct {
+	*edge
+	// said is set for a check that has its own words for it.
+	said *problem
 }
 
-func (j *judge) searchFor(check *Check, r *policy.Rule, from *program.Package) *search {
-	key := searchKey{check: check}
-	if len(r.Trust) > 0 {
-		key.trust, key.from = fmt.Sprintf("%q", r.Trust), from.LinkPath
+// A label is what a search knows of a node.
+type label struct {
+	faults []*fault
+	status Status
+	// worst starts a shortest way to a fault of that status.
+	worst *fault
+	// cause is the end of that way, once it is needed.
+	cause   *fault
+	callers []link
+	// These are worked out when a finding first needs them.
+	account *account
+	causes  []cause
+}
+
+type link struct {
+	from *label
+	*fault
+}
+
+func (s *search) statusOf(f *fault) Status {
+	switch {
+	case f.to != nil:
+		return s.labels[f.to].status
+	case f.doubt != nil || f.said != nil && f.said.status == Unproven:
+		return Unproven
 	}
-	if j.searches[key] == nil {
-		j.searches[key] = &search{j, check, r.Trust, key.from, map[*program.Code]*label{}}
-	}
-	return j.searches[key]
+	return Violated
 }
 
-// edgesOf returns c's calls, but for the harmless, the trusted, and those on the way to a panic.
-func (s *search) edgesOf(c *program.Code) (edges []*edge) {
-	for _, site := range c.Sites() {
-		if !site.IsCall() || site.Role == sym.Harmless || s.trusts(site) {
-			continue
-		}
-		e := &edge{Site: site, risk: unknown}
-		if site.Kind == program.Alloc {
-			e.risk = allocates
-		} else if site.Role == sym.Ordinary || c.Package.LinkPath == "runtime" {
-			e.to = site.Target()
-		}
-		// The standard library's assembly calls into the innards of the runtime.
-		if c.Assembly && c.Package.Std && e.to == nil && e.risk == unknown || site.Doomed() {
-			continue
-		}
-		edges = append(edges, e)
-	}
-	return edges
-}
-
-func (s *search) trusts(site *program.Site) bool {
-	return len(s.trust) > 0 && (matchCallee(s.trust, site.Callee, s.from) ||
-		slices.ContainsFunc(site.Callees(), func(f program.Frame) bool { return matchCallee(s.trust, f.Symbol, s.from) }))
-}
-
-func (s *search) riskOf(e *edge) risk {
-	if e.to == nil {
-		return e.risk
-	}
-	return s.labels[e.to].risk
-}
-
-// label works out the risk of c and all that it reaches. Recursion needs no
-// care: risks only rise, so a few rounds settle them.
-func (s *search) label(c *program.Code) *label {
+// label works out the faults of n and of all that it reaches.
+func (s *search) label(n *node) *label {
 	var found []*label
-	s.explore(c, &found)
-	for changed := true; changed; {
-		changed = false
-		for _, l := range found {
-			for _, e := range l.edges {
-				if risk := s.riskOf(e); risk > l.risk && !s.excused(e.Site) {
-					l.risk, l.worst, changed = risk, e, true
+	s.explore(n, &found)
+	for _, status := range []Status{Violated, Unproven} {
+		var work []*label
+		raise := func(l *label, f *fault) {
+			if l.status == "" && s.statusOf(f) == status && !s.excused(f) {
+				l.status, l.worst, work = status, f, append(work, l)
+			}
+		}
+		for _, calls := range []bool{false, true} {
+			for _, l := range found {
+				for _, f := range l.faults {
+					if calls == (f.to != nil) {
+						raise(l, f)
+					}
 				}
 			}
 		}
+		for ; len(work) > 0; work = work[1:] {
+			for _, caller := range work[0].callers {
+				raise(caller.from, caller.fault)
+			}
+		}
 	}
-	// Mark the allows that the loop above had no need to consult.
+	// This also marks the allows that the loops above had no need to consult.
 	for _, l := range found {
-		l.edges = slices.DeleteFunc(l.edges, func(e *edge) bool { return s.riskOf(e) == safe || s.excused(e.Site) })
+		l.faults, l.callers = slices.DeleteFunc(l.faults, func(f *fault) bool { return s.statusOf(f) == "" || s.excused(f) }), nil
 	}
-	return s.labels[c]
-}
-
-func (s *search) excused(site *program.Site) bool {
-	if s.j.placeAllocation(site, s.check, s.trust) && s.j.excused(s.check, site) {
-		return true
-	}
-	if !strings.HasPrefix(site.Callee, "runtime.moveSlice") {
-		return false
-	}
-	// It moves what was appended in a buffer on the stack, and stands wherever the slice is handed on.
-	appends := slices.DeleteFunc(slices.Clone(site.Code.Sites()), func(other *program.Site) bool { return !strings.HasPrefix(other.Callee, "runtime.growslice") })
-	return len(appends) > 0 && !slices.ContainsFunc(appends, func(other *program.Site) bool { return !s.trusts(other) && !s.j.excused(s.check, other) })
+	return s.labels[n]
 }
 
 // explore appends the labels that are new to the search, callees first.
-func (s *search) explore(c *program.Code, found *[]*label) {
-	if s.labels[c] != nil {
+func (s *search) explore(n *node, found *[]*label) {
+	if s.labels[n] != nil {
 		return
 	}
-	l := &label{edges: s.edgesOf(c)}
-	if s.labels[c] = l; !c.Understood() {
-		l.risk = unknown
+	l := new(label)
+	if s.labels[n] = l; s.own != nil {
+		l.faults = s.own(n)
 	}
-	for _, e := range l.edges {
-		if e.to != nil {
+	for _, e := range s.edgesOf(n) {
+		if f := (&fault{edge: e}); e.to != nil {
 			s.explore(e.to, found)
+			l.faults, s.labels[e.to].callers = append(l.faults, f), append(s.labels[e.to].callers, link{l, f})
+		} else if (!s.doubtsOnly || e.doubt != nil) && (!s.inLoops || n.looped || e.repeated || mayRepeat(e.Site)) {
+			l.faults = append(l.faults, f)
 		}
 	}
+	s.j.noteTrust(n)
 	*found = append(*found, l)
 }
 
-// causesOf returns the risks that a call leads to, so that a baseline does not excuse
-// a new one beside an old one. A call into other people's code counts as one.
-func (s *search) causesOf(first *edge) []cause {
-	isOpen := func(e *edge) bool { return e.to != nil && (e.to.Package.Main || s.j.isConcerned(e.to.Package)) }
-	if !isOpen(first) {
-		return nil
+func (s *search) excused(f *fault) bool { return f.said == nil && s.tree.excused(f.Site) }
+
+func (t *tree) excused(site *program.Site) bool {
+	// What may allocate may make garbage.
+	if t.check.Name == nogarbage && t.excusedFrom(Named(noalloc), site) {
+		return true
 	}
-	top := s.labels[first.to]
-	if top.causes != nil {
-		return top.causes
+	return t.excusedFrom(t.check, site)
+}
+
+func (t *tree) excusedFrom(check *Check, site *program.Site) bool {
+	if t.j.placeAllocation(site, check, t.trust) && t.j.excused(check, site) {
+		return true
 	}
-	// Frequencies only rise, so recursion ends.
-	often, order := map[*label]program.Frequency{top: program.Always}, []*label{top}
-	for work := []*label{top}; len(work) > 0; work = work[1:] {
-		for _, e := range work[0].edges {
-			if !isOpen(e) {
-				continue
-			}
-			callee, frequency := s.labels[e.to], compare.Through(often[work[0]], e.Frequency())
-			before, seen := often[callee]
-			if !seen {
-				order = append(order, callee)
-			}
-			if !seen || frequency > before {
-				often[callee], work = frequency, append(work, callee)
+	if !isMove(site) {
+		return false
+	}
+	appends := slices.DeleteFunc(slices.Clone(site.Code.Sites()), func(other *program.Site) bool { return !strings.HasPrefix(other.Callee, "runtime.growslice") })
+	return len(appends) > 0 && !slices.ContainsFunc(appends, func(other *program.Site) bool {
+		return !t.trusts(other.Callee) && !slices.ContainsFunc(other.Callees(), func(f program.Frame) bool { return t.trusts(f.Symbol) }) && !t.j.excused(check, other)
+	})
+}
+
+func (j *judge) noteTrust(n *node) {
+	for _, name := range n.trusted {
+		if !strings.HasPrefix(name, suppliedMark) {
+			name = sym.ShortName(name, "")
+		}
+		if i, known := slices.BinarySearch(j.result.Trusted, name); !known {
+			j.result.Trusted = slices.Insert(j.result.Trusted, i, name)
+		}
+	}
+}
+
+// searchKey tells apart the searches of one tree. term spells the argument of a check that has one.
+type searchKey struct {
+	*tree
+	term string
+}
+
+func (s *subject) search(q question, own func(*tree, *node) []*fault) *search {
+	key := searchKey{s.tree(q), fmt.Sprintf("%d %q %q", s.Limit, s.Globs, s.Regexps)}
+	if own != nil {
+		key.term += fmt.Sprintf("%s %p", s.pkg.ID, s.rule)
+	}
+	if s.j.searches[key] == nil {
+		made := &search{tree: key.tree, labels: map[*node]*label{}}
+		if s.j.searches[key] = made; own != nil {
+			made.own = func(n *node) []*fault { return own(key.tree, n) }
+		}
+	}
+	return s.j.searches[key]
+}
+
+// eachFault visits the faults of the subject's own code.
+func (s *subject) eachFault(search *search, visit func(*fault)) {
+	visited := map[*node]bool{}
+	for work := search.roots(s.codes()); len(work) > 0; work = work[1:] {
+		if visited[work[0]] {
+			continue
+		}
+		visited[work[0]] = true
+		for _, f := range search.label(work[0]).faults {
+			// Where the whole function is judged, a fault in its own closure is
+			// reported there, and one in itself need not be reported twice.
+			if f.to != nil && s.span == nil && slices.Contains(s.codes(), f.to.code) {
+				work = append(work, f.to)
+			} else {
+				visit(f)
 			}
 		}
 	}
-	for _, l := range order {
-		for _, e := range l.edges {
-			if !isOpen(e) {
-				top.causes = append(top.causes, cause{e.Site, compare.Through(often[l], e.Frequency()), s.riskOf(e) != allocates})
+}
+
+// reportFaults reports those that are not in the check's own words: it has reported them itself.
+func (s *subject) reportFaults(search *search) {
+	type key struct {
+		*program.Site
+		message string
+	}
+	seen := map[key]bool{}
+	s.eachFault(search, func(f *fault) {
+		if f.said == nil {
+			if p := s.explain(search, f); !seen[key{f.Site, p.message}] {
+				seen[key{f.Site, p.message}], p.repeats = true, true
+				s.atSite(f.Site, p)
 			}
 		}
-	}
-	return top.causes
+	})
 }

@@ -71,6 +71,9 @@ func (s *subject) limitToTargets(targets string) string {
 // atTerm reports that the assertion cannot be judged as it is written. For a rule
 // that is one finding in the policy, however many functions it selects.
 func (s *subject) atTerm(message, hint string) {
+	if s.callee != nil {
+		return // The function of the rule has reported it.
+	}
 	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, Violated, Unproven)
 	if s.rule == s.j.directiveRule {
 		s.add(s.scopePos(), problem{status: Unproven, final: true, message: message, hint: hint})

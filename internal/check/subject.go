@@ -22,12 +22,16 @@ type subject struct {
 	decl      *source.Func
 	// fn is nil where there is no Go code.
 	fn *program.Func
+	// from is the package in which the assertion may give a callee a bare name.
+	from *program.Package
+	// callee is set where a deep rule has led to the code.
+	callee *callee
 	// reported holds the subject's own reports.
 	reported map[findingKey]*report
 }
 
 func (j *judge) newSubject(pkg, home *program.Package, d *source.Func, fn *program.Func, a *assertion) *subject {
-	return &subject{assertion: a, j: j, pkg: pkg, home: home, decl: d, fn: fn}
+	return &subject{assertion: a, j: j, pkg: pkg, home: home, decl: d, fn: fn, from: home}
 }
 
 // A problem is what a check has to say about one place.
@@ -45,6 +49,8 @@ type problem struct {
 	weight weight
 	// causes, if it returns any, has the sites in callees that the baseline counts instead.
 	causes func() []cause
+	// repeats says that in = "loops" has been applied already.
+	repeats bool
 	// final marks a problem that no baseline excuses.
 	final bool
 	// wishes are the evidence that would explain it better. Only a failure pays for that.
@@ -72,7 +78,9 @@ func (s *subject) judge() {
 	} else if gap, ok := s.fn.Gap(doubts...); ok {
 		s.reportGap(gap.Text)
 	} else if s.need(s.check.needs) {
-		s.check.judge(s)
+		if s.check.judge(s); s.isDeep() {
+			s.judgeDeep()
+		}
 	}
 }
 
@@ -83,6 +91,13 @@ func (s *subject) need(evidence output.Need) bool {
 		doubts = []facts.GapKind{facts.GapVerdict, facts.GapMessage}
 	} else if evidence&output.Verdicts != 0 {
 		doubts = []facts.GapKind{facts.GapVerdict}
+	}
+	if evidence != 0 && s.callee != nil && s.callee.sealed {
+		s.add(s.decl.Pos, problem{
+			status: Unproven, message: s.Check + " needs the compiler's output for " + s.decl.Name + ", which is in another package",
+			hint: "give that package a rule of its own, and trust the function in this one",
+		})
+		return false
 	}
 	gap, doubtful := s.fn.Gap(doubts...)
 	if !s.pkg.Want(evidence) {
@@ -167,12 +182,24 @@ func (s *subject) atDecl(p problem) {
 // counts reports whether a site is in the assertion's scope and not excused.
 // It returns the position to report.
 func (s *subject) counts(site *program.Site) (source.Pos, bool) {
+	if s.rule.InLoops && !mayRepeat(site) {
+		return site.Pos, false
+	}
+	return s.countsAnywhere(site)
+}
+
+// mayRepeat reports whether in = "loops" covers a site. The control flow cannot place a call that may never return.
+func mayRepeat(site *program.Site) bool {
+	return site.InLoop() || site.Role == sym.UnknownRuntime && !site.GoesOn()
+}
+
+func (s *subject) countsAnywhere(site *program.Site) (source.Pos, bool) {
 	placed := s.j.placeAllocation(site, s.check, s.rule.Trust)
 	// The allocation may also be of a variable in the statement.
 	if s.span != nil && site.MayBeShared() && site.Line < s.span[0].From && !s.need(output.Messages) {
 		return site.Pos, false
 	}
-	pos, ok := s.inScope(site)
+	pos, ok := s.inSpan(site)
 	return pos, ok && !(placed && s.j.excused(s.check, site))
 }
 
@@ -180,17 +207,24 @@ func (s *subject) counts(site *program.Site) (source.Pos, bool) {
 func (s *subject) atSite(site *program.Site, p problem) {
 	if site.Code.Assembly {
 		s.atDecl(p)
-	} else if pos, ok := s.counts(site); ok {
+	} else if s.rule.InLoops && !p.repeats && !mayRepeat(site) {
+		return
+	} else if pos, ok := s.countsAnywhere(site); ok {
+		if s.callee != nil {
+			s.callee.add(site, p)
+			return
+		}
 		p.site, p.notes = site, append(s.j.inlineNotes(site), p.notes...)
 		s.add(pos, p)
 	}
 }
 
 func (s *subject) inScope(site *program.Site) (source.Pos, bool) {
-	// The control flow cannot place a call that may never return.
-	if s.rule.InLoops && !site.InLoop() && (site.Role != sym.UnknownRuntime || site.GoesOn()) {
-		return site.Pos, false
-	}
+	pos, ok := s.inSpan(site)
+	return pos, ok && (!s.rule.InLoops || mayRepeat(site))
+}
+
+func (s *subject) inSpan(site *program.Site) (source.Pos, bool) {
 	if s.span == nil || s.span.Contains(site.Pos) {
 		return site.Pos, true
 	}
@@ -221,11 +255,15 @@ func (s *subject) limit(value int, what string, p problem) {
 
 // add records a finding. Equal ones of one subject are reported once.
 func (s *subject) add(pos source.Pos, p problem) {
+	if s.callee != nil {
+		s.callee.add(s.callee.code.AsSite(pos), p)
+		return
+	}
 	s.outcome.failed = true
 	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), decl: s.decl, wishes: p.wishes, Finding: Finding{
 		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
 		Package: s.home.Path, Func: s.decl.Name, Location: s.j.locate(cmp.Or(pos, s.decl.Pos)),
-		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: p.notes, excess: p.excess,
+		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: slices.Concat(p.notes, s.because), excess: p.excess,
 	}}
 	if s.fn != nil && s.decl.Generic {
 		r.instance, r.Shapes = s.fn.Main.Symbol, []string{s.fn.Shape()}
@@ -252,7 +290,9 @@ func (s *subject) add(pos source.Pos, p problem) {
 func (s *subject) short(symbol string) string { return sym.ShortName(symbol, s.home.LinkPath) }
 
 // describe says what a call site does.
-func (s *subject) describe(site *program.Site) string {
+func (s *subject) describe(site *program.Site) string { return describeCall(site, s.short) }
+
+func describeCall(site *program.Site, short func(symbol string) string) string {
 	switch {
 	case site.Deferred && site.Callee == "":
 		return "defers a call through a func value"
@@ -261,7 +301,7 @@ func (s *subject) describe(site *program.Site) string {
 	case site.Callee == "":
 		return "calls through an interface or func value"
 	}
-	return "calls " + s.short(site.Callee)
+	return "calls " + short(site.Callee)
 }
 
 func (s *subject) flowNotes(flow []program.FlowStep) (notes []Note) {

@@ -18,7 +18,8 @@ func writeJSON(out *bytes.Buffer, v verdict) error {
 		Findings []check.Finding `json:"findings"`
 		Summary  check.Summary   `json:"summary"`
 		Skips    []string        `json:"skips,omitempty"`
-	}{facts.Schema, v.Findings, v.Summary, v.Skips})
+		Trusted  []string        `json:"trusted,omitempty"`
+	}{facts.Schema, v.Findings, v.Summary, v.Skips, v.Trusted})
 }
 
 func encodeJSON(out *bytes.Buffer, value any) error {

@@ -53,7 +53,7 @@ func writeText(out *bytes.Buffer, v verdict) error {
 }
 
 func writeFindings(out *bytes.Buffer, v verdict) {
-	hints := newHints(v.Findings)
+	hints, printed := newHints(v.Findings), map[string]bool{}
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		text, color := statement(f), red
@@ -64,7 +64,7 @@ func writeFindings(out *bytes.Buffer, v verdict) {
 			fmt.Fprintf(out, "%s: ", v.paint(bold, v.localPlace(f.Location)))
 		}
 		fmt.Fprintf(out, "%s %s\n", v.paint(color, text), v.paint(faint, "("+origin(f)+")"))
-		for _, note := range notes(f, v.localPlace) {
+		for _, note := range withoutRepeats(f, notes(f, v.localPlace), printed) {
 			fmt.Fprintf(out, "    %s\n", EscapeText(note))
 		}
 		if hint := hints.next(f); hint != "" {
@@ -73,12 +73,33 @@ func writeFindings(out *bytes.Buffer, v verdict) {
 	}
 }
 
+// withoutRepeats shortens each run of a finding's notes that an earlier finding has printed to its first line.
+func withoutRepeats(f *check.Finding, notes []string, printed map[string]bool) (lines []string) {
+	for i := 0; i < len(notes); {
+		run := 0
+		for i+run < len(notes) && printed[notes[i+run]] && f.Related[i+run].File != "" {
+			run++
+		}
+		if lines = append(lines, notes[i]); run > 1 {
+			lines[len(lines)-1] += ", and on as above"
+		}
+		i += max(run, 1)
+	}
+	for _, note := range notes {
+		printed[note] = true
+	}
+	return lines
+}
+
 func writeSummary(out *bytes.Buffer, v verdict) {
 	for _, why := range v.Skips {
 		fmt.Fprintln(out, v.paint(faint, "skipped: "+why))
 	}
 	if n := v.Summary.Unused; n > 0 {
 		fmt.Fprintln(out, v.paint(yellow, Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed"))
+	}
+	if len(v.Trusted) > 0 {
+		fmt.Fprintln(out, v.paint(faint, "taken on trust: "+strings.Join(v.Trusted, ", ")))
 	}
 	color := green
 	if v.Failed() {

@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
@@ -57,6 +58,7 @@ type Unit struct {
 	objectRead bool
 	decoded    map[int]*code.Func
 	inlined    map[string]bool
+	declared   *flow.Package
 }
 
 // Has reports whether the evidence is at hand.
@@ -102,6 +104,8 @@ type Build struct {
 	Fetch func([]Request) error
 	// Weigh returns a breakdown for each request, or nil where it cannot get one. It may be nil.
 	Weigh func([]CostRequest) ([]*cost.Breakdown, error)
+
+	world *flow.World
 }
 
 // Settle calls read until it wants no evidence that can still be had. Each round

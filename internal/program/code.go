@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,8 +27,10 @@ type Code struct {
 	writer  *writer
 	graph   *graph
 	// emitted has a site for each instruction of interest, and sites has the same as the author sees them.
-	emitted, sites []*Site
-	repeats        answer
+	emitted, sites    []*Site
+	bodies            []*Site
+	repeats, recovers answer
+	failing           *Reading
 }
 
 // An answer is a yes or no that is worked out once.
@@ -208,4 +211,27 @@ func (f *Func) closureName(name string) string {
 		suffix = name[len(own):] // f is numbered itself, as "init.0" is.
 	}
 	return f.Decl.Name + suffix
+}
+
+// Alone returns c as a function by itself, with no closures. Code that nobody wrote gets a declaration with only a name.
+func (c *Code) Alone() *Func {
+	f := &Func{Home: c.Package, Package: c.Package, Main: c, codes: []*Code{c}}
+	if whole := c.Func(); whole != nil {
+		f.Decl, f.Home, f.whole = whole.Decl, whole.Home, whole
+	} else {
+		f.Decl = source.Named(c.Name(), c.Pos)
+	}
+	return f
+}
+
+// AsSite returns a site that stands for c as a whole, at pos or else at its start.
+func (c *Code) AsSite(pos source.Pos) *Site {
+	return &Site{Code: c, Pos: cmp.Or(pos, c.Pos), Stack: []Frame{c.Entry()}, point: -1}
+}
+
+// Stack returns the bytes of stack that a call of c takes for itself.
+func (c *Code) Stack() int {
+	// A call takes at most two words besides the frame, and on x86 only its return address.
+	linkage := map[string]int{"amd64": 8, "386": 4}[c.Package.Toolchain().GOARCH]
+	return c.Frame + cmp.Or(linkage, 16)
 }

@@ -112,19 +112,30 @@ func runsOneOf(statements, rest []*Site) bool {
 
 // Recovers reports whether a call that c defers may stop a panic.
 func (c *Code) Recovers() bool {
-	return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s) })
+	if c.recovers == notAsked {
+		if c.recovers = no; slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, true) }) {
+			c.recovers = yes
+		}
+	}
+	return c.recovers == yes
 }
 
-func callsRecover(call *Site) bool {
+// SurelyRecovers reports whether c defers a function that is seen to call recover.
+func (c *Code) SurelyRecovers() bool {
+	return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, false) })
+}
+
+// callsRecover gives the answer unknown for a call through a func value.
+func callsRecover(call *Site, unknown bool) bool {
 	if call.Role != sym.Ordinary {
 		return false
 	}
 	target := call.Target()
 	if target == nil {
-		return call.Callee == ""
+		return call.Callee == "" && unknown
 	}
 	return slices.ContainsFunc(target.Sites(), func(s *Site) bool {
-		return s.Callee == "runtime.gorecover" || sym.IsDeferWrapper(call.Callee) && !sym.IsDeferWrapper(s.Callee) && callsRecover(s)
+		return s.Callee == "runtime.gorecover" || sym.IsDeferWrapper(call.Callee) && !sym.IsDeferWrapper(s.Callee) && callsRecover(s, unknown)
 	})
 }
 

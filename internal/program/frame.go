@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -137,4 +138,13 @@ func callees(stack []Frame) []Frame {
 		}
 	}
 	return frames
+}
+
+// Home returns the package in which f is written, or else the one that compiled it.
+func (f Frame) Home() *Package {
+	if home := f.in.amongVariants(f.in.Program.byDir[path.Dir(f.File)]); home != nil {
+		return home
+	}
+	linkPath, _ := sym.Split(f.Symbol)
+	return cmp.Or(f.in.Lookup(linkPath), f.in)
 }

@@ -15,7 +15,7 @@ type Frequency uint8
 
 // The frequencies, from the rarest.
 const (
-	// Cold is only on the way to a panic.
+	// Cold is only on the way to a panic, or to the return of an error.
 	Cold Frequency = iota
 	// Branch is in some calls, and Always in every call that succeeds.
 	Branch
@@ -31,7 +31,7 @@ func (f Frequency) String() string { return [...]string{"cold", "branch", "alway
 func (s *Site) Frequency() Frequency {
 	g, points := s.Code.flowGraph(), s.guards()
 	switch {
-	case len(points) > 0 && !slices.ContainsFunc(points, func(i int) bool { return !s.Code.isDoomed(i) }):
+	case len(points) > 0 && !slices.ContainsFunc(points, func(i int) bool { return !s.Code.isDoomed(i) }) || s.Code.onErrorPath(s.Stack):
 		return Cold
 	case s.before && g.points[g.pastJumps(s.point)].stops:
 		return Cold
@@ -39,7 +39,9 @@ func (s *Site) Frequency() Frequency {
 		return Loop
 	}
 	if g.always == nil {
-		g.always = g.unavoidable(func(i int) bool { return g.points[i].exit && !s.Code.isDoomed(i) })
+		g.always = g.unavoidable(func(i int) bool {
+			return g.points[i].exit && !s.Code.isDoomed(i) && !s.Code.onErrorPath(s.Code.StackAt(g.points[i].pc))
+		})
 	}
 	if s.before && s.PC < g.entriesOf(s.point).first {
 		return Branch
@@ -198,12 +200,18 @@ func (c *Code) doomedPoints() []bool {
 		return nil
 	}
 	isPanic := func(i int) bool { return panics[i] }
-	returns := g.reaching(func(i int) bool { return g.points[i].exit }, isPanic)
 	// A loop that never ends is no way to a panic, though it has no other exit.
-	lives := g.reaching(func(i int) bool { return returns[i] || g.cyclic[i] && c.mayNeverEnd(i) }, isPanic)
+	lives := g.reaching(func(i int) bool { return g.points[i].exit || g.cyclic[i] && c.mayNeverEnd(i) }, isPanic)
 	doomed := g.reaching(isPanic, isPanic)
 	for i := range doomed {
 		doomed[i] = doomed[i] && !lives[i]
+	}
+	// A loop in the branch that panics words the message. Any other does the function's work.
+	for i, always := 1, doomed[0]; i < len(doomed); i++ {
+		if doomed[i] && g.cyclic[i] {
+			d, _ := c.Decl()
+			doomed[i] = !always && d != nil && !d.AlwaysLoopsAt(ownLine(c.StackAt(g.points[i].pc)))
+		}
 	}
 	return doomed
 }
@@ -229,7 +237,7 @@ func neverReturns(c *Code) bool {
 }
 
 // mayNeverEnd reports whether a point on a cycle waits on a channel, or closes a
-// loop that has no condition.
+// loop that does not count its turns.
 func (c *Code) mayNeverEnd(i int) bool {
 	op := c.flowGraph().points[i].op
 	switch {

@@ -22,6 +22,8 @@ type Func struct {
 
 	codes []*Code
 	said  *said
+	// whole is set where this is one Code of that, alone.
+	whole *Func
 }
 
 // Codes returns Main, and the closures that have code which can run: literals,

@@ -110,6 +110,9 @@ type said struct {
 
 // messages joins the messages that are at hand to f and its sites.
 func (f *Func) messages() *said {
+	if f.whole != nil {
+		return f.whole.messages()
+	}
 	if f.said != nil {
 		return f.said
 	}

@@ -24,6 +24,8 @@ const (
 	TargetStatement
 	// TargetLine is gcassert's scope: the first line of a node.
 	TargetLine
+	// TargetMethod is a method of an interface type.
+	TargetMethod
 )
 
 // A Directive is a comment that may be meant for gcgate, not yet interpreted.
@@ -39,9 +41,10 @@ type Directive struct {
 	// Misspelt is what stands in place of "gcgate:", if not that.
 	Misspelt string
 	Target   Target
-	// Func is nil for TargetNone.
-	Func *Func
-	Span Span
+	// Func is nil for TargetNone, and for TargetMethod, whose name "T.M" is Method.
+	Func   *Func
+	Method string
+	Span   Span
 	// Closure is the function literal that the statement defines, if any.
 	Closure *Node
 }
@@ -222,6 +225,10 @@ func (r *reader) attach(d *Directive, tree *ast.File, group *ast.CommentGroup, c
 	line := r.line(c.Pos())
 	trailing := !r.startsLine(c.Pos())
 	inside := r.holder(c.Pos())
+	if d.Method = interfaceMethod(tree, group); d.Method != "" {
+		d.Target = TargetMethod
+		return
+	}
 	switch {
 	case trailing && r.startingOn(line) != nil:
 		d.Func, d.Target = r.startingOn(line), TargetFunc
@@ -247,6 +254,28 @@ func (r *reader) attach(d *Directive, tree *ast.File, group *ast.CommentGroup, c
 			d.Target = TargetFunc
 		}
 	}
+}
+
+// interfaceMethod returns the "T.M" that a comment stands above or after, or "".
+func interfaceMethod(tree *ast.File, group *ast.CommentGroup) string {
+	i := sort.Search(len(tree.Decls), func(i int) bool { return tree.Decls[i].End() > group.Pos() })
+	if i == len(tree.Decls) {
+		return ""
+	}
+	decl, ok := tree.Decls[i].(*ast.GenDecl)
+	if !ok || decl.Tok != token.TYPE {
+		return ""
+	}
+	for _, spec := range decl.Specs {
+		if typ, ok := spec.(*ast.TypeSpec).Type.(*ast.InterfaceType); ok {
+			for _, method := range typ.Methods.List {
+				if method.Names != nil && (method.Doc == group || method.Comment == group) {
+					return spec.(*ast.TypeSpec).Name.Name + "." + method.Names[0].Name
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // endedBy returns what a comment at the end of a line belongs to: the outermost

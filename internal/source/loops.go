@@ -20,18 +20,32 @@ func (f *Func) RepeatsAt(pos Pos) bool {
 	return slices.ContainsFunc(f.NodesAt(pos), func(n *Node) bool { return n.Repeats })
 }
 
-// MayNeverEndAt reports whether the line of pos is in a loop that has no
-// condition, or in a function that can make one with goto.
+// MayNeverEndAt reports whether the line of pos is in a loop that does not count
+// its turns, or in a function that can make one with goto.
 func (f *Func) MayNeverEndAt(pos Pos) bool {
 	return slices.ContainsFunc(f.Nodes(), func(n *Node) bool {
 		switch s := n.Syntax.(type) {
 		case *ast.ForStmt:
-			cond, _ := ast.Unparen(s.Cond).(*ast.Ident)
-			return (s.Cond == nil || cond != nil && cond.Name == "true") && n.Span.Contains(pos)
+			return (s.Cond == nil || s.Post == nil) && n.Span.Contains(pos)
 		case *ast.BranchStmt:
 			return s.Tok == token.GOTO
 		}
 		return false
+	})
+}
+
+// AlwaysLoopsAt reports whether the line of pos is in a loop that is in no if, switch or select.
+func (f *Func) AlwaysLoopsAt(pos Pos) bool {
+	return slices.ContainsFunc(f.NodesAt(pos), func(n *Node) (loops bool) {
+		for ; n != nil && n != n.Literal(); n = n.Parent {
+			switch n.Syntax.(type) {
+			case *ast.ForStmt, *ast.RangeStmt:
+				loops = true
+			case *ast.IfStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+				loops = false
+			}
+		}
+		return loops
 	})
 }
 

@@ -43,6 +43,11 @@ type Func struct {
 	text   func() map[Pos]string
 }
 
+// Named returns a function with no syntax, for code that nobody wrote.
+func Named(name string, pos Pos) *Func {
+	return &Func{Name: name, Pos: pos, tree: func() *tree { return new(tree) }}
+}
+
 // A Param is a named receiver or parameter.
 type Param struct {
 	Name string

@@ -149,6 +149,7 @@ func (r Request) candidates(picked []*function) (pins []pin) {
 		// A guess is not worth a rule that an edit of any callee can break.
 		if r.Profile != nil {
 			add("allocation", "noalloc", 0)
+			add("allocation", "nogarbage", 0)
 		}
 		add("allocation", "noescape", 0)
 	}

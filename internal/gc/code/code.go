@@ -25,6 +25,8 @@ type Set interface {
 	// Inlined yields the symbols in the inline trees, with repeats. It yields ""
 	// for one that it cannot name, whose function has Unknown set.
 	Inlined() iter.Seq[string]
+	// Inliners returns the functions that have inlined one that wanted accepts.
+	Inliners(wanted func(symbol string) bool) []int
 }
 
 // A Header is what is known of a function without decoding it.
@@ -95,6 +97,8 @@ type Op struct {
 	Conditional bool
 	// Deferred marks the call that runs an open-coded defer.
 	Deferred bool
+	// GivenStack marks a call that makes a string, and is seen to be given a buffer in the frame for that.
+	GivenStack bool
 }
 
 // A Ref is an instruction that takes the address of a function, or of static

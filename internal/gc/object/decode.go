@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 // A machine decodes the instructions of one target.
@@ -26,6 +27,8 @@ type instruction struct {
 	kind     code.OpKind
 	target   int32
 	indirect bool
+	// setsFirst says that it may write the register of the first argument, and inFrame that it gives an address in the frame.
+	setsFirst, inFrame bool
 	// storesByte says that it writes one byte, at slot above the stack pointer.
 	storesByte bool
 	slot       int64
@@ -80,6 +83,7 @@ type decoder struct {
 	fn  *code.Func
 	// relocs are those that no instruction has used yet.
 	relocs                    []reloc
+	firstInFrame              bool
 	openDefers                bool
 	deferBits                 int64
 	deferStores, bufferStores []int32
@@ -97,6 +101,9 @@ func (d *decoder) visit(in instruction) {
 		if d.relocs[0].size > 0 {
 			target = d.relocs[0].target
 		}
+	}
+	if in.setsFirst {
+		d.firstInFrame = in.inFrame
 	}
 	linked := target != ref{}
 	switch {
@@ -133,5 +140,6 @@ func (d *decoder) control(in instruction, target ref, linked bool) {
 			d.reject(fmt.Sprintf("the jump at offset %d leaves the function", in.pc))
 		}
 	}
-	d.fn.Ops = append(d.fn.Ops, op)
+	op.GivenStack = d.firstInFrame && sym.TakesStringBuffer(op.Callee)
+	d.fn.Ops, d.firstInFrame = append(d.fn.Ops, op), false
 }

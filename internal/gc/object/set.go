@@ -193,3 +193,19 @@ func (s *set) Inlined() iter.Seq[string] {
 		}
 	}
 }
+
+func (s *set) Inliners(wanted func(symbol string) bool) (found []int) {
+	accepted := map[ref]bool{}
+	for i := range s.Len() {
+		for node := range s.symbol(i).info().tree() {
+			if _, asked := accepted[node.callee]; !asked {
+				accepted[node.callee] = wanted(s.name(node.callee))
+			}
+			if accepted[node.callee] {
+				found = append(found, i)
+				break
+			}
+		}
+	}
+	return found
+}

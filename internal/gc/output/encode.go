@@ -136,7 +136,7 @@ func (c *codec) symbols(fn *code.Func) {
 		integer(c, &op.PC)
 		integer(c, &op.Target)
 		c.string(&op.Callee)
-		c.flags(&op.Conditional, &op.Deferred)
+		c.flags(&op.Conditional, &op.Deferred, &op.GivenStack)
 		list(c, &op.Targets, integer[int32])
 	})
 	list(c, &fn.Refs, func(c *codec, ref *code.Ref) {

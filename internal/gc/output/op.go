@@ -53,7 +53,9 @@ type opState struct {
 	// wasm jumps by setting PC_B to a constant, and branches by doing so inside an If.
 	constant, jumpTo int32
 	jumping          bool
-	ifDepth          int
+	// firstInFrame says that the register of the first argument holds an address in the frame.
+	firstInFrame bool
+	ifDepth      int
 }
 
 // operation reports whether it understood the instruction.
@@ -95,7 +97,8 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 		}
 		p.storeLine = 0
 	}
-	p.ops, p.tableAhead = append(p.ops, op), false
+	op.GivenStack = p.firstInFrame && sym.TakesStringBuffer(op.Callee)
+	p.ops, p.tableAhead, p.firstInFrame = append(p.ops, op), false, false
 	return true
 }
 
@@ -117,6 +120,9 @@ func (p *parser) looksLikeControl(mnemonic, operands []byte) bool {
 // dataMove notes the symbols that an instruction uses, and stores to the defer bits or to the buffer of a write barrier.
 func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 	l := p.listing
+	if p.arch.buffer != "" && (hasSuffix(operands, ", AX") || hasSuffix(operands, ", R0")) {
+		p.firstInFrame = contains(operands, "(SP), ") && (string(mnemonic) == "LEAQ" || hasPrefix(operands, "$"))
+	}
 	if end := bytes.Index(operands, []byte("(SB)")); end >= 0 {
 		operand := operands[:end+len("(SB)")]
 		// A symbol can hold a comma, but only after its first dot or colon.

@@ -95,3 +95,12 @@ func (s *set) Inlined() iter.Seq[string] {
 		}
 	}
 }
+
+func (s *set) Inliners(wanted func(symbol string) bool) (found []int) {
+	for i := range s.funcs {
+		if slices.ContainsFunc(s.decode(i, (*codec).tree).Tree, func(node code.Inline) bool { return wanted(node.Func) }) {
+			found = append(found, i)
+		}
+	}
+	return found
+}

@@ -69,6 +69,12 @@ func Kind(symbol string) string {
 	return ""
 }
 
+// TakesStringBuffer reports whether symbol makes a string, in a buffer that its
+// first argument points to if that is not nil and the string fits.
+func TakesStringBuffer(symbol string) bool {
+	return symbol == "runtime.slicebytetostring" || symbol == "runtime.intstring"
+}
+
 // RoleOf classifies a callee by its symbol.
 func RoleOf(symbol string) Role {
 	name, ok := RuntimeName(symbol)

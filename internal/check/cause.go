@@ -1,0 +1,296 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/compare"
+	"github.com/gcgate/gcgate/internal/flow"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+)
+
+// This file words what a search has found.
+
+// An account tells of the faults below a call: each one in the user's code, and each
+// call out of that code that leads to any.
+type account struct {
+	count  int
+	notes  []Note
+	hints  []string
+	wishes []wish
+}
+
+// A finding lists at most so many notes, and its message so many names.
+const mostNotes, mostNames = 200, 6
+
+// explain follows a fault of the subject's own code down to its causes.
+func (s *subject) explain(search *search, first *fault) problem {
+	all := new(account)
+	if s.isOpen(search, first) {
+		l := search.labels[first.to]
+		if l.account == nil {
+			l.account = s.accountOf(search, first.to)
+		}
+		all = l.account
+	} else {
+		s.addCause(search, all, first, false)
+	}
+	name := s.decl.Name
+	names, last := s.chain(search, first)
+	p := problem{status: search.statusOf(first), causes: func() []cause { return s.causesOf(search, first) }, notes: slices.Clip(all.notes), wishes: all.wishes, hint: strings.Join(all.hints[:min(len(all.hints), 3)], "; ")}
+	switch chain := strings.Join(append([]string{name}, names...), " -> "); {
+	case p.status == Unproven && names == nil:
+		p.message = "cannot prove that " + name + " " + s.promise() + ": it " + s.what(last)
+	case p.status == Unproven:
+		p.message = "cannot prove that " + name + " " + s.promise() + ": " + chain + " " + s.what(last)
+	case names == nil:
+		p.message = name + " " + s.breach() + ": it " + s.what(last)
+	default:
+		p.message = name + " " + s.breach() + ": " + chain + " " + s.what(last)
+	}
+	return p
+}
+
+func (s *subject) promise() string {
+	return cmp.Or(s.check.promise, "keeps "+s.Check+" in all that it calls")
+}
+
+func (s *subject) breach() string {
+	return cmp.Or(s.check.breach, "breaks "+s.Check+" in what it calls")
+}
+
+// isOpen reports whether the causes below a call are listed one by one. They are
+// not in other people's code, nor where the callee has the same findings of its own.
+func (s *subject) isOpen(search *search, f *fault) bool {
+	return f.to != nil && s.j.isUsers(f.to.code) && !s.isJudgedAlike(search, f.to)
+}
+
+func (j *judge) isUsers(c *program.Code) bool {
+	return c.Entry().Home().Main || j.isConcerned(c.Entry().Home())
+}
+
+func (s *subject) isJudgedAlike(search *search, n *node) bool {
+	fn := n.code.Func()
+	return fn != nil && fn.Package == s.pkg && fn.Main == n.code && !fn.Decl.Generic &&
+		slices.ContainsFunc(s.j.functionOf(fn.Decl, fn.Home).assertions, func(a *assertion) bool {
+			return a.rule == s.rule && a.check == s.check && a.span == nil && a.Limit == s.Limit && (a.rule != s.j.directiveRule || a.Globs == nil && a.Regexps == nil)
+		}) && slices.Contains(search.roots(fn.Codes()[:1]), n)
+}
+
+// accountOf lists the causes with the calls that lead to them, each of those once.
+func (s *subject) accountOf(search *search, top *node) *account {
+	all := new(account)
+	seen, counted := map[*node]bool{top: true}, map[*program.Site]bool{}
+	var visit func(n *node)
+	visit = func(n *node) {
+		for _, f := range search.labels[n].faults {
+			switch {
+			case !s.isOpen(search, f):
+				// One site can be reached in several contexts.
+				if !counted[f.Site] {
+					counted[f.Site] = true
+					s.addCause(search, all, f, true)
+				}
+			case !seen[f.to]:
+				seen[f.to] = true
+				all.note(s.notesOf(f.edge, "calls "+s.short(f.to.code.Symbol))...)
+				visit(f.to)
+			}
+		}
+	}
+	visit(top)
+	if len(all.notes) >= mostNotes {
+		all.notes = append(all.notes, Note{Message: fmt.Sprintf("and more: there are %d causes in all", all.count)})
+	}
+	return all
+}
+
+// causesOf returns the faults that a call leads to, so that a baseline does not excuse a new one beside an old one.
+func (s *subject) causesOf(search *search, first *fault) []cause {
+	if !s.isOpen(search, first) {
+		return nil
+	}
+	top := search.labels[first.to]
+	if top.causes != nil {
+		return top.causes
+	}
+	// Frequencies only rise, so recursion ends.
+	often, order := map[*label]program.Frequency{top: program.Always}, []*label{top}
+	for work := []*label{top}; len(work) > 0; work = work[1:] {
+		for _, f := range work[0].faults {
+			if !s.isOpen(search, f) {
+				continue
+			}
+			callee, frequency := search.labels[f.to], compare.Through(often[work[0]], f.frequency())
+			before, seen := often[callee]
+			if !seen {
+				order = append(order, callee)
+			}
+			if !seen || frequency > before {
+				often[callee], work = frequency, append(work, callee)
+			}
+		}
+	}
+	for _, l := range order {
+		for _, f := range l.faults {
+			if !s.isOpen(search, f) {
+				top.causes = append(top.causes, cause{f.Site, compare.Through(often[l], f.frequency()), search.statusOf(f) == Unproven})
+			}
+		}
+	}
+	return top.causes
+}
+
+func (c *account) note(notes ...Note) {
+	if len(c.notes) < mostNotes {
+		c.notes = append(c.notes, notes...)
+	}
+}
+
+// addCause adds a fault at which a chain ends. It has a note of its own if it is below the finding.
+func (s *subject) addCause(search *search, all *account, f *fault, below bool) {
+	all.count++
+	if len(all.notes) >= mostNotes {
+		return
+	}
+	names, last := s.chain(search, f)
+	if what := s.what(last); below {
+		if outside := names[len(s.namesOf(f, true)):]; len(outside) > 0 {
+			what = "calls " + strings.Join(outside, " -> ") + ", which " + what
+		}
+		all.note(s.notesOf(f.edge, what)...)
+	}
+	hint := s.hintFor(search, last)
+	if f.said != nil {
+		all.note(f.said.notes...)
+		all.wishes = append(all.wishes, f.said.wishes...)
+	} else if f.allocates() && f.MayEscape() && f.loss <= flow.NotGrowth && f.Code.Package.Main {
+		why := s.whyEscapes(f.Site)
+		all.note(why.notes...)
+		hint, all.wishes = cmp.Or(why.hint, hint), append(append(all.wishes, wish{f.Code.Package, output.Messages}), why.wishes...)
+	}
+	if hint != "" && !slices.Contains(all.hints, hint) {
+		all.hints = append(all.hints, hint)
+	}
+}
+
+// notesOf says that the code of an edge does something, at the last of its lines that is the user's.
+func (s *subject) notesOf(f *edge, what string) (notes []Note) {
+	symbol, pos := f.Code.Symbol, f.Pos
+	for _, frame := range f.Callees() {
+		if !frame.Home().Main {
+			break
+		}
+		notes = append(notes, Note{Location: s.j.locate(pos), Message: s.short(symbol) + " inlines " + s.short(frame.Symbol)})
+		symbol, pos = frame.Symbol, frame.Pos
+	}
+	return append(notes, Note{Location: s.j.locate(pos), Message: s.short(symbol) + " " + what})
+}
+
+// namesOf returns the functions that are inlined at a fault: those of the user, or all.
+func (s *subject) namesOf(f *fault, users bool) (names []string) {
+	for _, frame := range f.Callees() {
+		if users && !frame.Home().Main {
+			break
+		}
+		names = append(names, s.short(frame.Symbol))
+	}
+	return names
+}
+
+// chain names the calls from a fault to the worst cause below it, and returns
+// that cause. It names only the first function that is not the user's.
+func (s *subject) chain(search *search, f *fault) (names []string, last *fault) {
+	for {
+		own, all := s.namesOf(f, true), s.namesOf(f, false)
+		switch names = append(names, own...); {
+		case len(all) > len(own):
+			return append(names, all[len(own)]), search.cause(f)
+		case f.to == nil:
+			return names, f
+		case !s.j.isUsers(f.to.code):
+			return append(names, s.short(f.to.code.Symbol)), search.cause(f)
+		case len(names) >= mostNames:
+			last = search.cause(f)
+			return append(names, "…", s.short(last.Code.Symbol)), last
+		}
+		names, f = append(names, s.short(f.to.code.Symbol)), search.labels[f.to].worst
+	}
+}
+
+// cause returns the end of the shortest way down from f.
+func (s *search) cause(f *fault) *fault {
+	if f.to == nil {
+		return f
+	}
+	l := s.labels[f.to]
+	if l.cause == nil {
+		l.cause = s.cause(l.worst)
+	}
+	return l.cause
+}
+
+// what says what a cause does, after the name of a function.
+func (s *subject) what(f *fault) string {
+	var text string
+	switch {
+	case f.said != nil:
+		text = "is at fault: " + f.said.message
+	case f.doubt != nil:
+		text = f.doubt.what
+	case f.stop.Call != nil && f.Kind != program.Alloc || f.stop.Call != nil && flow.WarmsUp(f.stop.Callee):
+		return "allocates in " + s.short(symbolOf(f.stop.Callee.Names[0])) + ": " + f.loss.String()
+	case f.loss > flow.NotGrowth:
+		text = "grows a buffer, but " + f.loss.String()
+	default:
+		text = describeAllocation(f.Site)
+	}
+	return text
+}
+
+func (s *subject) hintFor(search *search, f *fault) string {
+	switch {
+	case f.said != nil:
+		return f.said.hint
+	case f.doubt != nil:
+		return f.doubt.hint
+	case f.loss == flow.NotPutBack:
+		return "put the object back on every path that returns no error, as with defer"
+	case f.loss > flow.NotGrowth:
+		return "keep the buffer in a field, and store what append returns there: e.buf = append(e.buf[:0], ...); or take it from the caller and return it"
+	case f.Role == sym.Grows && search.mode == flow.Every:
+		return "if the buffer is kept between calls, require nogarbage in place of noalloc"
+	}
+	return ""
+}
+
+// describeAllocation says what an allocator is called for. The compiler's messages may add its name.
+func describeAllocation(site *program.Site) string {
+	what := "a value"
+	name, _ := sym.RuntimeName(site.Callee)
+	switch kind := sym.Kind(site.Callee); {
+	case kind == "convT":
+		what = "a value to put in an interface"
+	case kind == "concat":
+		what = "a concatenation"
+	case kind == "makeslice":
+		what = "a slice"
+	case kind == "makechan":
+		what = "a channel"
+	case kind == "makemap" || kind == "mapassign":
+		what = "room in a map"
+	case kind == "growslice":
+		what = "room for append"
+	case strings.HasPrefix(name, "defer"):
+		what = "the record of a defer in a loop"
+	case name == "newproc":
+		what = "a goroutine"
+	case strings.Contains(name, "string"):
+		what = "a conversion to or from a string"
+	}
+	return "allocates " + what + " (" + sym.ShortName(site.Callee, "") + ")"
+}

@@ -1,0 +1,234 @@
+package program
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/flow"
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// Flow returns p's source for the questions that machine code cannot answer.
+// What has been worked out of it lasts from one round to the next.
+func (p *Package) Flow() *flow.Package {
+	if p == nil {
+		return nil
+	}
+	if p.declared != nil {
+		return p.declared
+	}
+	if p.Program.world == nil {
+		p.Program.world = flow.NewWorld(p.Program.Packages[0].Toolchain().GOARCH)
+	}
+	p.declared = &flow.Package{World: p.Program.world, LinkPath: p.LinkPath, Std: p.Std}
+	for _, f := range p.Source.Files {
+		p.declared.Files = append(p.declared.Files, flow.File{Path: f.Path, Read: f.Read})
+	}
+	p.declared.Lookup = func(linkPath string) *flow.Package { return p.Lookup(linkPath).Flow() }
+	p.declared.Import = func(path string) *flow.Package {
+		for _, u := range p.Imports {
+			if u.Path == path || strings.HasSuffix("/"+u.Path, "/vendor/"+path) {
+				return p.Program.byUnit[u].Flow()
+			}
+		}
+		return nil
+	}
+	return p.declared
+}
+
+func lineOf(pos source.Pos) flow.Line { return flow.Line{File: pos.File, Line: pos.Line} }
+
+// Source returns the function or literal that f is a line of, or nil. For the
+// body of a loop, and the wrapper of a defer or go statement, it is the one around that.
+func (f Frame) Source() *flow.Func {
+	if f.isWrapper() {
+		return nil
+	}
+	if linkPath, name := sym.Split(f.Symbol); !sym.IsClosure(f.Symbol) && f.in.Lookup(linkPath) != nil {
+		if found := f.in.Lookup(linkPath).Flow().FuncAt(sym.PlainName(name), lineOf(f.Pos), false); found != nil {
+			return found
+		}
+	}
+	d, home := f.Decl()
+	if d == nil {
+		return nil
+	}
+	found := home.Flow().FuncAt(sym.PlainName(cmp.Or(d.Alias, d.Name)), lineOf(f.Pos), sym.IsClosure(f.Symbol))
+	if found == nil || isLiteral(f.Symbol) && !found.IsLiteral() {
+		return nil
+	}
+	return found
+}
+
+// isWrapper reports whether f is in code that only passes a call on, as F[int] does to F[go.shape.int].
+func (f Frame) isWrapper() bool {
+	return f.File == "" || sym.IsMethodValue(f.Symbol) || strings.Contains(f.Symbol, "[") && !strings.Contains(f.Symbol, "go.shape.") && !sym.IsClosure(f.Symbol)
+}
+
+// Entry returns the first line of c.
+func (c *Code) Entry() Frame { return Frame{c.Symbol, c.Pos, true, c.Package} }
+
+// Roots returns c as the function in question, once for each instance that shares
+// it. It has one nil context if there is no source.
+func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
+	f := c.Entry().Source()
+	if f == nil {
+		return []*flow.Context{nil}
+	}
+	for _, typeArgs := range c.typeArguments() {
+		roots = append(roots, f.Root(mode, typeArgs))
+	}
+	if roots == nil {
+		roots = append(roots, f.Root(mode, nil))
+	}
+	return roots
+}
+
+// typeArguments returns those of each instance whose code c is, or is a closure of.
+func (c *Code) typeArguments() (lists [][]string) {
+	if !strings.Contains(c.Symbol, "go.shape.") {
+		return nil
+	}
+	shape := c.Symbol
+	if f := c.Func(); f != nil {
+		shape = f.Main.Symbol
+	}
+	p, name := c.Package, sym.StripTypeArgs(shape)
+	// A wrapper that shows no shape has inlined it, and left no instruction.
+	for _, i := range p.instanceWrappers()[name] {
+		wrapper := p.code(i)
+		symbols := slices.Collect(wrapper.mentions)
+		for _, n := range wrapper.Machine().Tree {
+			symbols = append(symbols, n.Func)
+		}
+		if slices.Contains(symbols, shape) || !slices.ContainsFunc(symbols, func(s string) bool { return sym.StripTypeArgs(s) == name }) {
+			lists = append(lists, sym.SplitTypeArgs(wrapper.Symbol))
+		}
+	}
+	return lists
+}
+
+// CodesOf returns the code that a call of v runs. Generic code, and a literal that
+// inlining has copied, can be in any of the packages through which v was passed.
+func CodesOf(v flow.Value, via []*Package) (codes []*Code) {
+	from := via[len(via)-1]
+	if v.Kind == flow.Method || v.Kind == flow.Function && !v.IsGeneric() {
+		for _, p := range slices.Backward(via) {
+			if c := p.Resolve(cmp.Or(v.Symbol, sym.Join(v.Names[0].Package, v.Names[0].Local))); c != nil {
+				return []*Code{c}
+			}
+		}
+		return nil
+	}
+	if v.Func() == nil {
+		return nil
+	}
+	first, _ := v.Func().Lines()
+	for _, p := range append(slices.Clip(via), from.Lookup(v.Func().Package().LinkPath)) {
+		if p == nil {
+			continue
+		}
+		var candidates []*Code
+		if v.Kind == flow.Literal {
+			candidates = p.literalsAt(source.Pos{File: first.File, Line: first.Line})
+		} else {
+			for _, i := range p.instanceIndex()[genericName{v.Names[0].Package, v.Names[0].Local}] {
+				candidates = append(candidates, p.code(i))
+			}
+		}
+		for _, c := range candidates {
+			if !slices.Contains(codes, c) {
+				codes = append(codes, c)
+			}
+		}
+	}
+	return codes
+}
+
+func (p *Package) literalsAt(pos source.Pos) []*Code {
+	return slices.DeleteFunc(slices.Clone(p.startingAt(pos)), func(c *Code) bool { return !isLiteral(c.Symbol) })
+}
+
+// ConvertedTo returns the types that p's code puts in the interface of the method "T.M" in home.
+func (p *Package) ConvertedTo(home *Package, method string) (found []flow.Name) {
+	if a := p.archive(); a != nil {
+		owner, _, _ := strings.Cut(method, ".")
+		for _, typ := range a.Implementers(sym.Join(home.LinkPath, owner)) {
+			linkPath, name := sym.Split(strings.TrimPrefix(typ, "*"))
+			found = append(found, flow.Name{Package: linkPath, Local: name})
+		}
+	}
+	return found
+}
+
+// Methods returns the symbols of the methods that s calls through a generic's dictionary, in any instance.
+func (s *Site) Methods() (symbols []string) {
+	if s.Kind != Dynamic || !slices.ContainsFunc(s.Stack, func(f Frame) bool { return strings.Contains(f.Symbol, "go.shape.") }) {
+		return nil
+	}
+	contexts := s.Code.Roots(flow.Every)
+	if f := s.Code.Func(); f != nil && f.Main != s.Code && isLiteral(s.Code.Symbol) {
+		contexts = nil
+		for _, outer := range f.Main.Roots(flow.Every) {
+			contexts = append(contexts, s.Code.ContextsIn(outer)...)
+		}
+	}
+	for _, context := range contexts {
+		for _, stop := range (Reading{Context: context}).Routes(s) {
+			if v := stop.Callee; v.Kind == flow.Method {
+				symbol := v.Symbol
+				if v.Func() != nil {
+					symbol = sym.Join(v.Func().Name.Package, v.Func().Name.Local)
+				}
+				symbols = append(symbols, symbol)
+			}
+		}
+	}
+	slices.Sort(symbols)
+	return slices.Compact(symbols)
+}
+
+// MayCallMethodsOf returns the code in p that may call a method of one of the types, spelt as in symbols, through a dictionary.
+func (p *Package) MayCallMethodsOf(types []string) (codes []*Code) {
+	set := p.set()
+	if set == nil || len(types) == 0 {
+		return nil
+	}
+	generics := map[string]bool{}
+	for name, wrappers := range p.instanceWrappers() {
+		if slices.ContainsFunc(wrappers, func(i int) bool {
+			return slices.ContainsFunc(types, func(typ string) bool { return strings.Contains(sym.TypeArgs(set.Symbol(i)), typ) })
+		}) {
+			generics[name] = true
+		}
+	}
+	if len(generics) == 0 {
+		return nil
+	}
+	isShape := func(symbol string) bool {
+		return strings.Contains(symbol, "go.shape.") && generics[sym.TrimClosure(sym.StripTypeArgs(sym.TrimInlineHash(symbol)))]
+	}
+	inliners := set.Inliners(isShape)
+	for i := range set.Len() {
+		if _, inlines := slices.BinarySearch(inliners, i); inlines || isShape(set.Symbol(i)) {
+			codes = append(codes, p.code(i))
+		}
+	}
+	return codes
+}
+
+// instanceWrappers lists the wrappers that the compiler makes, one for each instance, by their symbols without type arguments.
+func (p *Package) instanceWrappers() map[string][]int {
+	if set := p.set(); p.wrappers == nil {
+		p.wrappers = map[string][]int{}
+		for i := range set.Len() {
+			if symbol := set.Symbol(i); strings.Contains(symbol, "[") && !strings.Contains(symbol, "go.shape.") {
+				name := strings.Clone(sym.StripTypeArgs(symbol))
+				p.wrappers[name] = append(p.wrappers[name], i)
+			}
+		}
+	}
+	return p.wrappers
+}

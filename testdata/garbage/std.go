@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+)
+
+var (
+	now     = time.Now()
+	times   = []time.Time{{}, now, now.UTC(), time.Unix(-1<<55, 0), time.Unix(1<<55, 0), now.In(time.FixedZone("", -3600))}
+	layouts = []string{time.RFC3339, time.RFC3339Nano, time.RFC1123, time.RFC850, time.StampMicro, "January Monday 002 __2 -07:00:00 pm"}
+
+	buffer  bytes.Buffer
+	builder strings.Builder
+	once    sync.Once
+	table   = sync.OnceValue(func() []int { return make([]int, 1000) })
+)
+
+func GoodAppendInt()   { buf = strconv.AppendInt(buf[:0], number, 10) }
+func GoodAppendHex()   { buf = strconv.AppendUint(buf[:0], uint64(number), 16) }
+func GoodAppendBase()  { buf = strconv.AppendInt(buf[:0], -number, size+7) }
+func GoodAppendBool()  { buf = strconv.AppendBool(buf[:0], yes) }
+func GoodAppendQuote() { buf = strconv.AppendQuoteRune(strconv.AppendQuote(buf[:0], text), 'é') }
+func GoodAppendRune()  { buf = utf8.AppendRune(buf[:0], rune(number&0x7ff)) }
+func BadAppendInt()    { buf = strconv.AppendInt(nil, number, 10) }
+func BadAppendQuote()  { size = len(strconv.AppendQuote(buf[:0:0], text)) & 0 }
+func BadAppendRune()   { buf = utf8.AppendRune(nil, 'é') }
+func BadFormatInt()    { sink = strconv.FormatInt(number, 16) }
+
+func GoodAppendFloat() {
+	for _, verb := range []byte("beEfgGxX") {
+		buf = strconv.AppendFloat(buf[:0], float64(number)/7, verb, -1, 64)
+		buf = strconv.AppendFloat(buf, 1e300, verb, 40, 64)
+	}
+}
+
+func BadAppendFloat() {
+	var small [2]byte
+	size = len(strconv.AppendFloat(small[:0], 1e300, 'f', 40, 64)) & 0
+}
+
+func GoodAppendTime() {
+	for _, t := range times {
+		for _, layout := range layouts {
+			buf = t.AppendFormat(buf[:0], layout)
+		}
+	}
+}
+
+func BadAppendTime() { buf = now.AppendFormat(make([]byte, 0, size), time.RFC3339) }
+func BadMonth()      { sink = time.Month(number).String() }
+func GoodDuration()  { buf = append(buf[:0], time.Duration(-1<<63+number).String()...) }
+func BadDuration() {
+	text = time.Duration(number).String()[:0] + text
+	sink = time.Duration(number).String()
+}
+
+func GoodBinary() {
+	buf = binary.LittleEndian.AppendUint32(buf[:0], 7)
+	buf = binary.BigEndian.AppendUint64(buf, 7)
+	buf = binary.AppendVarint(binary.AppendUvarint(buf, 1<<60), number)
+}
+
+func BadBinary()    { buf = binary.AppendUvarint([]byte{}, 1<<60) }
+func GoodEncoding() { buf = hex.AppendEncode(base64.StdEncoding.AppendEncode(buf[:0], data), data) }
+func BadEncoding()  { buf = hex.AppendEncode(nil, data) }
+func GoodGrow()     { buf = slices.Grow(buf[:0], len(data)) }
+func BadGrow()      { buf = slices.Grow(slices.Clip(buf[:0]), len(data)) }
+func BadClone()     { buf = slices.Clone(data) }
+
+func GoodBuffer() {
+	buffer.Reset()
+	buffer.Grow(10)
+	buffer.Write(data)
+	buffer.WriteByte(1)
+	buffer.WriteRune('é')
+	buffer.WriteString(text)
+}
+
+func BadLocalBuffer() {
+	var b bytes.Buffer
+	b.Write(data)
+}
+
+func BadReplacedBuffer() {
+	buffer.Write(data)
+	buffer = bytes.Buffer{}
+}
+
+func BadBuilder() {
+	builder.Reset()
+	builder.WriteString(text)
+}
+
+func BadBuilderResetAfter() {
+	builder.Grow(100)
+	builder.Reset()
+}
+
+func GoodOnce()      { once.Do(func() { sink = make([]int, 1000) }) }
+func GoodOnceValue() { size = len(table()) & 0 }
+
+func BadLocalOnce() {
+	var once sync.Once
+	once.Do(func() { sink = make([]int, 1000) })
+}
+
+func BadResetOnce() {
+	once = sync.Once{}
+	once.Do(func() { sink = make([]int, 1000) })
+}
