@@ -133,7 +133,7 @@ func (p *page) instructions(name string, table []instruction) {
 	textWidth, funcWidth := len("INSTRUCTION"), len("FUNCTION")
 	for _, row := range table {
 		// A few long operands should not push every other row apart.
-		const widest = 44
+		const widest = 72
 		textWidth, funcWidth = max(textWidth, min(len(row.text), widest)), max(funcWidth, len(row.function))
 	}
 	p.line("")
