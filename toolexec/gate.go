@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // A gated is one package of a gated build, which is judged as it is compiled.
@@ -114,10 +116,11 @@ func (g *gated) needs() (need output.Need) {
 	}
 	// The runtime is known by table.
 	readsCode := g.gates.Concerns(g.unit) || g.FollowCalls && g.unit.LinkPath != "runtime"
-	if version := g.call.Value("goversion"); readsCode && !object.MayRead(version, compiler.TargetArch()) {
+	build := policy.Build{Go: g.call.Value("goversion"), GOOS: cmp.Or(os.Getenv("GOOS"), runtime.GOOS), GOARCH: compiler.TargetArch()}
+	if readsCode && !object.MayRead(build.Go, build.GOARCH) {
 		need = output.Listing
 	}
-	return need | g.gates.Needs(g.unit)
+	return need | g.gates.Needs(g.unit, build)
 }
 
 func (g *gated) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }

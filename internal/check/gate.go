@@ -96,11 +96,12 @@ func (gs Gates) judge(b *program.Build, read func(*judge) *Result) (result *Resu
 // Concerns reports whether rules or directives may speak of u's functions.
 func (gs Gates) Concerns(u *program.Unit) bool { return u.Directives || gs.Covers(u.Package) }
 
-// Needs returns evidence that judging u is sure to want. A host that has yet to
-// compile u saves a compile by asking for it at once.
-func (gs Gates) Needs(u *program.Unit) (need output.Need) {
+// Needs returns evidence that judging u is likely to want, as are the deep rules of
+// its importers. A host that has yet to compile u saves a compile by asking for it
+// at once. build need not have its Features and Tags.
+func (gs Gates) Needs(u *program.Unit, build policy.Build) (need output.Need) {
 	for g, r := range gs.rules {
-		if r.When == nil && r.Covers(u.Package, g.Dir) {
+		if (r.When == nil || r.DependsOnFlags() || r.Applies(build)) && r.Covers(u.Package, g.Dir) {
 			for _, t := range r.Terms {
 				need |= Named(t.Check).needs
 			}
