@@ -34,6 +34,15 @@ func NewGlob(text string, line int) (Glob, error) {
 	return Glob{strings.TrimSpace(text), line, plain}, nil
 }
 
+// MarshalText returns g.Text.
+func (g Glob) MarshalText() ([]byte, error) { return []byte(g.Text), nil }
+
+// UnmarshalText is NewGlob, for no line.
+func (g *Glob) UnmarshalText(text []byte) (err error) {
+	*g, err = NewGlob(string(text), 0)
+	return err
+}
+
 // Exact reports whether g has no wildcard.
 func (g Glob) Exact() bool { return !strings.Contains(g.plain, "*") }
 

@@ -15,7 +15,7 @@ import (
 type Pattern struct {
 	// Text is slash-separated and clean.
 	Text string
-	Line int
+	Line int `json:"-"`
 	// Relative marks a pattern of folders, as against one of import paths.
 	Relative bool
 	// Folders are the relative patterns that say the same, in each main module

@@ -22,11 +22,12 @@ type Policy struct {
 	Rules []*Rule
 }
 
-// A Rule asserts its terms of the functions that it selects.
+// A Rule asserts its terms of the functions that it selects. Its JSON has no
+// lines, so that it stays the same when other rules move it.
 type Rule struct {
 	Name string
 	// Line is where the rule starts in the policy file.
-	Line     int
+	Line     int `json:"-"`
 	Packages []Pattern
 	// Funcs is empty for every function outside test files.
 	Funcs   []Glob
@@ -45,7 +46,7 @@ type Rule struct {
 type Term struct {
 	Check string
 	// Line is where it stands in the policy file.
-	Line    int
+	Line    int `json:"-"`
 	Limit   int
 	Globs   []Glob
 	Regexps []*regexp.Regexp
@@ -87,7 +88,7 @@ type Hot struct {
 	// Profile is a path relative to the policy's folder.
 	Profile string
 	Percent float64
-	Line    int
+	Line    int `json:"-"`
 	// Funcs lists "T.M" and "F" names, sorted, by package path. The caller of
 	// Parse fills it in from Profile.
 	Funcs map[string][]string

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -138,7 +139,7 @@ func (g *gated) judge(ctx context.Context) error {
 	if !g.carry.has(concernMark) && !g.FollowCalls && !g.writesFacts() {
 		return nil
 	}
-	object.GOROOT = func() string { return os.Getenv("GOROOT") }
+	object.GOROOT = func() fs.FS { return os.DirFS(os.Getenv("GOROOT")) }
 	compiled, err := object.Open(g.call.Object())
 	if err != nil {
 		return err

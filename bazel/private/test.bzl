@@ -1,28 +1,42 @@
 """The test rule, which judges a whole build at once."""
 
-load(":aspects.bzl", "GcgateInfo", "capture", "reached")
-load(":tool.bzl", "FLAG_ATTRS", "run_on_facts")
+load(":aspects.bzl", "GcgateInfo", "merge", "reached", "walk")
+load(":tool.bzl", "FLAG_ATTRS", "GO_TOOLCHAIN", "run")
+
+_MODE = "//command_line_option:compilation_mode"
+_GOOPTS = str(Label("@rules_go//go/config:gc_goopts"))
+_SWITCHES = ["//command_line_option:collect_code_coverage"] + [str(Label("@rules_go//go/config:" + name)) for name in ["debug", "msan", "race"]]
+
+def _as_shipped_impl(settings, _attr):
+    return {name: False for name in _SWITCHES} | {
+        _MODE: "fastbuild" if str(settings[_MODE]) == "dbg" else str(settings[_MODE]),
+        _GOOPTS: [opt for opt in settings[_GOOPTS] if opt not in ["-N", "-l"]],
+    }
+
+# In an ordinary build this changes nothing, so the test shares that build's compiles.
+_as_shipped = transition(implementation = _as_shipped_impl, inputs = [_MODE, _GOOPTS], outputs = [_MODE, _GOOPTS] + _SWITCHES)
 
 def _gcgate_test_impl(ctx):
-    found = reached([dep[GcgateInfo] for dep in ctx.attr.deps if GcgateInfo in dep])
-    if not found.bundles:
+    found = merge([reached(dep[GcgateInfo]) for dep in ctx.attr.deps if GcgateInfo in dep])
+    if not found["summaries"]:
         fail("gcgate: nothing to check: no Go package is compiled in or below deps")
     outputs = {
         flag: ctx.actions.declare_file(ctx.label.name + suffix)
-        for flag, suffix in {"o": ".txt", "junit": ".xml", "status": ".status", "debt": ".baseline"}.items()
-    }
+        for flag, suffix in {"o": ".txt", "junit": ".xml", "sarif": ".sarif", "status": ".status", "debt": ".baseline"}.items()
+    } | {"debts": ctx.actions.declare_directory(ctx.label.name + ".baselines")}
 
     # The verdict is made by a build action, where gcgate can run even if the
     # target is another platform. The test only hands it over.
-    run_on_facts(
+    run(
         ctx,
         "test",
-        judged = found.bundles,
-        imported = depset(),
-        std = found.std,
-        outputs = outputs,
-        policy = ctx.files.policy if ctx.attr.policy else ctx.files._policy,
-        baseline = ctx.files.baseline if ctx.attr.policy or ctx.attr.baseline else ctx.files._baseline,
+        outputs,
+        inputs = [found["inputs"]],
+        files = {
+            "policy": ctx.files.policy if ctx.attr.policy else ctx.files._policy,
+            "baseline": ctx.files.baseline if ctx.attr.policy or ctx.attr.baseline else ctx.files._baseline,
+        },
+        summaries = found["summaries"],
         mnemonic = "GcgateTest",
         progress_message = "Judging the dependencies of %{label} by the gcgate policy",
     )
@@ -34,28 +48,30 @@ def _gcgate_test_impl(ctx):
         is_executable = True,
     )
     return [
-        DefaultInfo(executable = script, runfiles = ctx.runfiles(outputs.values())),
-        OutputGroupInfo(gcgate_baseline = [outputs["debt"]]),
+        DefaultInfo(executable = script, runfiles = ctx.runfiles([outputs["o"], outputs["junit"], outputs["status"]])),
+        OutputGroupInfo(gcgate_baseline = [outputs["debt"], outputs["debts"]], gcgate_test_sarif = [outputs["sarif"]]),
     ]
 
 gcgate_test = rule(
     implementation = _gcgate_test_impl,
     doc = "Judges every Go package in and below deps, as gcgate check does, and writes JUnit XML.",
     test = True,
+    toolchains = [config_common.toolchain_type(GO_TOOLCHAIN, mandatory = False)],
     attrs = FLAG_ATTRS | {
         "deps": attr.label_list(
             doc = "Go targets, or any targets that depend on some.",
             mandatory = True,
             allow_files = True,
-            aspects = [capture],
+            aspects = [walk],
+            cfg = _as_shipped,
         ),
         "policy": attr.label(
-            doc = "The policy, or a filegroup of it and its profiles. The default is the policy flag.",
+            doc = "The policy, or a filegroup of policies and their profiles. The default is the policy flag.",
             allow_files = True,
         ),
         "baseline": attr.label(
-            doc = "The baseline. Unless policy is set, the default is the baseline flag.",
-            allow_single_file = True,
+            doc = "The baseline, or a filegroup of several. Unless policy is set, the default is the baseline flag.",
+            allow_files = True,
         ),
         "_script": attr.label(default = ":test.sh.tpl", allow_single_file = True),
     },

@@ -1,4 +1,12 @@
-"""The label flags, and the actions that run gcgate on captured facts."""
+"""The flags, and the way in which every action runs gcgate."""
+
+FlagInfo = provider(doc = "The value of a flag.", fields = ["value"])
+
+def _flag_impl(ctx):
+    return [FlagInfo(value = ctx.build_setting_value)]
+
+bool_flag = rule(_flag_impl, build_setting = config.bool(flag = True))
+list_flag = rule(_flag_impl, build_setting = config.string_list(flag = True))
 
 FLAG_ATTRS = {
     "_baseline": attr.label(default = "//:baseline", allow_files = True),
@@ -6,8 +14,9 @@ FLAG_ATTRS = {
     "_policy": attr.label(default = "//:policy", allow_files = True),
 }
 
-def gcgate_binary(ctx):
-    """Returns the executable that the binary flag names."""
+GO_TOOLCHAIN = Label("@rules_go//go:toolchain")
+
+def _binary(ctx):
     info = ctx.attr._binary[DefaultInfo]
     if info.files_to_run and info.files_to_run.executable:
         return info.files_to_run.executable
@@ -15,42 +24,36 @@ def gcgate_binary(ctx):
         fail("gcgate: set --@gcgate//:binary to the gcgate executable, or to a target that builds it")
     return ctx.files._binary[0]
 
-def run_on_facts(ctx, verb, judged, imported, std, outputs, policy = [], baseline = [], **kwargs):
-    """Registers an action that reads bundles of facts.
+def run(ctx, verb, outputs, inputs = [], files = {}, words = [], summaries = None, compiles = [], **kwargs):
+    """Registers an action of gcgate, on the platform on which Go code is compiled.
 
     Args:
       ctx: the context of the rule or aspect.
       verb: the subcommand of gcgate bazel.
-      judged: depset of the bundles that the action is about.
-      imported: depset of the bundles of their imports.
-      std: depset of the bundles of the standard library.
       outputs: the files to write, by the name of their flag.
-      policy: the policy file and its profiles.
-      baseline: the baseline file, if any.
+      inputs: depsets of inputs that no flag names.
+      files: lists of inputs, by the name of their flag.
+      words: other flags.
+      summaries: depset of the summaries to read.
+      compiles: actions of rules_go, whose environments and command lines are passed on.
       **kwargs: further arguments of ctx.actions.run.
     """
     args = ctx.actions.args()
-    args.add_all(["bazel", verb])
-    for flag, file in outputs.items():
-        args.add(file, format = "-" + flag + "=%s")
-    args.add_all(policy, format_each = "-policy=%s")
-    args.add_all(baseline, format_each = "-baseline=%s")
+    args.add_all(["bazel", verb] + words)
+    for flag, named in ({flag: [file] for flag, file in outputs.items()} | files).items():
+        args.add_all(named, format_each = "-" + flag + "=%s", expand_directories = False)
+    arguments = [args]
+    if summaries:
+        listed = ctx.actions.args().use_param_file("-summaries=%s", use_always = True).set_param_file_format("multiline")
+        arguments.append(listed.add_all(summaries))
+    arguments.append("--")
+    for action in compiles:
+        arguments += ["--env"] + ["%s=%s" % pair for pair in action.env.items()] + ["--argv"] + action.args
     ctx.actions.run(
-        executable = gcgate_binary(ctx),
-        arguments = [
-            args,
-            _file_list(ctx, "judged", judged),
-            _file_list(ctx, "imported", depset(transitive = [imported, std])),
-        ],
-        inputs = depset(policy + baseline, transitive = [judged, imported, std]),
+        executable = _binary(ctx),
+        arguments = arguments,
+        inputs = depset([file for named in files.values() for file in named], transitive = inputs),
         outputs = outputs.values(),
-        toolchain = None,
+        toolchain = GO_TOOLCHAIN,
         **kwargs
     )
-
-def _file_list(ctx, flag, files):
-    args = ctx.actions.args()
-    args.use_param_file("-" + flag + "=%s", use_always = True)
-    args.set_param_file_format("multiline")
-    args.add_all(files)
-    return args

@@ -7,7 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 
+	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/bazel"
@@ -27,29 +29,30 @@ func bazelCommand() command {
 
 // A bazelAction holds the flags that the module's Starlark passes.
 type bazelAction struct {
-	replay                      bazel.Replay
-	judge                       bazel.Judge
-	output, junit, status, debt string
+	target bazel.Target
+	files  bazel.PolicyFiles
+	judge  bazel.Judge
+	// These name outputs.
+	output, junit, sarif, status, debt, debts string
 }
 
 func addBazelFlags(flags *flag.FlagSet) *bazelAction {
 	a := new(bazelAction)
 	for name, value := range map[string]*string{
-		"o": &a.output, "junit": &a.junit, "status": &a.status, "debt": &a.debt,
-		"label": &a.replay.Label, "dir": &a.replay.Dir, "unjudged": &a.replay.Unjudged,
-		"judged": &a.judge.Judged, "imported": &a.judge.Imported,
+		"o": &a.output, "junit": &a.junit, "sarif": &a.sarif, "status": &a.status, "debt": &a.debt, "debts": &a.debts,
+		"label": &a.target.Label, "dir": &a.target.Dir, "std": &a.target.Std,
+		"summaries": &a.judge.Summaries, "brief": &a.judge.Brief, "unused": &a.judge.Unused,
 	} {
 		flags.StringVar(value, name, "", "")
 	}
-	for name, list := range map[string]*[]string{
-		"output": &a.replay.Outputs, "output-dir": &a.replay.OutputDirs, "policy": &a.judge.Policy, "baseline": &a.judge.Baseline,
-	} {
+	for name, list := range map[string]*[]string{"policy": &a.files.Policy, "baseline": &a.files.Baseline} {
 		flags.Func(name, "", func(value string) error {
 			*list = append(*list, value)
 			return nil
 		})
 	}
-	flags.BoolVar(&a.replay.Test, "test", false, "")
+	flags.BoolVar(&a.target.Coverage, "coverage", false, "")
+	flags.BoolVar(&a.judge.Embeds, "embeds", false, "")
 	return a
 }
 
@@ -57,73 +60,87 @@ func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 	if len(args) == 0 || a.output == "" {
 		return errors.New("gcgate bazel is run by the Bazel module, not by hand: see docs/bazel.md")
 	}
-	verb, argv := args[0], args[1:]
-	a.replay.Argv, a.replay.Bundle = argv, a.output
-	switch {
-	case verb == "capture":
-		return a.replay.Capture(ctx)
-	case verb == "capture-std":
-		return a.replay.CaptureStd(ctx)
-	case verb == "compile" && len(argv) > 0:
-		return bazel.Compile(ctx, a.output, argv, s.stdout)
-	case verb == "enforce":
-		return a.enforce(s)
-	case verb == "test":
-		return a.test()
-	case verb == "facts":
-		var text bytes.Buffer
-		if err := a.judge.WriteFacts(&text); err != nil {
+	switch verb, rest := args[0], args[1:]; {
+	case verb == "std" && len(rest) > 0:
+		return bazel.ListStd(ctx, rest, a.output)
+	case verb == "describe":
+		return a.target.Describe(rest, a.files, a.output, a.judge.Brief)
+	case verb == "ask" && len(rest) > 0:
+		return bazel.Ask(ctx, rest, a.output, s.stdout)
+	case verb == "judge":
+		return a.enforce(ctx, s)
+	case verb == "sarif":
+		result, err := a.judge.Target(ctx)
+		if err != nil {
 			return err
 		}
-		return os.WriteFile(a.output, text.Bytes(), 0o666)
+		return a.write(a.output, "sarif", result)
+	case verb == "facts":
+		var text bytes.Buffer
+		return errors.Join(a.judge.WriteFacts(ctx, &text), os.WriteFile(a.output, text.Bytes(), 0o666))
+	case verb == "test":
+		return a.test(ctx)
 	}
-	return fmt.Errorf("unknown Bazel action %q: take the module and the binary from the same commit", verb)
+	return fmt.Errorf("unknown Bazel action %q: take the module and the binary from the same commit", args[0])
 }
 
-func (a *bazelAction) enforce(s streams) error {
-	result, err := a.judge.Target(s.stderr)
-	if err != nil {
+// enforce leaves an empty file if the target may be built.
+func (a *bazelAction) enforce(ctx context.Context, s streams) error {
+	switch result, err := a.judge.Target(ctx); {
+	case errors.Is(err, bazel.ErrNotShipped):
+		fmt.Fprintln(s.stderr, "gcgate: not checked:", err)
+	case err != nil:
 		return err
+	default:
+		if err := format.Findings(s.stderr, result, bazelFormat(result)); err != nil {
+			return err
+		} else if result.Failed() {
+			return errFailed
+		}
 	}
-	cwd, err := os.Getwd()
-	if err == nil {
-		err = format.Findings(s.stderr, result, format.Options{Cwd: cwd})
-	}
-	if err != nil {
-		return err
-	}
-	if result.Failed() {
-		return errFailed
-	}
-	return writeBazelVerdict(a.output, "text", result)
+	return os.WriteFile(a.output, nil, 0o666)
 }
 
 // test succeeds whatever the verdict, and leaves it in files for the test to hand over.
-func (a *bazelAction) test() error {
-	result, debt, err := a.judge.Whole()
+func (a *bazelAction) test(ctx context.Context) error {
+	result, gates, err := a.judge.Whole(ctx, a.files)
 	status := exitHeld
 	if err != nil {
 		// The baseline must not pass for one that records this build.
 		message := fmt.Appendln(nil, "gcgate:", err)
-		status = exitUnchecked
-		err = errors.Join(os.WriteFile(a.output, message, 0o666), os.WriteFile(a.debt, message, 0o666), os.WriteFile(a.junit, nil, 0o666))
+		status, err = exitUnchecked, os.WriteFile(a.junit, nil, 0o666)
+		for _, name := range []string{a.output, a.sarif, a.debt} {
+			err = errors.Join(err, os.WriteFile(name, message, 0o666))
+		}
 	} else {
 		if result.Failed() {
 			status = exitFailed
 		}
-		err = errors.Join(writeBazelVerdict(a.output, "text", result), writeBazelVerdict(a.junit, "junit", result), os.WriteFile(a.debt, debt.Format(), 0o666))
+		err = errors.Join(a.write(a.output, "text", result), a.write(a.junit, "junit", result), a.write(a.sarif, "sarif", result), a.writeBaselines(gates))
 	}
 	return errors.Join(err, os.WriteFile(a.status, fmt.Appendln(nil, status), 0o666))
 }
 
-func writeBazelVerdict(name, kind string, result *check.Result) error {
-	cwd, err := os.Getwd()
-	if err != nil {
-		return err
+// writeBaselines lays them out as in the workspace. That of the first policy also stands alone.
+func (a *bazelAction) writeBaselines(gates check.Gates) error {
+	err := os.WriteFile(a.debt, gates[0].Baseline.Format(), 0o666)
+	for _, g := range gates {
+		name := filepath.Join(a.debts, filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, g.Baseline.Format(), 0o666))
 	}
+	return err
+}
+
+func (a *bazelAction) write(name, kind string, result *check.Result) error {
 	var text bytes.Buffer
-	if err := format.Write(&text, kind, result, format.Options{Cwd: cwd}); err != nil {
-		return err
+	return errors.Join(format.Write(&text, kind, result, bazelFormat(result)), os.WriteFile(name, text.Bytes(), 0o666))
+}
+
+// bazelFormat makes paths start at the execution root, where the main repository lies as it does in the workspace.
+func bazelFormat(result *check.Result) format.Options {
+	root, err := os.Getwd()
+	if err != nil {
+		root = result.Root
 	}
-	return os.WriteFile(name, text.Bytes(), 0o666)
+	return format.Options{Cwd: root, Repository: root, Version: version()}
 }

@@ -39,17 +39,25 @@ func (w *bazelWorkspace) spawned(args ...string) map[string]int {
 	}
 }
 
-// findingLines returns the first line of each finding, once. Bazel's generated file goes by its source.
+// findingLines returns the first line of each finding. Bazel's generated file goes by its source.
 func findingLines(output string) []string {
-	lines := regexp.MustCompile(`(?m)^[\w/.]+:\d+(:\d+)?: .* \((inline|nobounds|noalloc)\)$`).FindAllString(strings.ReplaceAll(output, ".gen.go", ".go"), -1)
+	lines := regexp.MustCompile(`(?m)^[\w/.]+:\d+(:\d+)?: .* \(\w+\)$`).FindAllString(strings.ReplaceAll(output, ".gen.go", ".go"), -1)
 	slices.Sort(lines)
-	return slices.Compact(lines)
+	return lines
+}
+
+func (w *bazelWorkspace) wantSpawned(after string, want map[string]int, args ...string) {
+	w.t.Helper()
+	ran := w.spawned(args...)
+	if delete(ran, "GcgateDescribe"); !maps.Equal(ran, want) {
+		w.t.Fatalf("after %s ran %v, want %v", after, ran, want)
+	}
 }
 
 func TestBazelExample(t *testing.T) {
 	w := newBazelWorkspace(t)
-	if ran := w.spawned("test", "//..."); ran["GcgateCapture"] != 2 || ran["GcgateEnforce"] != 2 {
-		t.Fatalf("want two packages captured and judged, ran %v", ran)
+	if ran := w.spawned("test", "//..."); ran["GoCompilePkg"] != 2 || ran["GcgateJudge"] != 2 {
+		t.Fatalf("want two packages compiled and judged, ran %v", ran)
 	}
 	w.want(w.read("bazel-testlogs/gcgate_test/test.log"), "3 held, 0 violated")
 
@@ -63,20 +71,25 @@ func TestBazelExample(t *testing.T) {
 	}
 	w.must(xml.Unmarshal([]byte(w.read("bazel-testlogs/gcgate_test/test.xml")), &report))
 	w.want(strings.Join(report.Failures, "\n"), finding)
+	w.bazel(0, "build", "--norun_validations", "--output_groups=gcgate_sarif,gcgate_test_sarif", "//...")
+	for _, name := range []string{"bazel-bin/varint/varint.gcgate.sarif", "bazel-bin/gcgate_test.sarif"} {
+		w.want(w.read(name), `"varint/varint.go"`, "nobounds")
+	}
 
-	// Code that does not ship is let through by the aspect, and refused by the test.
-	w.want(w.bazel(0, "build", "-c", "dbg", "//..."), "not checked: //varint:varint is built with -N")
-	w.want(w.bazel(testFailed, "test", "-c", "dbg", "//:gcgate_test"), "not the code that ships")
+	// The aspect lets through code that does not ship, and the test judges the code that does.
+	for _, flag := range []string{"--compilation_mode=dbg", "--@rules_go//go/config:debug"} {
+		w.want(w.bazel(testFailed, "test", flag, "//..."), "not checked: //varint:varint is built with -N", finding)
+	}
 	w.edit("varint/varint.go", "i < 10", "i < len(b)")
 	w.bazel(0, "test", "//...")
 
-	// A policy edit recompiles nothing.
+	// A policy edit reaches only the package that it concerns, though the lines of its rule move.
+	w.write("gcgate.toml", "[[rule]]\npackages = [\"./cmd/sum\"]\nmax_frame = 1000\n"+w.read("gcgate.toml"))
+	w.wantSpawned("a new rule", map[string]int{"GcgateJudge": 1}, "build", "//cmd/sum")
 	w.edit("gcgate.toml", `"nobounds", `, `"nobounds", "nocall", `)
-	if ran, want := w.spawned("build", "//..."), (map[string]int{"GcgateEnforce": 2, "GcgateTest": 1}); !maps.Equal(ran, want) {
-		t.Fatalf("after a policy edit ran %v, want %v", ran, want)
-	}
+	w.wantSpawned("a new check", map[string]int{"GcgateJudge": 1}, "build", "//cmd/sum")
 
-	w.bazel(0, "build", "--output_groups=gcgate_facts", "//varint")
+	w.bazel(0, "build", "--output_groups=+gcgate_facts", "//...")
 	if got, want := w.read("bazel-bin/varint/varint.gcgate.json"), w.run(0, filepath.Join(binDir, "gcgate"), "facts", "./varint"); got != want {
 		t.Fatalf("Bazel's facts:\n%s\ngcgate facts:\n%s", got, want)
 	}
@@ -90,22 +103,45 @@ func TestBazelExample(t *testing.T) {
 func TestBazelVerdicts(t *testing.T) {
 	w := newBazelWorkspace(t)
 	w.extract("verdicts.txtar", w.dir)
-	want := findingLines(w.run(exitFailed, filepath.Join(binDir, "gcgate"), "check", "-test", "./app", "./gen", "./text"))
-	w.want(strings.Join(want, "\n"), "Small in Bad ", "BadAt", "BadMade", "BadInTest", "utf8.appendRuneNonASCII -> runtime.growslice")
-	for _, out := range []string{w.bazel(buildFailed, "build", "//..."), w.bazel(testFailed, "test", "//:gcgate_test")} {
+	w.edit(".bazelrc", "//:gcgate.toml", "//:policies\nbuild --@gcgate//:baseline=//:baselines")
+	gcgate, packages := filepath.Join(binDir, "gcgate"), []string{"-test", "./app", "./cmd/tool", "./gen", "./parts", "./text"}
+	want := findingLines(w.run(exitFailed, append([]string{gcgate, "check"}, packages...)...))
+	w.want(strings.Join(want, "\n"), "Small in Bad ", "BadAt", "BadBig does not inline", "BadMade", "BadInTest", "BadTool", "utf8.appendRuneNonASCII -> runtime.growslice")
+	for _, out := range []string{w.bazel(buildFailed, "build", "//..."), w.bazel(testFailed, "test", "--norun_validations", "//:gcgate_test")} {
 		if got := findingLines(out); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q, in:\n%s", got, want, out)
 		}
+		w.want(out, "its statements cost")
 	}
-	// The program lies behind a filegroup and a genrule.
-	w.want(w.bazel(buildFailed, "build", "//:release"), "app/bad.go:6", "gen/gen.go:6")
+	// The program lies behind a filegroup and a genrule, and a library behind its test.
+	w.want(w.bazel(buildFailed, "build", "//:release"), "app/bad.go:7", "gen/gen.go:6")
+	w.want(w.bazel(buildFailed, "build", "//text:text_test"), "BadAppend")
+
+	// Flags and tags choose what is judged.
+	w.bazel(0, "build", "//:tool_user")
+	w.want(w.bazel(buildFailed, "build", "--@gcgate//:tools", "//:tool_user"), "BadTool")
+	if got := findingLines(w.bazel(buildFailed, "build", "--@gcgate//:packages=//...,-//app,-//gen,-//text/...", "//...")); len(got) != 1 {
+		t.Fatalf("want only BadTool, got %q", got)
+	}
+	w.edit("cmd/tool/BUILD.bazel", `name = "tool",`, `name = "tool", tags = ["no-gcgate"],`)
+	w.bazel(0, "build", "//cmd/tool:all")
+
+	// The baselines that Bazel writes are those of gcgate baseline, and excuse the findings.
+	w.bazel(0, "build", "--output_groups=gcgate_baseline", "//:gcgate_test")
+	w.run(0, append([]string{gcgate, "baseline"}, packages...)...)
+	for made, name := range map[string]string{".baseline": "gcgate.baseline", ".baselines/gen/gcgate.baseline": "gen/gcgate.baseline"} {
+		if got, want := w.read("bazel-bin/gcgate_test"+made), w.read(name); got != want {
+			t.Fatalf("Bazel's %s:\n%s\nthat of gcgate baseline:\n%s", name, got, want)
+		}
+	}
+	w.bazel(0, "test", "//...")
 
 	// The outputs are the same in another sandbox and without one.
 	outputs := func() (all string) {
-		names, err := filepath.Glob(w.path("bazel-bin/*/*.gcgate/*.facts"))
-		more, _ := filepath.Glob(w.path("bazel-bin/external/*/stdlib.gcgate/std.facts"))
+		names, err := filepath.Glob(w.path("bazel-bin/*/*.gcgate/*"))
+		more, _ := filepath.Glob(w.path("bazel-bin/external/*/stdlib.gcgate/*"))
 		if w.must(err); len(names) == 0 || len(more) == 0 {
-			t.Fatal("no bundles were found")
+			t.Fatal("no summaries were found")
 		}
 		for _, name := range slices.Concat(names, more, []string{"bazel-bin/gcgate_test.txt", "bazel-bin/gcgate_test.xml"}) {
 			all += w.read(name)
@@ -114,42 +150,44 @@ func TestBazelVerdicts(t *testing.T) {
 	}
 	first := outputs()
 	w.bazel(0, "clean")
-	w.bazel(buildFailed, "build", "--disk_cache=", "--spawn_strategy=local", "//...")
+	w.bazel(0, "build", "--disk_cache=", "--spawn_strategy=local", "//...")
 	if outputs() != first || strings.Contains(first, w.root) {
 		t.Fatal("the outputs depend on where they were made")
 	}
 
-	// The baseline that Bazel writes is that of gcgate baseline, and excuses the findings.
-	w.bazel(0, "build", "--output_groups=gcgate_baseline", "//:gcgate_test")
-	baseline := w.read("bazel-bin/gcgate_test.baseline")
-	w.run(0, filepath.Join(binDir, "gcgate"), "baseline", "-test", "./app", "./gen", "./text")
-	if want := w.read("gcgate.baseline"); baseline != want {
-		t.Fatalf("Bazel's baseline:\n%s\ngcgate baseline:\n%s", baseline, want)
-	}
-	w.bazel(0, "test", "--@gcgate//:baseline=//:gcgate.baseline", "//...")
-	w.edit("text/text.go", "{ return utf8.ValidString(s) }", "{ return utf8.Valid(make([]byte, len(s))) }")
-	w.want(w.bazel(buildFailed, "build", "--@gcgate//:baseline=//:gcgate.baseline", "//text"), "Width can allocate")
+	// An edit that leaves the importer's compile alone still reaches a check that follows calls.
+	w.edit("app/bad.go", "func Bad() {", "//"+"gcgate:noalloc\nfunc Follows() { gen.Opaque() }\n\nfunc Bad() {")
+	w.edit("gen/gen.go", "func opaque() {}", "func opaque() {}\n\nvar keep *int\n\n//go:noinline\nfunc Opaque() { keep = nil }")
+	w.bazel(0, "build", "//app")
+	w.edit("gen/gen.go", "keep = nil", "keep = new(int)")
+	w.want(w.bazel(buildFailed, "build", "//app"), "Follows can allocate")
 
 	// Only the test can see that a rule's package is not built.
 	w.want(w.bazel(testFailed, "test", "//:narrow_test"), `"./gen" matches no package`)
 
 	// Rules reach into the standard library, and the binary can be built by Bazel.
-	w.write("gcgate.toml", "[[rule]]\npackages = [\"unicode/utf8\"]\nfuncs = [\"ValidString\"]\nmax_size = 1\n")
-	w.want(w.bazel(buildFailed, "build", "--@gcgate//:binary=//:built", "//text"), "\nunicode/utf8/utf8.go:", "ValidString", "(max_size)")
+	w.write("gcgate.toml", "[[rule]]\npackages = [\"unicode/utf8\"]\nfuncs = [\"ValidRune\"]\nmax_cost = 1\n")
+	w.want(w.bazel(buildFailed, "build", "--@gcgate//:binary=//:built", "//text"), "/src/unicode/utf8/utf8.go:", "ValidRune", "(max_cost)")
 }
 
 func TestBazelNeverPassesInSilence(t *testing.T) {
 	w := newBazelWorkspace(t)
 	const changed = "gcgate cannot replay"
 	w.want(w.bazel(buildFailed, "build", "--define=release=mnemonic", "//varint"), "no GoCompilePkg action", changed)
-	w.want(w.bazel(buildFailed, "build", "--define=release=sdk", "//varint"), "compiled 0 packages", changed)
+	// Nothing is compiled again until a check needs the compiler's messages.
+	w.bazel(0, "test", "--define=release=sdk", "//:gcgate_test")
+	w.edit("varint/varint.go", "//"+"gcgate:inline", "")
+	w.bazel(0, "build", "--define=release=sdk", "//...")
+	w.edit("gcgate.toml", "require", "max_cost = 1000\nrequire")
+	w.want(w.bazel(buildFailed, "build", "--define=release=sdk", "//varint"), "did not use the compiler", changed)
 	w.want(w.bazel(buildFailed, "build", "--@gcgate//:binary=@gcgate//:unset", "//varint"), "set --@gcgate//:binary")
 	w.want(w.bazel(buildFailed, "build", "--@gcgate//:policy=@gcgate//:unset", "//varint"), "set --@gcgate//:policy")
+	w.want(w.bazel(buildFailed, "build", "--@gcgate//:packages=varint", "//varint"), "not varint")
 
 	for _, c := range []struct{ old, replacement, want string }{
 		{`"Decode"`, `"Decoder"`, `gcgate.toml:4: unproven: "Decoder" matches no function`},
-		{"require", "requires", "gcgate.toml:5"},
-		{"require", "hot = { profile = \"cpu.pgo\", percent = 80 }\nrequire", "Bazel does not know of cpu.pgo"},
+		{"require", "requires", "gcgate.toml:6"},
+		{"max_cost", "hot = { profile = \"cpu.pgo\", percent = 80 }\nmax_cost", "Bazel does not know of cpu.pgo"},
 	} {
 		policy := w.read("gcgate.toml")
 		w.edit("gcgate.toml", c.old, c.replacement)
@@ -159,7 +197,6 @@ func TestBazelNeverPassesInSilence(t *testing.T) {
 	}
 
 	w.write("gcgate.toml", "")
-	w.edit("varint/varint.go", "//"+"gcgate:inline", "//")
 	w.want(w.bazel(testFailed, "test", "//:gcgate_test"), "nothing to check")
 	w.edit("BUILD.bazel", `"//cmd/sum"`, `"gcgate.toml"`)
 	w.want(w.bazel(buildFailed, "test", "//:gcgate_test"), "no Go package is compiled")

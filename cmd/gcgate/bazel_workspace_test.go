@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/gcgate/gcgate/internal/gc/tables"
 )
 
 // bazelsOwnModules are the modules that Bazel 7 to 9 depend on.
@@ -87,6 +89,13 @@ func (w *bazelWorkspace) addStandIns() (flags string) {
 	w.goCommand("build", "-o", filepath.Join(rulesGo, "builder"), filepath.Join("..", "..", "testdata", "bazel", "builder", "main.go"))
 	goroot, tools, _ := strings.Cut(strings.TrimSpace(w.goCommand("env", "GOROOT", "GOTOOLDIR")), "\n")
 	w.copy(filepath.Join(tools, "compile"), filepath.Join(rulesGo, "sdk", "pkg", "tool", filepath.Base(tools), "compile"))
+	w.copy(filepath.Join(goroot, "bin", "go"), filepath.Join(rulesGo, "sdk", "bin", "go"))
+	rules := filepath.Join(rulesGo, "go", "def.bzl")
+	w.write(rules, strings.NewReplacer("HOST_GOOS", runtime.GOOS, "HOST_GOARCH", runtime.GOARCH).Replace(w.read(rules)))
+	// The SDK's version can differ from those that gcgate has tables for.
+	for _, name := range tables.Sources {
+		w.copy(filepath.Join(goroot, name), filepath.Join(rulesGo, "sdk", name))
+	}
 	utf8 := filepath.Join("src", "unicode", "utf8", "utf8.go")
 	w.copy(filepath.Join(goroot, utf8), filepath.Join(rulesGo, "sdk", utf8))
 	return flags

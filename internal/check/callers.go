@@ -98,7 +98,7 @@ func callerOf(c *program.Code) (*source.Func, *program.Package) {
 func neverInlines(site *program.Site) bool {
 	target := site.Target()
 	switch {
-	case target == nil || !target.Package.Judged:
+	case target == nil || !target.Package.Fetchable():
 		linkPath, _ := sym.Split(site.Callee)
 		return slices.Contains(site.Code.Package.Lookup(linkPath).NotInlinable, site.Callee)
 	case target.IsInlined():

@@ -164,6 +164,8 @@ func (j *judge) judgePackage(pkg *program.Package) {
 		callers = pkg.Users(func(symbol string) bool { return j.mustInline(pkg, symbol) != nil })
 		callers = append(callers, slices.DeleteFunc(pkg.MayCallMethodsOf(asked.receivers), func(c *program.Code) bool { return slices.Contains(callers, c) })...)
 	}
+	funcs = slices.DeleteFunc(funcs, func(fn *program.Func) bool { return fn.Main.Inherited() })
+	callers = slices.DeleteFunc(callers, (*program.Code).Inherited)
 	if pkg.Unjudged != "" && (j.isConcerned(pkg) || funcs != nil || callers != nil) {
 		j.prog.Fail(&DebugBuildError{pkg.Path, pkg.Unjudged})
 		return
@@ -195,7 +197,7 @@ func (e *DebugBuildError) Error() string {
 func (j *judge) judgeUnseen(pkg *program.Package, withTests bool) {
 	for _, f := range j.obligationsOf(pkg).funcs {
 		for _, a := range f.assertions {
-			if !a.outcome.judged && !a.outcome.skipped {
+			if !a.outcome.judged && !a.outcome.skipped && !pkg.Inherits(f.Func) {
 				j.newSubject(pkg, pkg, f.Func, nil, a).judgeWithoutCode()
 			}
 		}

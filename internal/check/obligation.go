@@ -136,7 +136,7 @@ func (j *judge) applyRule(pkg *program.Package, r *policy.Rule, candidates *decl
 	o, active := j.obligations[pkg], true
 	if r.When != nil {
 		t := pkg.Toolchain()
-		active = r.Applies(policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: j.prog.Tags})
+		active = r.Applies(policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: pkg.Tags})
 	}
 	if j.applied[r] = j.applied[r] || active; !active {
 		j.noteSkip("when = \"" + r.When.String() + "\" is false for this build")

@@ -147,7 +147,7 @@ func (j *judge) satisfies(fn baseline.Func, when string) bool {
 	// An object file does not say whether cgo is on.
 	expr, _ := constraint.Parse("//go:build " + when)
 	t, rule := variants[0].Toolchain(), policy.Rule{When: expr}
-	build := policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: j.prog.Tags}
+	build := policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: variants[0].Tags}
 	withCgo := build
 	withCgo.Tags = append(slices.Clip(build.Tags), "cgo")
 	return rule.Applies(build) && rule.Applies(withCgo)

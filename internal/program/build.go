@@ -37,6 +37,12 @@ type Unit struct {
 	Directives bool
 	// Unjudged names the flag that makes this not the code that ships, such as "-race".
 	Unjudged string
+	// Tags is the go command's -tags.
+	Tags []string
+	// Configuration keeps apart the units of a build that has several, as for two platforms.
+	Configuration string
+	// Original is the imported unit to which this one adds test files. What they share was judged there.
+	Original *Unit
 	// NotInlinable are symbols that must inline and cannot, as its own judge found.
 	NotInlinable []string
 	Imports      []*Unit
@@ -96,8 +102,6 @@ type Build struct {
 	FollowsCalls bool
 	// LeftOut counts the directives in the files that are not compiled.
 	LeftOut int
-	// Tags is the go command's -tags.
-	Tags []string
 	// GOROOT is what object files abbreviate as "$GOROOT".
 	GOROOT string
 	// Fetch sets the Evidence of the units for which it can get it. It may be nil.
@@ -106,6 +110,8 @@ type Build struct {
 	Weigh func([]CostRequest) ([]*cost.Breakdown, error)
 
 	world *flow.World
+	// FetchesImports says that Fetch also serves Imported.
+	FetchesImports bool
 }
 
 // Settle calls read until it wants no evidence that can still be had. Each round
@@ -118,7 +124,7 @@ func (b *Build) Settle(read func(*Program)) error {
 		}
 		var requests []Request
 		for _, pkg := range p.Packages {
-			if need := pkg.wanted | pkg.wished; pkg.Judged && !pkg.Has(need) {
+			if need := pkg.wanted | pkg.wished; pkg.Fetchable() && !pkg.Has(need) {
 				requests = append(requests, Request{pkg.Unit, need | pkg.have()})
 			}
 		}

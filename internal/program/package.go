@@ -39,6 +39,23 @@ func (p *Package) Want(need output.Need) bool {
 	return p.Has(need)
 }
 
+// Fetchable reports whether the host is asked for the evidence that p wants.
+func (p *Package) Fetchable() bool { return p.Judged || p.Program.FetchesImports }
+
+// Inherits reports whether d was judged in p's Original.
+func (p *Package) Inherits(d *source.Func) bool {
+	return p.Original != nil && p.Program.byUnit[p.Original].hasFile(d.File)
+}
+
+// Inherited reports whether c was judged in the Original of its package.
+func (c *Code) Inherited() bool {
+	if c.Package.Original == nil {
+		return false
+	}
+	twin := c.Package.Program.byUnit[c.Package.Original].Code(c.Symbol)
+	return twin != nil && twin.Pos == c.Pos
+}
+
 // Wish asks for evidence that an answer can do without.
 func (p *Package) Wish(need output.Need) { p.wished |= need }
 

@@ -56,7 +56,7 @@ func (p *Program) Fail(err error) {
 
 // AwaitsCode reports whether machine code is missing from this round.
 func (p *Program) AwaitsCode() bool {
-	return slices.ContainsFunc(p.Packages, func(pkg *Package) bool { return pkg.Judged && !pkg.Has(pkg.wanted&output.Listing) })
+	return slices.ContainsFunc(p.Packages, func(pkg *Package) bool { return pkg.Fetchable() && !pkg.Has(pkg.wanted&output.Listing) })
 }
 
 // Lookup returns the package that p means by linkPath, or nil.
@@ -70,6 +70,9 @@ func (p *Package) Lookup(linkPath string) *Package {
 // amongVariants returns the variant that is built for the same test or profile as p.
 func (p *Package) amongVariants(variants []*Package) (best *Package) {
 	for _, other := range variants {
+		if other.Configuration != p.Configuration {
+			continue
+		}
 		if other.variant() == p.variant() {
 			return other
 		}

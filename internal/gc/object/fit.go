@@ -1,6 +1,7 @@
 package object
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -8,20 +9,16 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/tables"
 )
 
-// GOROOT returns the root of the toolchain that made the archives, or "". It is
+// GOROOT returns the root of the toolchain that made the archives. It is
 // called at most once, and only for a version that has no generated table.
 // Without it, the code of such a version is not read.
-var GOROOT func() string
+var GOROOT func() fs.FS
 
 var sourceTable = sync.OnceValue(func() *tables.Table {
 	if GOROOT == nil {
 		return nil
 	}
-	root := GOROOT()
-	if root == "" {
-		return nil
-	}
-	t, _ := tables.Read(root) // Without a table, the caller asks for a listing.
+	t, _ := tables.Read(GOROOT()) // Without a table, the caller asks for a listing.
 	return t
 })
 

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -19,7 +21,7 @@ import (
 func TestObjectAgreesWithListing(t *testing.T) {
 	patterns := compiletest.Std(t, "sync", "text/template/parse")
 	root := compiletest.GOROOT(t)
-	object.GOROOT = func() string { return root }
+	object.GOROOT = func() fs.FS { return os.DirFS(root) }
 	for _, goarch := range []string{"amd64", "arm64"} {
 		t.Run(goarch, func(t *testing.T) {
 			raws := map[string]*Raw{}

@@ -5,8 +5,7 @@ package tables
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"slices"
 	"strings"
 )
@@ -45,9 +44,14 @@ func (t *Table) Equal(other *Table) bool {
 		slices.Equal(t.FuncIDs, other.FuncIDs) && slices.Equal(t.SymbolFlags, other.SymbolFlags)
 }
 
-// Read takes a table from the source of a toolchain.
-func Read(goroot string) (*Table, error) {
-	version, err := os.ReadFile(filepath.Join(goroot, "VERSION"))
+// Sources are the files that Read takes its lists from, below GOROOT.
+var Sources = [...]string{
+	"src/cmd/internal/goobj/builtinlist.go", "src/cmd/internal/objabi/reloctype.go", "src/internal/abi/symtab.go", "src/cmd/internal/goobj/objfile.go",
+}
+
+// Read takes a table from the source of a toolchain, and its file VERSION.
+func Read(goroot fs.FS) (*Table, error) {
+	version, err := fs.ReadFile(goroot, "VERSION")
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +61,12 @@ func Read(goroot string) (*Table, error) {
 		names               *[]string
 		file, start, prefix string
 	}{
-		{&t.Builtins, "cmd/internal/goobj/builtinlist.go", "var builtins", `{"`},
-		{&t.Relocations, "cmd/internal/objabi/reloctype.go", "type RelocType", "R_"},
-		{&t.FuncIDs, "internal/abi/symtab.go", "type FuncID", "FuncID"},
-		{&t.SymbolFlags, "cmd/internal/goobj/objfile.go", "// Sym.Flag2", "SymFlag"},
+		{&t.Builtins, Sources[0], "var builtins", `{"`},
+		{&t.Relocations, Sources[1], "type RelocType", "R_"},
+		{&t.FuncIDs, Sources[2], "type FuncID", "FuncID"},
+		{&t.SymbolFlags, Sources[3], "// Sym.Flag2", "SymFlag"},
 	} {
-		names, err := readList(filepath.Join(goroot, "src", list.file), list.start, list.prefix)
+		names, err := readList(goroot, list.file, list.start, list.prefix)
 		if err != nil {
 			return nil, err
 		}
@@ -73,8 +77,8 @@ func Read(goroot string) (*Table, error) {
 
 // readList returns the names on the lines that begin with a tab and prefix,
 // from start to the end of the next constant block.
-func readList(file, start, prefix string) (names []string, err error) {
-	data, err := os.ReadFile(file)
+func readList(goroot fs.FS, file, start, prefix string) (names []string, err error) {
+	data, err := fs.ReadFile(goroot, file)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,46 @@
 package bazel
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/compiler"
 )
+
+// A command runs rules_go's builder.
+type command struct {
+	Env  []string
+	Argv builderArgs
+}
+
+// parseCommands reads any number of "--env", an environment, "--argv" and a command line.
+func parseCommands(words []string) (commands []command, err error) {
+	for len(words) > 0 {
+		start, end := slices.Index(words, "--argv"), 1+slices.Index(append(words[1:], "--env"), "--env")
+		if start < 1 || start >= end {
+			return nil, errors.New("no command: take the module and the binary from the same commit")
+		}
+		argv, err := readBuilderArgs(words[start+1 : end])
+		if err != nil {
+			return nil, err
+		}
+		commands, words = append(commands, command{slices.Clone(words[1:start]), argv}), words[end:]
+	}
+	return commands, nil
+}
+
+func (c command) getenv(name string) string {
+	for _, pair := range c.Env {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
 
 // builderArgs are the arguments of rules_go's builder, with parameter files read in.
 // Each flag and its value are two words.
@@ -64,12 +99,37 @@ func (a builderArgs) require(verb string, flags ...string) error {
 	return nil
 }
 
-// flagOf returns the flag that names one of the builder's outputs.
-func (a builderArgs) flagOf(output string) (string, error) {
-	if i := slices.Index(a, output); i > 0 && strings.HasPrefix(a[i-1], "-") {
-		return a[i-1], nil
+// tags returns the build tags.
+func (a builderArgs) tags() []string {
+	return strings.FieldsFunc(strings.Join(a.values("-tags"), ","), func(c rune) bool { return c == ',' })
+}
+
+// stdDir returns the folder of the standard library's archives, given the flag that names its root.
+func (a builderArgs) stdDir(flag string) string {
+	return path.Join(a.value(flag), "pkg", a.value("-installsuffix"))
+}
+
+// exportOf returns the export data of a dependency, from "-arc PATH:ALIAS=LINKPATH=FILE".
+func (a builderArgs) exportOf(importPath string) (export string) {
+	for _, arc := range a.values("-arc") {
+		if parts := strings.SplitN(arc, "=", 3); len(parts) == 3 && slices.Contains(strings.Split(parts[0], ":"), importPath) {
+			export = parts[2]
+		}
 	}
-	return "", changed("no flag of the builder names its output %s", output)
+	return export
+}
+
+// unjudged names the flag that makes this not the code that ships, if any.
+func (a builderArgs) unjudged() string {
+	words := strings.Fields(strings.Join(a.values("-gcflags"), " "))
+	// The standard library has these as flags of the builder.
+	for _, flag := range []string{"-race", "-msan"} {
+		if slices.Contains(a, flag) {
+			words = append(words, flag)
+		}
+	}
+	flags := compiler.ParseFlags(words)
+	return flags.Unjudged()
 }
 
 // changed reports that an assumption about rules_go does not hold.

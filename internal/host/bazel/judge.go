@@ -1,134 +1,174 @@
 package bazel
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/textfile"
 )
 
 // A Judge holds the inputs of an action that gives a verdict.
 type Judge struct {
-	Bundles
-	PolicyFiles
+	// Summaries is a file that lists them. A target's own comes last.
+	Summaries, Brief string
+	// Embeds marks a test whose library is judged alone.
+	Embeds bool
+	// Unused is the file for the list of inputs that were not read, if one is wanted.
+	Unused string
 }
 
-func (j *Judge) open() (*graph, *check.Gate, error) {
-	g, err := j.Bundles.read()
-	if err != nil {
-		return nil, nil, err
+// ErrNotShipped is the cause of an error about code that is built for debugging.
+var ErrNotShipped = errors.New("not the code that ships")
+
+func (g *graph) last() *summary { return g.summaries[len(g.summaries)-1] }
+
+func (g *graph) notShipped(path, flag string) error {
+	c := g.compiles[slices.IndexFunc(g.compiles, func(c *compile) bool { return c.Path == path })]
+	return fmt.Errorf("%s is built with %s, which is %w", c.summary.Label, flag, ErrNotShipped)
+}
+
+func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*check.Result, error) {
+	for _, gate := range gates {
+		gate.Declares = catalog{g, g.compiles}.declares
 	}
-	p, err := j.PolicyFiles.read(g.root)
-	return g, p, err
+	result, err := gates.Judge(b, all)
+	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
+		return nil, g.notShipped(debug.Package, debug.Flag)
+	} else if err != nil {
+		return nil, err
+	}
+	return result, result.AddCosts(b)
 }
 
-func notShipped(n *node) string {
-	return fmt.Sprintf("%s is built with %s, which is not the code that ships", n.Label, n.Unjudged)
-}
-
-// Target judges the packages of one target, as -toolexec would. Code that does
-// not ship is let through with a line on stderr.
-func (j *Judge) Target(stderr io.Writer) (*check.Result, error) {
-	g, p, err := j.open()
+// Target judges the packages of one target, as -toolexec would.
+func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
+	var own brief
+	if err := readJSON(inputs, j.Brief, &own); err != nil {
+		return nil, err
+	} else if own.Fault != "" {
+		return nil, errors.New(own.Fault)
+	}
+	g, err := readGraph(j.Summaries)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(g.judged, func(n *node) bool { return n.Unjudged != "" }); i >= 0 {
-		if slices.ContainsFunc(g.judged, func(n *node) bool { return n.Directives || p.Covers(n.unit.Package) }) {
-			fmt.Fprintln(stderr, "gcgate: not checked:", notShipped(g.judged[i]))
+	if j.Unused != "" {
+		defer func() { err = errors.Join(err, os.WriteFile(j.Unused, g.unused(), 0o666)) }()
+	}
+	for _, s := range g.summaries {
+		own.Gates = append(own.Gates, s.Gates...)
+	}
+	gates, err := joinGates(g.root, own.Gates)
+	if err != nil {
+		return nil, err
+	}
+	target := g.last()
+	if target.Packages[0].Embedded || !gates.HasRules() && !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives }) {
+		return &check.Result{Root: gates[0].Dir}, nil
+	}
+	// A standard package is judged by the lowest targets that import it.
+	inTarget, elsewhere := g.below(target.Packages), g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std || c.summary == target }))
+	b, err := g.build(ctx, func(c *compile) bool {
+		return c.summary == target && !c.Copy || c.Std && inTarget[c] && !elsewhere[c] && gates.Covers(c.under(g.root))
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range b.Units {
+		// The library is the one variant of the package that is not for a test.
+		if i := slices.IndexFunc(b.Imported, func(lib *program.Unit) bool { return lib.ID == u.Path }); j.Embeds && u.Test && i >= 0 {
+			u.Original = b.Imported[i]
 		}
-		return &check.Result{Root: p.Dir, Skips: []string{notShipped(g.judged[i])}}, nil
 	}
-	b, err := g.build(p)
-	if err != nil {
+	if result, err = g.judge(gates, b, nil); err != nil {
 		return nil, err
 	}
-	result, err := check.Gates{p}.Judge(b, nil)
-	if err != nil {
-		return nil, err
-	}
-	stale, err := g.staleNames(p, b)
-	result.Findings = append(result.Findings, stale...)
+	stale, err := g.confirmStale(gates, target, own.Stale)
+	result.Findings, result.Summary.Unproven = append(result.Findings, stale...), result.Summary.Unproven+len(stale)
 	return result, err
 }
 
-// staleNames audits the rules that name no package but the target's own. A
-// generated library is passed over, as it is often embedded in one with the rest.
-func (g *graph) staleNames(p *check.Gate, b *program.Build) ([]check.Finding, error) {
-	n := g.judged[0]
-	if len(g.judged) > 1 || n.Test || n.Generated {
-		return nil, nil
-	}
-	own := check.Gate{Policy: new(*p.Policy), Baseline: p.Baseline}
-	own.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(r *policy.Rule) bool {
-		return slices.ContainsFunc(r.Packages, func(pattern policy.Pattern) bool {
-			return pattern.Wild() || !pattern.Relative && pattern.Text != n.Path || !pattern.Match(n.unit.Package, p.Dir)
-		})
-	})
-	if len(own.Rules) == 0 {
-		return nil, nil
-	}
-	result, err := check.Gates{&own}.Judge(b, catalog(g.judged))
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Package != "" }), nil
-}
-
-// Whole judges every package at once, as gcgate check does. It also returns the
-// baseline by which they would pass.
-func (j *Judge) Whole() (*check.Result, *baseline.Baseline, error) {
-	g, p, err := j.open()
+// Whole judges every package at once, as gcgate check does. It leaves in the
+// gates the baselines by which they would pass.
+func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*check.Result, check.Gates, error) {
+	g, err := readGraph(j.Summaries)
 	if err != nil {
 		return nil, nil, err
 	}
-	leftOut := 0
-	for _, n := range g.judged {
-		if leftOut += n.LeftOutDirectives; n.Unjudged != "" && (n.Main || p.Covers(n.unit.Package)) {
-			return nil, nil, fmt.Errorf("%s: test without it", notShipped(n))
+	gates, err := files.read(g.root)
+	for _, gate := range gates {
+		err = errors.Join(err, workspace.ReadProfiles(gate.Policy))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	linked := g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std }))
+	b, err := g.build(ctx, func(c *compile) bool { return linked[c] && !c.Copy })
+	if err != nil {
+		return nil, nil, err
+	}
+	// A transition can build some of them for another platform.
+	for _, u := range b.Units {
+		a, err := u.Archive()
+		if err != nil {
+			return nil, nil, err
 		}
+		u.Target = new(a.Header())
 	}
-	b, err := g.build(p)
-	if err != nil {
-		return nil, nil, err
-	}
-	b.Whole, b.LeftOut = true, leftOut
-	result, err := check.Gates{p}.Judge(b, catalog(slices.Concat(g.judged, g.imported)))
-	if errors.Is(err, check.ErrNothingToCheck) {
-		return nil, nil, err
-	} else if err != nil {
+	b.Whole, b.LeftOut = true, g.leftOutDirectives()
+	result, err := g.judge(gates, b, catalog{g, g.compiles})
+	if _, ofPolicy := errors.AsType[*textfile.Error](err); ofPolicy {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
+	} else if err != nil {
+		return nil, nil, err
 	}
-	_, records, err := check.Gates{p}.Record(b, nil, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
-	passing := p.Baseline
+	_, records, err := gates.Record(b, nil, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
 	for _, r := range records {
-		passing = passing.With(r.Update)
+		r.Gate.Baseline = r.Gate.Baseline.With(r.Update)
 	}
-	return result, &passing, err
+	return result, gates, err
 }
 
-// WriteFacts writes a line of JSON for each judged package.
-func (b Bundles) WriteFacts(w io.Writer) error {
-	g, err := b.read()
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(g.judged, func(n *node) bool { return n.Unjudged != "" }); i >= 0 {
-		return fmt.Errorf("no facts: %s", notShipped(g.judged[i]))
-	}
-	build, err := g.build(&check.Gate{Policy: new(policy.Policy)})
-	if err != nil {
-		return err
-	}
-	return build.Settle(func(p *program.Program) {
-		for _, u := range build.Units {
-			p.Fail(factsfile.Encode(w, p.Package(u).Facts()))
+func (g *graph) leftOutDirectives() (n int) {
+	counted := map[string]bool{}
+	for _, c := range g.compiles {
+		for _, name := range c.LeftOut {
+			if c.Main && !counted[name] {
+				src, _ := g.read(c, name) // The builder has read it.
+				n, counted[name] = n+source.CountDirectives(src), true
+			}
 		}
-	})
+	}
+	return n
+}
+
+// WriteFacts writes those of a target that is not a test.
+func (j *Judge) WriteFacts(ctx context.Context, w io.Writer) error {
+	g, err := readGraph(j.Summaries)
+	if err != nil {
+		return err
+	}
+	own := g.last().Packages[0]
+	if own.Unjudged != "" {
+		return fmt.Errorf("no facts: %w", g.notShipped(own.Path, own.Unjudged))
+	}
+	b, err := g.build(ctx, func(c *compile) bool { return c == own })
+	if err != nil {
+		return err
+	}
+	var pkg *facts.Package
+	if err := b.Settle(func(p *program.Program) { pkg = p.Packages[0].Facts() }); err != nil {
+		return err
+	}
+	return factsfile.Encode(w, pkg)
 }

@@ -1,63 +1,210 @@
 package bazel
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"go/build/constraint"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
 
 // PolicyFiles are the files behind the policy and baseline flags.
 type PolicyFiles struct {
-	// Policy is the policy, and the profiles that it names.
+	// Policy holds the policies, and the profiles that they name.
 	Policy   []string
 	Baseline []string
 }
 
-// read reads no file but those given, since Bazel would not notice a change in another.
-func (f PolicyFiles) read(root string) (*check.Gate, error) {
-	names := f.Policy
-	if len(names) > 1 {
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Ext(name) != ".toml" })
+// read reads no file but those given, since Bazel would not notice a change in
+// another. It leaves the profiles unread.
+func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
+	for _, name := range f.Policy {
+		if len(f.Policy) > 1 && path.Ext(name) != ".toml" {
+			continue
+		}
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		p, err := policy.Parse(workspacePath(name), data, check.Grammar())
+		if err != nil {
+			return nil, err
+		}
+		p.Dir, gates = filepath.Join(root, path.Dir(p.File)), append(gates, &check.Gate{Policy: p})
+		for _, r := range p.Rules {
+			if r.Hot != nil && !slices.Contains(f.Policy, path.Join(path.Dir(p.File), r.Hot.Profile)) {
+				return nil, textfile.Errorf(p.File, r.Hot.Line, "Bazel does not know of %s: make the policy a filegroup that also lists this source file", r.Hot.Profile)
+			}
+		}
 	}
-	switch {
-	case len(f.Policy) == 0:
+	if len(gates) == 0 {
 		return nil, errors.New("no policy: set --@gcgate//:policy=//:gcgate.toml; an empty file gates on directives alone")
-	case len(names) != 1:
-		return nil, fmt.Errorf("the policy target must hold one .toml file, not %q", f.Policy)
-	case len(f.Baseline) > 1:
-		return nil, fmt.Errorf("the baseline target must hold one file, not %q", f.Baseline)
 	}
-	data, err := os.ReadFile(names[0])
-	if err != nil {
-		return nil, err
+	sortGates(gates)
+	if slices.ContainsFunc(gates, func(g *check.Gate) bool { return !holds(gates[0].Dir, g.Dir) }) {
+		gates = slices.Insert(gates, 0, &check.Gate{Policy: &policy.Policy{Dir: root}})
 	}
-	p := new(check.Gate)
-	if p.Policy, err = policy.Parse(workspacePath(names[0]), data, check.Grammar()); err != nil {
-		return nil, err
-	}
-	dir := path.Dir(p.File)
-	p.Dir = filepath.Join(root, dir)
 	for _, name := range f.Baseline {
-		if data, err = os.ReadFile(name); err != nil {
-			return nil, err
+		i := slices.IndexFunc(gates, func(g *check.Gate) bool { return baseline.File(g.Policy) == filepath.Join(root, workspacePath(name)) })
+		if i < 0 && len(f.Baseline) > 1 {
+			return nil, fmt.Errorf("the baseline %s stands beside no policy that Bazel knows of", name)
 		}
-		if err := p.ParseBaseline(workspacePath(name), data); err != nil {
+		data, err := os.ReadFile(name)
+		if err := errors.Join(err, gates[max(i, 0)].ParseBaseline(workspacePath(name), data)); err != nil {
 			return nil, err
 		}
 	}
-	for _, r := range p.Rules {
-		if r.Hot != nil && !slices.Contains(f.Policy, path.Join(dir, r.Hot.Profile)) {
-			message := fmt.Sprintf("Bazel does not know of %s: make the policy a filegroup that also lists this source file", r.Hot.Profile)
-			return nil, &textfile.Error{File: p.File, Line: r.Hot.Line, Message: message}
+	return gates, nil
+}
+
+func sortGates(gates check.Gates) {
+	slices.SortFunc(gates, func(a, b *check.Gate) int {
+		return cmp.Or(strings.Compare(a.Dir, b.Dir), strings.Compare(a.File, b.File))
+	})
+}
+
+func holds(folder, dir string) bool {
+	rel, err := filepath.Rel(folder, dir)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// A gatePart is what one policy and its baseline say of some packages.
+type gatePart struct {
+	File string
+	// Rules are each the JSON of a storedRule.
+	Rules    []string
+	Baseline string
+}
+
+type storedRule struct {
+	policy.Rule
+	When string
+}
+
+// reduce adds to s and b the parts of the policies that concern the packages of s.
+func (f PolicyFiles) reduce(s *summary, b *brief) error {
+	g, err := newGraph([]*summary{s})
+	if err != nil {
+		return err
+	}
+	gates, err := f.read(g.root)
+	if err != nil {
+		return err
+	}
+	var units []*program.Unit
+	for _, c := range s.Packages {
+		units = append(units, g.newUnit(c))
+	}
+	for _, gate := range gates {
+		if err := narrow(gate, units); err != nil {
+			return err
 		}
 	}
-	return p, workspace.ReadProfiles(p.Policy)
+	reaching, err := gates.Reaching(units)
+	if err != nil {
+		return err
+	}
+	for i, gate := range gates {
+		own, shared := gatePart{File: gate.File}, gatePart{File: gate.File}
+		for _, r := range gate.Rules {
+			stored := storedRule{Rule: *r}
+			if r.When != nil {
+				stored.When = r.When.String()
+			}
+			text, err := json.Marshal(stored)
+			if err != nil {
+				return err
+			}
+			if own.Rules = append(own.Rules, string(text)); reaching[r] {
+				shared.Rules = append(shared.Rules, string(text))
+			}
+		}
+		// An importer can find fault with a generic function, or a closure that it inlines.
+		for _, debt := range gate.Baseline.Targets {
+			if len(debt) > 0 {
+				shared.Baseline = string(gate.Baseline.Format())
+			}
+		}
+		// The nearest policy has the baseline for a directive.
+		if shared.Rules != nil || shared.Baseline != "" || holds(gate.Dir, units[0].Dir) {
+			s.Gates = append(s.Gates, shared)
+		}
+		if own.Rules != nil || i == 0 {
+			b.Gates = append(b.Gates, own)
+		}
+	}
+	b.Stale, err = g.staleNames(gates, s, nil)
+	return err
+}
+
+// narrow drops all that a gate says of other packages than units.
+func narrow(g *check.Gate, units []*program.Unit) error {
+	isOwn := func(path string) bool {
+		return slices.ContainsFunc(units, func(u *program.Unit) bool { return u.Path == path || u.LinkPath == path })
+	}
+	g.Rules = slices.DeleteFunc(g.Rules, func(r *policy.Rule) bool {
+		named := policy.Rule{Packages: r.Packages}
+		return !slices.ContainsFunc(units, func(u *program.Unit) bool { return named.Covers(u.Package, g.Dir) })
+	})
+	for _, debt := range g.Baseline.Targets {
+		maps.DeleteFunc(debt, func(k baseline.Key, _ baseline.Entries) bool { return !isOwn(k.Package) })
+	}
+	err := workspace.ReadProfiles(g.Policy)
+	for _, r := range g.Rules {
+		if r.Hot != nil {
+			maps.DeleteFunc(r.Hot.Funcs, func(path string, _ []string) bool { return !isOwn(path) })
+		}
+	}
+	return err
+}
+
+// joinGates puts parts together again.
+func joinGates(root string, parts []gatePart) (gates check.Gates, err error) {
+	byFile, seen := map[string]*check.Gate{}, map[[2]string]bool{}
+	for _, part := range parts {
+		g := byFile[part.File]
+		if g == nil {
+			g = &check.Gate{Policy: &policy.Policy{File: part.File, Dir: filepath.Join(root, path.Dir(part.File))}}
+			g.Baseline.Targets = map[baseline.Target]baseline.Debt{}
+			byFile[part.File], gates = g, append(gates, g)
+		}
+		var debts check.Gate
+		if err := debts.ParseBaseline(part.File, []byte(part.Baseline)); err != nil {
+			return nil, err
+		}
+		for target, debt := range debts.Baseline.Targets {
+			if g.Baseline.Targets[target] == nil {
+				g.Baseline.Targets[target] = baseline.Debt{}
+			}
+			maps.Copy(g.Baseline.Targets[target], debt)
+		}
+		for _, text := range part.Rules {
+			if seen[[2]string{part.File, text}] {
+				continue
+			}
+			seen[[2]string{part.File, text}] = true
+			var r storedRule
+			if err = json.Unmarshal([]byte(text), &r); err == nil && r.When != "" {
+				r.Rule.When, err = constraint.Parse("//go:build " + r.When)
+			}
+			if g.Rules = append(g.Rules, &r.Rule); err != nil {
+				return nil, err
+			}
+		}
+	}
+	sortGates(gates)
+	return gates, nil
 }

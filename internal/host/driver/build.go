@@ -30,7 +30,7 @@ type Build struct {
 }
 
 func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, error) {
-	b := &Build{&program.Build{Whole: true, Tags: s.flags.tags(), GOROOT: s.env.GOROOT}, packages, s}
+	b := &Build{&program.Build{Whole: true, GOROOT: s.env.GOROOT}, packages, s}
 	b.Fetch = func(requests []program.Request) error { return b.fetch(ctx, requests) }
 	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) { return b.weigh(ctx, requests) }
 	var group errgroup.Group
@@ -52,7 +52,7 @@ func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, er
 		}
 		words, _ := splitQuoted(s.gcflagsFor(p)) // The go command has accepted them.
 		flags := compiler.ParseFlags(words)
-		p.Unjudged, b.Units = flags.Unjudged(), append(b.Units, p.Unit)
+		p.Tags, p.Unjudged, b.Units = s.flags.tags(), flags.Unjudged(), append(b.Units, p.Unit)
 		p.Archive = sync.OnceValues(func() (*object.Archive, error) {
 			a, err := object.Open(p.listed.Export)
 			if err != nil {

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -82,7 +84,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	if s.showGoOutput(); err != nil {
 		return nil, err
 	}
-	object.GOROOT = func() string { return s.env.GOROOT }
+	object.GOROOT = func() fs.FS { return os.DirFS(s.env.GOROOT) }
 	if s.flags, err = readGoFlags(s.env.GOFLAGS, opts.BuildFlags); err != nil {
 		return nil, err
 	}

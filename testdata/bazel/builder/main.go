@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ import (
 const stdPackage = "unicode/utf8"
 
 var (
-	sdks, srcs, arcs []string
+	sdks, srcs, arcs, gcflags []string
 
 	goroot     = flag.String("goroot", "", "")
 	out        = flag.String("out", "", "")
@@ -29,15 +30,17 @@ var (
 	linkObject = flag.String("lo", "", "")
 	export     = flag.String("o", "", "")
 	testFilter = flag.String("testfilter", "off", "")
-	gcflags    = flag.String("gcflags", "", "")
+	suffix     = flag.String("installsuffix", "", "")
 	firstSDK   = flag.String("first_sdk", "", "if set, act as a release in which a later -sdk does not win")
 )
 
 func main() {
-	for name, list := range map[string]*[]string{"sdk": &sdks, "src": &srcs, "arc": &arcs} {
+	for name, list := range map[string]*[]string{"sdk": &sdks, "src": &srcs, "arc": &arcs, "gcflags": &gcflags} {
 		flag.Func(name, "", func(value string) error { *list = append(*list, value); return nil })
 	}
-	flag.String("importpath", "", "")
+	for _, name := range []string{"importpath", "tags", "package_list", "pgoprofile"} {
+		flag.String(name, "", "")
+	}
 	args, err := expand(os.Args[2:])
 	if err == nil {
 		err = flag.CommandLine.Parse(args)
@@ -74,7 +77,7 @@ func compile(sdk string, args ...string) error {
 	return cmd.Run()
 }
 
-func stdArchive(root string) string { return filepath.Join(root, "pkg", "utf8.a") }
+func stdArchive(root string) string { return filepath.Join(root, "pkg", *suffix, stdPackage+".a") }
 
 func compileStd() error {
 	if err := os.MkdirAll(filepath.Dir(stdArchive(*out)), 0o777); err != nil {
@@ -84,7 +87,7 @@ func compileStd() error {
 	if err != nil {
 		return err
 	}
-	return compile(*goroot, "-std", "-pack", "-p", stdPackage, "-trimpath", filepath.Dir(src)+"=>GOROOT", "-o", stdArchive(*out), src)
+	return compile(*goroot, "-std", "-pack", "-p", stdPackage, "-trimpath", filepath.Dir(src)+"=>$GOROOT/src/"+stdPackage, "-o", stdArchive(*out), src)
 }
 
 func compilePackage() error {
@@ -110,7 +113,7 @@ func compilePackage() error {
 		if external := strings.HasSuffix(tree.Name.Name, "_test"); !matches || external != (*testFilter == "only") {
 			continue
 		}
-		files = append(files, filepath.Join(cwd, name))
+		files = append(files, name)
 		for _, spec := range tree.Imports {
 			path := strings.Trim(spec.Path.Value, `"`)
 			config = fmt.Appendf(config, "packagefile %s=%s\n", path, archives[path])
@@ -127,6 +130,11 @@ func compilePackage() error {
 	if *firstSDK != "" {
 		sdk = sdks[0]
 	}
-	args := append(strings.Fields(*gcflags), "-p", *linkPath, "-importcfg", importcfg, "-pack", "-trimpath="+cwd, "-o", *export, "-linkobj", *linkObject, "--")
+	// Like the real builder, it adds to a -trimpath that it is given.
+	args, trimpath := strings.Fields(strings.Join(gcflags, " ")), "-trimpath="+cwd
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-trimpath=") }); i >= 0 {
+		trimpath = args[i] + ";" + cwd
+	}
+	args = append(args, "-p", *linkPath, "-importcfg", importcfg, "-pack", trimpath, "-o", *export, "-linkobj", *linkObject, "--")
 	return compile(sdk, append(args, files...)...)
 }

@@ -25,7 +25,7 @@ func main() {
 		for assembler, names := range must(tables.ReadMnemonics(goroot)) {
 			mnemonics[assembler] = append(mnemonics[assembler], names...)
 		}
-		t := must(tables.Read(goroot))
+		t := must(tables.Read(os.DirFS(goroot)))
 		fmt.Fprintf(out, "{\nVersion: %q,\n", t.Version)
 		writeList(out, "Builtins", t.Builtins)
 		writeList(out, "Relocations", t.Relocations)

@@ -1,0 +1,200 @@
+package bazel
+
+import (
+	"archive/zip"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gcgate/gcgate/internal/gc/cost"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// A graph is the packages that a judging action is given.
+type graph struct {
+	// root is the execution root.
+	root      string
+	summaries []*summary
+	compiles  []*compile
+	byExport  map[string]*compile
+	// stdSources opens the zip files of the standard library, by name.
+	stdSources map[string]func() (fs.FS, error)
+	// used holds the names of the inputs that a verdict may depend on.
+	used sync.Map
+}
+
+func newGraph(summaries []*summary) (g *graph, err error) {
+	g = &graph{summaries: summaries, byExport: map[string]*compile{}, stdSources: map[string]func() (fs.FS, error){}}
+	for _, s := range summaries {
+		for _, c := range s.Packages {
+			c.summary, g.byExport[c.Export], g.compiles = s, c, append(g.compiles, c)
+		}
+		if s.Sources != "" {
+			g.stdSources[s.Sources] = sync.OnceValues(func() (fs.FS, error) { return zip.OpenReader(s.Sources) })
+		}
+	}
+	g.root, err = os.Getwd()
+	return g, err
+}
+
+// readGraph takes a file that lists summaries, one a line.
+func readGraph(list string) (*graph, error) {
+	names, err := os.ReadFile(list)
+	if err != nil {
+		return nil, err
+	}
+	var summaries []*summary
+	for name := range strings.Lines(string(names)) {
+		s := &summary{file: strings.TrimSuffix(name, "\n")}
+		if err := readJSON(inputs, s.file, s); err != nil {
+			return nil, err
+		}
+		summaries = append(summaries, s)
+	}
+	return newGraph(summaries)
+}
+
+// below returns the compiles, and all that they import.
+func (g *graph) below(compiles []*compile) map[*compile]bool {
+	seen := map[*compile]bool{}
+	for work := slices.Clone(compiles); len(work) > 0; work = work[1:] {
+		if c := work[0]; c != nil && !seen[c] {
+			seen[c] = true
+			for _, export := range c.Imports {
+				work = append(work, g.byExport[export])
+			}
+		}
+	}
+	return seen
+}
+
+func (g *graph) read(c *compile, name string) ([]byte, error) {
+	if !c.Std {
+		g.used.Store(name, true)
+		return os.ReadFile(name)
+	}
+	sources, err := g.stdSources[c.summary.Sources]()
+	if err != nil {
+		return nil, err
+	}
+	return fs.ReadFile(sources, c.stdName(name))
+}
+
+func (g *graph) newUnit(c *compile) *program.Unit {
+	u := &program.Unit{Package: c.under(g.root), ID: c.Path, Directives: c.Directives, Unjudged: c.Unjudged, Tags: c.Tags, Names: map[string]string{}}
+	if c.Test {
+		u.ID += " [" + c.summary.Label + "]"
+	}
+	for _, name := range c.Files {
+		file := source.NewFile(filepath.Join(g.root, c.place(name)), func() ([]byte, error) { return g.read(c, name) })
+		if u.Source.Files = append(u.Source.Files, file); !c.Std {
+			u.Names[name] = file.Path
+		}
+	}
+	u.Archive = sync.OnceValues(func() (*object.Archive, error) {
+		g.used.Store(c.Archive, true)
+		return object.Open(c.Archive)
+	})
+	return u
+}
+
+// A placed is a compile in a configuration. Several can share a standard library.
+type placed struct {
+	*compile
+	configuration string
+}
+
+func (c *compile) configuration() string { return fmt.Sprint(c.Goroot, c.Tags) }
+
+// build returns the build in which the compiles that judged accepts are judged.
+func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program.Build, error) {
+	b := &program.Build{FetchesImports: true}
+	units, compiles := map[placed]*program.Unit{}, map[*program.Unit]*compile{}
+	add := func(c, user *compile) {
+		u := g.newUnit(c)
+		u.Tags, u.Configuration = user.Tags, user.configuration()
+		if units[placed{c, u.Configuration}], compiles[u] = u, c; judged(c) {
+			b.Units = append(b.Units, u)
+		} else {
+			b.Imported = append(b.Imported, u)
+		}
+	}
+	hasStd := map[string]bool{}
+	for _, c := range g.compiles {
+		if c.Std {
+			b.GOROOT = filepath.Join(g.root, strings.TrimSuffix(c.Dir, c.stdName(c.Dir)))
+			continue
+		}
+		if add(c, c); !hasStd[c.configuration()] {
+			hasStd[c.configuration()] = true
+			for _, std := range g.compiles {
+				if std.Std && std.Goroot == c.Goroot {
+					add(std, c)
+				}
+			}
+		}
+	}
+	for u, c := range compiles {
+		for _, export := range c.Imports {
+			imported := units[placed{g.byExport[export], u.Configuration}]
+			if imported == nil { // What it asks of its importers would go unseen.
+				return nil, changed("%s imports %s, whose compile the aspect did not reach", c.Path, export)
+			}
+			u.Imports = append(u.Imports, imported)
+		}
+	}
+	// The compiler gives bare names to the files of a cgo package, and to those at the root.
+	for u, c := range compiles {
+		if c.Dir == "." {
+			maps.DeleteFunc(u.Names, func(name, _ string) bool {
+				return slices.ContainsFunc(g.compiles, func(other *compile) bool { return other != c && other.givesBare(name) })
+			})
+		}
+	}
+	for _, open := range g.stdSources {
+		object.GOROOT = func() fs.FS {
+			if sources, err := open(); err == nil {
+				return sources
+			}
+			return new(zip.Reader)
+		}
+	}
+	b.Fetch = func(requests []program.Request) error { return g.fetch(ctx, compiles, requests) }
+	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
+		return g.weigh(ctx, compiles, requests)
+	}
+	return b, nil
+}
+
+func (c *compile) givesBare(name string) bool {
+	return c.Cgo && slices.ContainsFunc(c.Files, func(file string) bool { return path.Base(file) == name })
+}
+
+// exportData stands in used for all that a compile may read of its imports.
+const exportData = ""
+
+// unused lists the inputs that were not read. Bazel does not run the action again for a change in those.
+func (g *graph) unused() (list []byte) {
+	_, compiled := g.used.Load(exportData)
+	for _, c := range g.compiles {
+		names := append([]string{c.Archive}, c.Files...)
+		if !compiled {
+			names = append(names, c.Export)
+		}
+		for _, name := range names {
+			if _, used := g.used.Load(name); !used && !c.Std {
+				list = append(append(list, name...), '\n')
+			}
+		}
+	}
+	return list
+}

@@ -1,0 +1,139 @@
+package bazel
+
+import (
+	"archive/zip"
+	"cmp"
+	"errors"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// A Target is one of Bazel's, as the action that describes it is told.
+type Target struct {
+	// Dir is the folder of its BUILD file, and Std the file from ListStd.
+	Label, Dir, Std string
+	Coverage        bool
+}
+
+// A brief is what a target's own judge needs besides the summaries. While a
+// policy edit leaves it as it was, Bazel has nothing to run.
+type brief struct {
+	Gates []gatePart
+	// Stale are the findings about names that the target's sources lack.
+	Stale []check.Finding
+	// Fault is what is wrong with the policy. A test that has its own does not care.
+	Fault string
+}
+
+// Describe writes the summary and the brief of a target. With no compiles, it is
+// the standard library.
+func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, briefFile string) error {
+	sources, err := zip.OpenReader(t.Std)
+	if err != nil {
+		return err
+	}
+	defer sources.Close()
+	s := &summary{Label: t.Label}
+	commands, err := parseCommands(compiles)
+	if err != nil {
+		return err
+	}
+	if len(commands) == 0 {
+		s.Sources = t.Std
+		err = readJSON(sources, stdPackages, &s.Packages, &commands)
+	} else {
+		s.Packages, err = t.packages(sources, commands)
+	}
+	if err != nil {
+		return err
+	}
+	b := new(brief)
+	if err := files.reduce(s, b); err != nil {
+		b.Fault = err.Error()
+	}
+	return errors.Join(writeJSON(summaryFile, s, commands), writeJSON(briefFile, b))
+}
+
+func (t Target) packages(sources fs.FS, commands []command) (packages []*compile, err error) {
+	var std stdContext
+	if err := readJSON(sources, stdSettings, &std); err != nil {
+		return nil, err
+	}
+	isTest := slices.ContainsFunc(commands, func(cmd command) bool { return cmd.Argv.value("-testfilter") != "" })
+	for _, cmd := range commands {
+		args := cmd.Argv
+		if err := args.require("compilepkg", "-sdk", "-goroot", "-installsuffix", "-importpath", "-p", "-lo", "-o"); err != nil {
+			return nil, err
+		}
+		c := &compile{Archive: args.value("-lo"), Export: args.value("-o"), Goroot: args.stdDir("-goroot"), Tags: args.tags(), Unjudged: args.unjudged()}
+		c.Path, c.LinkPath, c.Test, c.Copy = args.value("-importpath"), args.value("-p"), isTest, isTest && args.value("-testfilter") == ""
+		if t.Coverage {
+			c.Unjudged = cmp.Or(c.Unjudged, compiler.CoverFlag)
+		}
+		names := slices.DeleteFunc(args.values("-src"), func(name string) bool { return path.Ext(name) != ".go" })
+		if i := slices.IndexFunc(names, isWritten); i >= 0 {
+			c.Dir = path.Dir(names[i])
+		} else {
+			c.Dir = path.Clean("./" + t.Dir)
+		}
+		folders := strings.Split(c.Dir, "/")
+		c.Main = folders[0] != "external" && folders[0] != ".." && !slices.Contains(folders[:len(folders)-1], "vendor")
+		constraints := build.Context{
+			GOOS: cmd.getenv("GOOS"), GOARCH: cmd.getenv("GOARCH"), CgoEnabled: cmd.getenv("CGO_ENABLED") == "1", Compiler: "gc",
+			BuildTags: c.Tags, ToolTags: std.ToolTags, ReleaseTags: std.ReleaseTags,
+		}
+		for _, name := range names {
+			if err := c.addFile(name, &constraints, args, std.Paths); err != nil {
+				return nil, err
+			}
+		}
+		slices.Sort(c.Imports)
+		c.Imports, packages = slices.Compact(c.Imports), append(packages, c)
+	}
+	return packages, nil
+}
+
+// addFile sorts a file in or out as the builder does.
+func (c *compile) addFile(name string, constraints *build.Context, args builderArgs, stdPaths []string) error {
+	src, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	// The builder reports a file that does not parse.
+	matches, _ := constraints.MatchFile(path.Split(name))
+	file, _ := parser.ParseFile(token.NewFileSet(), name, src, parser.ImportsOnly)
+	if filter := args.value("-testfilter"); filter != "" && filter != "off" && strings.HasSuffix(file.Name.Name, "_test") != (filter == "only") {
+		return nil
+	}
+	var imports []string
+	for _, spec := range file.Imports {
+		importPath, _ := strconv.Unquote(spec.Path.Value)
+		imports = append(imports, importPath)
+	}
+	cgo := slices.Contains(imports, "C")
+	if !matches || cgo && !constraints.CgoEnabled {
+		c.LeftOut = append(c.LeftOut, name)
+		return nil
+	}
+	c.Files, c.Cgo, c.Embedded = append(c.Files, name), c.Cgo || cgo, file.Name.Name == "main" && c.LinkPath != "main" && !c.Test
+	c.Directives = c.Directives || c.Main && source.MentionsDirective(src)
+	for _, importPath := range imports {
+		if slices.Contains(stdPaths, importPath) {
+			c.Imports = append(c.Imports, path.Join(c.Goroot, importPath)+".a")
+		} else if export := args.exportOf(importPath); export != "" {
+			c.Imports = append(c.Imports, export)
+		}
+	}
+	return nil
+}
