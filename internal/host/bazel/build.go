@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -96,7 +95,7 @@ func (g *graph) newUnit(c *compile) *program.Unit {
 	}
 	for _, name := range c.Files {
 		file := source.NewFile(filepath.Join(g.root, c.place(name)), func() ([]byte, error) { return g.read(c, name) })
-		if u.Source.Files = append(u.Source.Files, file); !c.Std {
+		if u.Source.Files = append(u.Source.Files, file); !c.Std && name != path.Base(name) {
 			u.Names[name] = file.Path
 		}
 	}
@@ -152,14 +151,7 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 			u.Imports = append(u.Imports, imported)
 		}
 	}
-	// The compiler gives bare names to the files of a cgo package, and to those at the root.
-	for u, c := range compiles {
-		if c.Dir == "." {
-			maps.DeleteFunc(u.Names, func(name, _ string) bool {
-				return slices.ContainsFunc(g.compiles, func(other *compile) bool { return other != c && other.givesBare(name) })
-			})
-		}
-	}
+	addBareNames(g.root, compiles)
 	for _, open := range g.stdSources {
 		object.GOROOT = func() fs.FS {
 			if sources, err := open(); err == nil {
@@ -175,8 +167,27 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 	return b, nil
 }
 
-func (c *compile) givesBare(name string) bool {
-	return c.Cgo && slices.ContainsFunc(c.Files, func(file string) bool { return path.Base(file) == name })
+// addBareNames places the files that the compiler names without a folder: those at
+// the root, and those of a cgo package. A name that several have is left to the model.
+func addBareNames(root string, compiles map[*program.Unit]*compile) {
+	owners := map[string]map[string]*program.Unit{}
+	for u, c := range compiles {
+		for _, name := range c.Files {
+			if base := path.Base(name); c.Cgo || base == name {
+				if owners[base] == nil {
+					owners[base] = map[string]*program.Unit{}
+				}
+				owners[base][filepath.Join(root, c.place(name))] = u
+			}
+		}
+	}
+	for base, files := range owners {
+		for file, u := range files {
+			if len(files) == 1 {
+				u.Names[base] = file
+			}
+		}
+	}
 }
 
 // exportData stands in used for all that a compile may read of its imports.

@@ -118,10 +118,10 @@ func (g *graph) replay(ctx context.Context, c *compile, q question) (*answer, er
 		return nil, fmt.Errorf("finding the Go SDK's compiler for %s, the platform of this gcgate: %w", way[2], err)
 	}
 	// The last value of a flag wins, so the original's outputs are left alone.
-	argv := append(slices.Clone(original.Argv), "-sdk", filepath.Join(dir, "sdk"))
-	for _, flag := range []string{"-o", "-lo", "-cgoexport", "-cgo_go_srcs"} {
-		if original.Argv.value(flag) != "" || flag == "-o" || flag == "-lo" {
-			argv = append(argv, flag, filepath.Join(dir, flag[1:]))
+	argv := append(slices.Clone(original.Argv), "-sdk", filepath.Join(dir, "sdk"), "-o", filepath.Join(dir, "out.x"), "-lo", filepath.Join(dir, "out.a"))
+	for _, flag := range []string{"-cgoexport", "-cgo_go_srcs"} {
+		if original.Argv.value(flag) != "" {
+			argv = append(argv, flag, "")
 		}
 	}
 	if c.Std {
