@@ -49,6 +49,16 @@ func CountCopies(prog *program.Program, units []*program.Unit) CopyIndex {
 // Of returns the copies of fn.
 func (x CopyIndex) Of(fn *program.Func) Copies { return x[keyOf(fn.Package, fn.Main.Symbol)] }
 
+// Lost returns the names of the functions that have copies in x, and none in after.
+func (x CopyIndex) Lost(after CopyIndex) (names []string) {
+	for key := range x {
+		if after[key].Places == 0 && !sym.IsClosure(key.symbol) {
+			names = append(names, sym.StripTypeArgs(key.symbol))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // sizes returns the bytes of each inlined call, with those of its children.
 func sizes(calls []program.Inline) []int {
 	bytes := make([]int, len(calls))

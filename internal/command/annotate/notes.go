@@ -141,7 +141,8 @@ func whyNotInlined(s *program.Site) string {
 
 // circumstances says what brought a site into the function, and whether it repeats.
 func circumstances(fn *program.Func, s *program.Site) (text string) {
-	if callees := s.Callees(); len(callees) > 0 {
+	// A spill serves the whole function, wherever it stands.
+	if callees := s.Callees(); len(callees) > 0 && s.Kind != program.Spill {
 		names := make([]string, len(callees))
 		for i, frame := range callees {
 			names[i] = fn.Short(frame.Symbol)

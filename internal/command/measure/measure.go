@@ -71,7 +71,7 @@ func (r Request) find(build *driver.Build, need output.Need) (t *target, err err
 		return nil, err
 	}
 	err = build.Settle(func(p *program.Program) {
-		subjects, err := annotate.Select(p, named, r.Build.Patterns[0], r.Func)
+		subjects, err := annotate.Select(p, asTested(named), r.Build.Patterns[0], r.Func)
 		if p.Fail(err); err != nil {
 			return
 		}

@@ -37,6 +37,7 @@ type code struct {
 	bytes int
 	// These are the function's remaining calls, inlined calls and bounds checks, and its package's bounds checks.
 	calls, copies, bounds, packageBounds int
+	inlined                              annotate.CopyIndex
 }
 
 // A target is the function to measure, in one reading of the build.
@@ -44,22 +45,31 @@ type target struct {
 	annotate.Subject
 	shapes []*program.Func
 	// users are the packages that can call it.
-	users []*program.Package
+	users []*program.Unit
 }
 
 func newTarget(subjects []annotate.Subject) *target {
 	t := &target{Subject: subjects[0], shapes: annotate.Compiled(subjects)}
+	isHome := func(p *program.Package) bool { return p.Path == t.Home.Path }
 	for _, p := range t.Home.Program.Packages {
-		isHome := func(p *program.Package) bool { return p.Path == t.Home.Path }
 		if isHome(p) || slices.ContainsFunc(slices.Collect(p.Below), isHome) {
-			// A test variant has all the code of the plain one.
-			t.users = slices.DeleteFunc(t.users, func(old *program.Package) bool { return old.Path == p.Path && p.Test })
-			if !slices.ContainsFunc(t.users, func(old *program.Package) bool { return old.Path == p.Path }) {
-				t.users = append(t.users, p)
-			}
+			t.users = append(t.users, p.Unit)
 		}
 	}
+	t.users = asTested(t.users)
 	return t
+}
+
+// asTested returns one variant of each package: that of a test, which has all the code of the plain one.
+func asTested(units []*program.Unit) (kept []*program.Unit) {
+	for _, u := range units {
+		if i := slices.IndexFunc(kept, func(old *program.Unit) bool { return old.Path == u.Path }); i < 0 {
+			kept = append(kept, u)
+		} else if u.Test {
+			kept[i] = u
+		}
+	}
+	return kept
 }
 
 // calls returns the direct calls of the function in code that somebody wrote.
@@ -67,8 +77,8 @@ func (t *target) calls() (sites []*program.Site) {
 	isTarget := func(symbol string) bool {
 		return slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return f.Main.Symbol == symbol })
 	}
-	for _, p := range t.users {
-		for _, c := range p.Users(isTarget) {
+	for _, u := range t.users {
+		for _, c := range t.Home.Program.Package(u).Users(isTarget) {
 			for _, s := range c.Sites() {
 				if isTarget(s.Callee) && (!c.Wrapper || sym.IsClosure(c.Symbol)) {
 					sites = append(sites, s)
@@ -81,16 +91,12 @@ func (t *target) calls() (sites []*program.Site) {
 
 func (t *target) code() (c code) {
 	c.calls = len(t.calls())
-	var units []*program.Unit
-	for _, p := range t.users {
-		units = append(units, p.Unit)
-	}
-	copies := annotate.CountCopies(t.Home.Program, units)
+	c.inlined = annotate.CountCopies(t.Home.Program, t.users)
 	for _, f := range t.shapes {
-		c.copies, c.bounds = c.copies+copies.Of(f).Places, c.bounds+f.Count(program.Bounds)
+		c.copies, c.bounds = c.copies+c.inlined.Of(f).Places, c.bounds+f.Count(program.Bounds)
 	}
-	for _, p := range t.users {
-		for _, code := range p.Codes() {
+	for _, u := range t.users {
+		for _, code := range t.Home.Program.Package(u).Codes() {
 			if !strings.HasSuffix(code.Pos.File, "_test.go") {
 				c.bytes += code.Size
 			}
@@ -153,7 +159,14 @@ func (t *target) inlined(dir string) (*variant, error) {
 		if after.copies <= before.copies && after.calls >= before.calls {
 			return ""
 		}
-		return fmt.Sprintf("%d of %s left", after.calls, format.Quantity(before.calls, "call", "calls"))
+		effect := fmt.Sprintf("%d of %s left", after.calls, format.Quantity(before.calls, "call", "calls"))
+		// A caller pays its whole cost now, which can take the caller over the budget.
+		if lost := before.inlined.Lost(after.inlined); len(lost) > 3 {
+			effect += fmt.Sprintf("; %d other functions no longer inline", len(lost))
+		} else if len(lost) > 0 {
+			effect += "; no longer inlined: " + strings.Join(lost, ", ")
+		}
+		return effect
 	}
 	calls := t.calls()
 	switch verdict := t.shapes[0].Verdict(); {

@@ -105,7 +105,7 @@ function showHeader() {
 }
 
 const place = at => at.line ? `${at.file}:${at.line}` : at.file;
-const packageLabel = f => el("span", "quiet", f.package.slice(f.package.lastIndexOf("/") + 1));
+const packageLabel = f => f.package !== report.title && el("span", "quiet", f.package.slice(f.package.lastIndexOf("/") + 1));
 const findingTone = finding => finding.status === "violated" && finding.level === "error" ? "bad" : "warn";
 const findingTag = finding => tag(findingTone(finding), finding.level === "warning" ? `warning: ${finding.status}` : finding.status);
 
@@ -153,7 +153,7 @@ function showChart() {
   }
   near.sort((a, b) => Math.abs(a.cost - budget) - Math.abs(b.cost - budget));
   const firstShapes = funcs => [...Map.groupBy(funcs, f => `${f.name} ${place(f)}`).values()].map(shapes => shapes[0]);
-  const item = (tone, f) => el("li", "", tag(tone, String(f.cost)), link(f, f.name), " ", packageLabel(f));
+  const item = (tone, f) => el("li", "", tag(tone, String(f.cost)), link(f, breakable(f.name)), " ", packageLabel(f));
   const list = (heading, tone, funcs) => el("div", "", el("h3", "", heading),
     el("ul", "", firstShapes(funcs).slice(0, NEAREST_SHOWN).map(f => item(tone, f))),
     !funcs.length && el("p", "quiet", "None"));

@@ -71,11 +71,12 @@ func New(r Request) (*Draft, error) {
 	}
 	var fit []*function
 	for _, f := range picked {
-		if f.unfit != "" {
+		switch {
+		case f.unfit != "":
 			leaveOut(f, f.unfit)
-		} else if len(fit) == maxHot {
+		case len(fit) == maxHot:
 			leaveOut(f, fmt.Sprintf("%d are hotter, and a rule with hot covers them all", maxHot))
-		} else {
+		default:
 			fit = append(fit, f)
 		}
 	}

@@ -149,8 +149,7 @@ type variableUses struct {
 }
 
 // variables returns how stmts use the variables that are declared between two positions.
-//
-//nolint:staticcheck // The parser's own scopes are enough for local variables, and need no imports loaded.
+// The parser's own scopes are enough for local variables, and need no imports loaded.
 func variables(stmts []*stmt, from, to token.Pos) (uses variableUses) {
 	declared := func(id *ast.Ident) bool {
 		return id.Obj != nil && id.Obj.Kind == ast.Var && id.Obj.Pos() >= from && id.Obj.Pos() < to
