@@ -47,6 +47,8 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 	where := r.Build.Patterns[0]
 	if len(searched) > len(homes) {
 		where = "the main module"
+	} else if where == "." {
+		where = "this package"
 	}
 	var subjects []annotate.Subject
 	err = build.Settle(func(p *program.Program) {

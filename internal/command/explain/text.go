@@ -30,7 +30,9 @@ func (p *page) function(f *annotate.Func, searched string) {
 	if others := otherSites(f.Sites); others != "" {
 		p.line("    also %s", others)
 	}
-	if f.Inlinable {
+	if f.Inlinable && f.Inlined.Places == 0 {
+		p.line("    inlined nowhere in %s", searched)
+	} else if f.Inlinable {
 		p.line("    inlined in %s in %s, with %s in all", count(f.Inlined.Places, "place"), searched, count(f.Inlined.Bytes, "byte"))
 	}
 	if f.Time != nil {
