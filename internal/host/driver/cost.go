@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/cost"
@@ -25,6 +26,10 @@ func (b *Build) weigh(ctx context.Context, requests []program.CostRequest) ([]*c
 	var instances []program.CostRequest
 	for i, r := range requests {
 		if r.Home != r.Compiler {
+			// The go command refuses an overlay there.
+			if rel, err := filepath.Rel(b.session.env.GOMODCACHE, r.Home.Dir); err == nil && filepath.IsLocal(rel) {
+				continue
+			}
 			instances, r.Home = append(instances, r), nil
 		}
 		funcs[r.Home], indexes[r.Home] = append(funcs[r.Home], r.Func), append(indexes[r.Home], i)

@@ -47,11 +47,11 @@ func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) er
 }
 
 // A goEnv is the settings of the go command that gcgate has to know.
-type goEnv struct{ GOFLAGS, GOROOT, GOTMPDIR string }
+type goEnv struct{ GOFLAGS, GOMODCACHE, GOROOT, GOTMPDIR string }
 
 // readGoEnv asks the go command, since its settings can come from several files.
 func readGoEnv(ctx context.Context, dir string, stderr io.Writer) (env goEnv, err error) {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOFLAGS", "GOROOT", "GOTMPDIR")
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOFLAGS", "GOMODCACHE", "GOROOT", "GOTMPDIR")
 	cmd.Dir, cmd.Stderr = dir, stderr
 	out, err := cmd.Output()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
