@@ -85,7 +85,9 @@ func (b *bench) scale() error {
 		{"escapes in one function", 5000, manyEscapes},
 		{"calls in a chain that allocates", 500, func(n int) map[string]string { return allocatingCalls(n, false) }},
 		{"mutually recursive functions", 60, func(n int) map[string]string { return allocatingCalls(n, true) }},
-		{"stale rules and functions", 500, staleRules},
+		{"stale rules and functions", 500, staleRules("funcs = 'Decode%d'\nrequire = 'nobounds'")},
+		{"stale globs and functions", 500, staleRules("funcs = '*Decode%d*'\nrequire = 'nobounds'")},
+		{"stale callees and functions", 500, staleRules("funcs = 'Recode%d'\nforbid_calls = 'synthetic.Decode%[1]d'")},
 	} {
 		var costs [2]cost
 		for k, n := range []int{c.small, 10 * c.small} {
@@ -161,11 +163,11 @@ func allocatingCalls(n int, ring bool) map[string]string {
 	}))
 }
 
-func staleRules(n int) map[string]string {
-	policy := repeat(n, func(i int) string {
-		return fmt.Sprintf("[[rule]]\npackages = './...'\nfuncs = 'Decode%d'\nrequire = 'nobounds'\n", i)
-	})
-	return onePackage(policy, repeat(n, func(i int) string { return fmt.Sprintf("func Recode%d() int { return %[1]d }\n", i) }))
+func staleRules(keys string) func(n int) map[string]string {
+	return func(n int) map[string]string {
+		policy := repeat(n, func(i int) string { return fmt.Sprintf("[[rule]]\npackages = './...'\n"+keys+"\n", i) })
+		return onePackage(policy, repeat(n, func(i int) string { return fmt.Sprintf("func Recode%d() int { return %[1]d }\n", i) }))
+	}
 }
 
 // generate returns a module in which every rule selects a function in every package.

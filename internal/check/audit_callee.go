@@ -152,11 +152,20 @@ func (s calleeSearch) packages(yield func(policy.Package) bool) {
 	if s.library == nil || !strings.ContainsAny(s.glob.String(), ".*") {
 		return
 	}
-	for u := range s.library.Importable(s.importPath()) {
-		if !visit(u) {
-			return
+	importPath := s.importPath()
+	if known, ok := s.callees.importable[importPath]; ok {
+		_ = slices.ContainsFunc(known, func(u policy.Package) bool { return !visit(u) })
+		return
+	}
+	var known []policy.Package
+	for u := range s.library.Importable(importPath) {
+		if slices.ContainsFunc(qualifiers(u.Path), func(qualifier string) bool { return strings.HasPrefix(qualifier, importPath) }) {
+			if known = append(known, u); !visit(u) {
+				return
+			}
 		}
 	}
+	s.callees.importable[importPath] = known
 }
 
 // filesOf yields the files of u on disk, and then as they were compiled, which an overlay can change.
@@ -193,26 +202,54 @@ func (s calleeSearch) files(importPath string, wanted func(src []byte) bool) ite
 	return s.filesOf(policy.Package{Path: importPath}, wanted)
 }
 
-// names yields what u declares in the files that wanted accepts.
-func (s calleeSearch) names(u policy.Package, wanted func(src []byte) bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for f := range s.filesOf(u, wanted) {
-			var names []string
-			for _, d := range f.Funcs {
-				if !d.Test || s.glob.Exact() {
-					names = append(names, sym.PlainName(d.Name))
-				}
-			}
-			if s.values {
-				names = append(names, f.Values()...)
-			}
-			for _, name := range names {
-				if !yield(name) {
+// A calleeCache serves the searches of one judge.
+type calleeCache struct {
+	// importable has the packages that can be written with some start.
+	importable map[string][]policy.Package
+	asked      map[policy.Package]int
+	indexes    map[policy.Package]*index[declared]
+	spellings  map[string]*spell.Index
+	members    map[membersKey]map[string]source.Member
+	// globs holds the results of calleeGlobs.
+	globs map[globsKey][]policy.Glob
+}
+
+func newCalleeCache() calleeCache {
+	return calleeCache{
+		map[string][]policy.Package{}, map[policy.Package]int{}, map[policy.Package]*index[declared]{}, map[string]*spell.Index{},
+		map[membersKey]map[string]source.Member{}, map[globsKey][]policy.Glob{},
+	}
+}
+
+// A declared is the plain name of a function or, if isValue, of a variable or member.
+type declared struct {
+	name            string
+	isValue, isTest bool
+}
+
+// declaredIn yields at least the names in u that contain word.
+func (s calleeSearch) declaredIn(u policy.Package, word string) iter.Seq[declared] {
+	read := func(word string) iter.Seq[declared] {
+		return func(yield func(declared) bool) {
+			for f := range s.filesOf(u, func(src []byte) bool { return bytes.Contains(src, []byte(word)) }) {
+				if slices.ContainsFunc(f.Funcs, func(d *source.Func) bool { return !yield(declared{sym.PlainName(d.Name), false, d.Test}) }) ||
+					slices.ContainsFunc(f.Values(), func(name string) bool { return !yield(declared{name, true, false}) }) {
 					return
 				}
 			}
 		}
 	}
+	if s.callees.asked[u]++; s.callees.asked[u] <= fewNames {
+		return read(word)
+	}
+	if s.callees.indexes[u] == nil {
+		s.callees.indexes[u] = &index[declared]{all: slices.Collect(read("")), names: func(d declared) string { return d.name }}
+	}
+	return slices.Values(s.callees.indexes[u].containing(word))
+}
+
+func (s calleeSearch) accepts(d declared) bool {
+	return (s.values || !d.isValue) && (s.glob.Exact() || !d.isTest)
 }
 
 // declares reports whether the glob names something in u, after one of the qualifiers.
@@ -222,18 +259,17 @@ func (s calleeSearch) declares(u policy.Package, qualifiers []string) bool {
 	if err != nil {
 		return false
 	}
-	word := []byte(needle(g))
+	word := needle(g)
 	// The end of the glob may be the start of a function's name.
-	if typ, start, _ := strings.Cut(g.String()[strings.LastIndexByte(g.String(), '/')+1:], "."); len(word) == 0 && !strings.Contains(typ, "*") && strings.Count(start, ".") == 0 {
-		start, _, _ = strings.Cut(start, "*")
-		word = []byte(start)
+	if typ, start, _ := strings.Cut(g.String()[strings.LastIndexByte(g.String(), '/')+1:], "."); word == "" && !strings.Contains(typ, "*") && strings.Count(start, ".") == 0 {
+		word, _, _ = strings.Cut(start, "*")
 	}
-	for name := range s.names(u, func(src []byte) bool { return bytes.Contains(src, word) }) {
-		if slices.ContainsFunc(qualifiers, func(qualifier string) bool { return g.Match(qualifier + name) }) {
+	for d := range s.declaredIn(u, word) {
+		if s.accepts(d) && slices.ContainsFunc(qualifiers, func(qualifier string) bool { return g.Match(qualifier + d.name) }) {
 			return true
 		}
 	}
-	for member := range membersNamed(s.glob, u.Path, qualifiers, s.files) {
+	for member := range s.membersNamed(s.glob, u.Path, qualifiers, nil) {
 		if member.IsFunc || s.values {
 			return true
 		}
@@ -252,8 +288,12 @@ func (s calleeSearch) hint() string {
 	case !s.values && calleeSearch{s.judge, s.glob, s.homes, true}.exists():
 		return "machine code does not name what is called through an interface, field or variable: name the functions behind it, or require nodynamic"
 	}
-	if whole, err := policy.NewGlob(text+".*", 0); err == nil && s.glob.Exact() && (calleeSearch{s.judge, whole, s.homes, false}).isPlaced() {
-		return fmt.Sprintf("did you mean %q?", whole)
+	if whole, err := policy.NewGlob(text+".*", 0); err == nil && s.glob.Exact() && s.importPath() == text {
+		for u := range (calleeSearch{s.judge, whole, s.homes, false}).packages {
+			if slices.Contains(qualifiers(u.Path), text+".") {
+				return fmt.Sprintf("did you mean %q?", whole)
+			}
+		}
 	}
 	if name := s.spellings().Suggest(strings.TrimRight(text, "*")); name != "" {
 		return didYouMean(name)
@@ -261,44 +301,52 @@ func (s calleeSearch) hint() string {
 	return updateRule + "; a package outside the build list needs its full import path"
 }
 
-func (s calleeSearch) isPlaced() bool {
-	for u := range s.packages {
-		if s.declares(u, qualifiers(u.Path)) {
-			return true
-		}
-	}
-	return false
+// A qualified is a package, with what a glob would write before its names.
+type qualified struct {
+	policy.Package
+	qualifier string
 }
 
-// spellings indexes the functions of the packages that the glob names. If it names
-// none, it takes the bare names, and what the glob would be with each package.
-func (s calleeSearch) spellings() *spell.Index {
-	var words []string
-	add := func(u policy.Package, qualifier string) {
-		for name := range s.names(u, func([]byte) bool { return true }) {
-			words = append(words, qualifier+name)
-		}
-	}
+// nearby returns the packages that the glob names. If it names none, it returns
+// those of its bare names, and those whose names are close to its first word.
+func (s calleeSearch) nearby() (packages []qualified) {
 	text, importPath := s.glob.String(), s.importPath()
 	for u := range s.packages {
 		if i := slices.IndexFunc(qualifiers(u.Path), func(q string) bool { return strings.HasPrefix(text, q) }); i >= 0 {
-			add(u, qualifiers(u.Path)[i])
+			packages = append(packages, qualified{u, qualifiers(u.Path)[i]})
 		}
 	}
-	if words != nil {
-		return spell.NewIndex(words)
+	if packages != nil {
+		return packages
 	}
 	for u := range s.homes {
-		add(u, "")
+		packages = append(packages, qualified{u, ""})
 	}
-	if rest := strings.TrimPrefix(text, importPath); s.library != nil && strings.HasPrefix(rest, ".") {
+	if s.library != nil && strings.HasPrefix(text, importPath+".") {
 		for u := range s.library.Importable("") {
 			for _, qualifier := range qualifiers(u.Path) {
 				if _, edits := spell.Nearest(importPath+".", []string{qualifier}); edits <= 2 {
-					add(u, qualifier)
+					packages = append(packages, qualified{u, qualifier})
 				}
 			}
 		}
 	}
-	return spell.NewIndex(words)
+	return packages
+}
+
+func (s calleeSearch) spellings() *spell.Index {
+	packages := s.nearby()
+	key := fmt.Sprint(packages, s.values)
+	if s.callees.spellings[key] == nil {
+		var words []string
+		for _, u := range packages {
+			for d := range s.declaredIn(u.Package, "") {
+				if s.accepts(d) && !d.isTest {
+					words = append(words, u.qualifier+d.name)
+				}
+			}
+		}
+		s.callees.spellings[key] = spell.NewIndex(words)
+	}
+	return s.callees.spellings[key]
 }

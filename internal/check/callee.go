@@ -55,7 +55,12 @@ func mayHold(g policy.Glob, importPath string) bool {
 
 // membersNamed yields what g selects from a type of the package importPath. The
 // type must be spelt out, or "store.*" would take in all that store embeds.
-func membersNamed(g policy.Glob, importPath string, qualifiers []string, files source.Files) iter.Seq[source.Member] {
+// It reads the packages as from sees them or, if that is nil, all that exist.
+func (j *judge) membersNamed(g policy.Glob, importPath string, qualifiers []string, from *program.Package) iter.Seq[source.Member] {
+	files := source.Files(calleeSearch{judge: j}.files)
+	if from != nil {
+		files = from.Files
+	}
 	return func(yield func(source.Member) bool) {
 		for _, qualifier := range qualifiers {
 			rest, qualified := strings.CutPrefix(g.String(), qualifier)
@@ -63,7 +68,11 @@ func membersNamed(g policy.Glob, importPath string, qualifiers []string, files s
 			if !qualified || !isMember || !token.IsIdentifier(typ) {
 				continue
 			}
-			members := files.Members(source.Name{Package: importPath, Name: typ})
+			key := membersKey{source.Name{Package: importPath, Name: typ}, from}
+			if j.callees.members[key] == nil {
+				j.callees.members[key] = files.Members(key.Name)
+			}
+			members := j.callees.members[key]
 			for _, name := range slices.Sorted(maps.Keys(members)) {
 				if g.Match(qualifier+typ+"."+name) && !yield(members[name]) {
 					return
@@ -73,7 +82,12 @@ func membersNamed(g policy.Glob, importPath string, qualifiers []string, files s
 	}
 }
 
-type calleesKey struct {
+type membersKey struct {
+	source.Name
+	from *program.Package
+}
+
+type globsKey struct {
 	globs *policy.Glob
 	home  *program.Package
 }
@@ -84,15 +98,15 @@ func (j *judge) calleeGlobs(globs []policy.Glob, home *program.Package) []policy
 	if len(globs) == 0 {
 		return nil
 	}
-	key := calleesKey{&globs[0], home}
-	if j.callees[key] != nil {
-		return j.callees[key]
+	key := globsKey{&globs[0], home}
+	if j.callees.globs[key] != nil {
+		return j.callees.globs[key]
 	}
 	all := slices.Clone(globs)
 	add := func(pkg *program.Package, qualifiers []string) {
 		for _, g := range globs {
-			for member := range membersNamed(g, pkg.LinkPath, qualifiers, home.Files) {
-				if exact, err := policy.NewGlob(member.Package+"."+member.Name.Name, g.Line); err == nil {
+			for member := range j.membersNamed(g, pkg.LinkPath, qualifiers, home) {
+				if exact, err := policy.NewGlob(member.Package+"."+member.Name.Name, g.Line); err == nil && member.IsFunc {
 					exact.Text = g.Text
 					all = append(all, exact)
 				}
@@ -103,7 +117,7 @@ func (j *judge) calleeGlobs(globs []policy.Glob, home *program.Package) []policy
 	for pkg := range home.Below {
 		add(pkg, qualifiers(pkg.LinkPath))
 	}
-	j.callees[key] = all
+	j.callees.globs[key] = all
 	return all
 }
 

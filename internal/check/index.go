@@ -1,7 +1,7 @@
 package check
 
 import (
-	"cmp"
+	"index/suffixarray"
 	"slices"
 	"strings"
 
@@ -14,48 +14,51 @@ import (
 // to parse all its files.
 const fewNames = 32
 
-// A declIndex finds declarations by the start of their plain names.
-type declIndex struct {
-	all    []*source.Func
-	sorted []indexedName
+// An index finds the items whose names contain some text. It is built only once
+// there have been enough questions to pay for it.
+type index[T any] struct {
+	all   []T
+	names func(T) string
+
+	asked int
+	// The names of each item are a line of the array, which ends at ends[i].
+	array *suffixarray.Index
+	ends  []int
 }
 
-type indexedName struct {
-	name string
-	// decl indexes all.
-	decl int
-}
+type declIndex = index[*source.Func]
 
 func newDeclIndex(decls []*source.Func) *declIndex {
-	index := &declIndex{all: decls}
-	for i, d := range decls {
-		if index.sorted = append(index.sorted, indexedName{sym.PlainName(d.Name), i}); d.Alias != "" {
-			index.sorted = append(index.sorted, indexedName{sym.PlainName(d.Alias), i})
-		}
-	}
-	slices.SortFunc(index.sorted, func(a, b indexedName) int { return cmp.Compare(a.name, b.name) })
-	return index
+	return &declIndex{all: decls, names: func(d *source.Func) string { return sym.PlainName(d.Name) + "\n" + sym.PlainName(d.Alias) }}
 }
 
-// candidates returns at least the functions that g names, in the order of all.
-func (index *declIndex) candidates(g policy.Glob) (decls []*source.Func) {
-	start, _, wild := strings.Cut(g.String(), "*")
-	if start == "" {
-		return index.all
+// candidates returns at least the items that g names, in the order of all.
+func (x *index[T]) candidates(g policy.Glob) []T {
+	parts := strings.Split("\n"+g.String()+"\n", "*")
+	return x.containing(slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }))
+}
+
+func (x *index[T]) containing(text string) (items []T) {
+	if x.asked++; x.asked <= fewNames || strings.TrimSpace(text) == "" {
+		return x.all
 	}
-	first, _ := slices.BinarySearchFunc(index.sorted, start, func(e indexedName, start string) int { return cmp.Compare(e.name, start) })
-	var found []int
-	for _, e := range index.sorted[first:] {
-		if !strings.HasPrefix(e.name, start) || !wild && e.name != start {
-			break
+	if x.array == nil {
+		var lines []byte
+		for _, item := range x.all {
+			lines = append(lines, "\n"+x.names(item)+"\n"...)
+			x.ends = append(x.ends, len(lines))
 		}
-		found = append(found, e.decl)
+		x.array = suffixarray.New(lines)
+	}
+	found := x.array.Lookup([]byte(text), -1)
+	for i, offset := range found {
+		found[i], _ = slices.BinarySearch(x.ends, offset+1)
 	}
 	slices.Sort(found)
-	for _, i := range found {
-		decls = append(decls, index.all[i])
+	for _, i := range slices.Compact(found) {
+		items = append(items, x.all[i])
 	}
-	return decls
+	return items
 }
 
 // needle returns text that the declaration of every match of g contains. That is

@@ -31,9 +31,8 @@ type judge struct {
 	applied map[*policy.Rule]bool
 	skips   map[string]bool
 	// unused holds the results of staysGeneric.
-	unused map[source.Name]bool
-	// callees holds the results of calleeGlobs.
-	callees map[calleesKey][]policy.Glob
+	unused  map[source.Name]bool
+	callees calleeCache
 	// directiveRule stands in for the rule of a directive.
 	directiveRule *policy.Rule
 	obligations   map[*program.Package]*obligations
@@ -61,7 +60,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 		directiveRule: &policy.Rule{Level: policy.Error},
 		obligations:   map[*program.Package]*obligations{}, concerned: map[*program.Package]bool{},
 		demanding: map[*program.Package]demands{}, budgets: map[*tree]*budget{}, trees: map[treeKey]*tree{}, searches: map[searchKey]*search{},
-		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, unused: map[source.Name]bool{}, callees: map[calleesKey][]policy.Glob{},
+		applied: map[*policy.Rule]bool{}, skips: map[string]bool{}, unused: map[source.Name]bool{}, callees: newCalleeCache(),
 		gateOf: map[*policy.Rule]*Gate{}, uncountedKeys: map[baseline.Key]bool{},
 	}
 	for _, g := range gates {

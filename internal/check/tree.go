@@ -87,7 +87,7 @@ func (e *edge) frequency() program.Frequency {
 
 func (s *subject) tree(q question) *tree {
 	q.check, q.inLoops = s.check, s.rule.InLoops && s.check.OnStatements
-	return s.j.treeFor(q, s.rule.Trust, s.home.LinkPath)
+	return s.j.treeFor(q, s.j.calleeGlobs(s.rule.Trust, s.home), s.home.LinkPath)
 }
 
 func (j *judge) treeFor(q question, trust []policy.Glob, from string) *tree {
