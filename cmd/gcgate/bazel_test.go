@@ -106,7 +106,7 @@ func TestBazelVerdicts(t *testing.T) {
 	w.edit(".bazelrc", "//:gcgate.toml", "//:policies\nbuild --@gcgate//:baseline=//:baselines")
 	gcgate, packages := filepath.Join(binDir, "gcgate"), []string{"-test", "./app", "./cmd/tool", "./gen", "./parts", "./text"}
 	want := findingLines(w.run(exitFailed, append([]string{gcgate, "check"}, packages...)...))
-	w.want(strings.Join(want, "\n"), "Small in Bad ", "BadAt", "BadBig does not inline", "BadMade", "BadInTest", "BadTool", "utf8.appendRuneNonASCII -> runtime.growslice")
+	w.want(strings.Join(want, "\n"), "Small in Bad ", "BadAt", "BadBig does not inline", "BadMade", "BadInTest", "BadTool", "BadAppend -> utf8.AppendRune")
 	for _, out := range []string{w.bazel(buildFailed, "build", "//..."), w.bazel(testFailed, "test", "--norun_validations", "//:gcgate_test")} {
 		if got := findingLines(out); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q, in:\n%s", got, want, out)

@@ -76,10 +76,13 @@ func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
 	if target.Packages[0].Embedded || !gates.HasRules() && !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives }) {
 		return &check.Result{Root: gates[0].Dir}, nil
 	}
-	// A standard package is judged by the lowest targets that import it.
-	inTarget, elsewhere := g.below(target.Packages), g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std || c.summary == target }))
+	// Under a rule on the standard library, the lowest targets that import one of its packages judge it.
+	var inTarget, elsewhere map[*compile]bool
+	if slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Std && gates.Covers(c.under(g.root)) }) {
+		inTarget, elsewhere = g.below(target.Packages), g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std || c.summary == target }))
+	}
 	b, err := g.build(ctx, func(c *compile) bool {
-		return c.summary == target && !c.Copy || c.Std && inTarget[c] && !elsewhere[c] && gates.Covers(c.under(g.root))
+		return c.summary == target && !c.Copy || c.Std && inTarget[c] && !elsewhere[c]
 	})
 	if err != nil {
 		return nil, err
@@ -132,7 +135,7 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*check.Result, ch
 	} else if err != nil {
 		return nil, nil, err
 	}
-	_, records, err := gates.Record(b, nil, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
+	_, records, err := gates.Record(b, catalog{g, g.compiles}, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
 	for _, r := range records {
 		r.Gate.Baseline = r.Gate.Baseline.With(r.Update)
 	}

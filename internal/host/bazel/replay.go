@@ -22,8 +22,9 @@ import (
 
 // rules_go has no -toolexec. So the builder is given an SDK of links to the real
 // one, whose compiler is this script. It fails, since the builder's work is then done.
+// GOROOT only decides how messages name the files of the standard library.
 const compilerScript = `#!/bin/sh
-"$GCGATE_SELF" bazel ask -o="$GCGATE_REPLAY" -- "$GCGATE_COMPILER" "$@"
+GOROOT="$GCGATE_SDK" "$GCGATE_SELF" bazel ask -o="$GCGATE_REPLAY" -- "$GCGATE_COMPILER" "$@"
 exit 1
 `
 
@@ -144,7 +145,9 @@ func (g *graph) replay(ctx context.Context, c *compile, q question) (*answer, er
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = slices.Concat(original.Env, []string{"TMPDIR=" + dir, "GCGATE_SELF=" + self, "GCGATE_REPLAY=" + dir, "GCGATE_COMPILER=" + filepath.Join(sdk, filepath.Join(way...))})
+	cmd.Env = slices.Concat(original.Env, []string{
+		"TMPDIR=" + dir, "GCGATE_SELF=" + self, "GCGATE_REPLAY=" + dir, "GCGATE_SDK=" + sdk, "GCGATE_COMPILER=" + filepath.Join(sdk, filepath.Join(way...)),
+	})
 	said, runErr := cmd.CombinedOutput()
 	if a := new(answer); readJSON(os.DirFS(dir), "answer", a) == nil {
 		return a, nil
