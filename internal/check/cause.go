@@ -18,10 +18,11 @@ import (
 // An account tells of the faults below a call: each one in the user's code, and each
 // call out of that code that leads to any.
 type account struct {
-	count  int
-	notes  []Note
-	hints  []string
-	wishes []wish
+	count int
+	notes []Note
+	// entries are for trust, and hints are the other advice.
+	entries, hints []string
+	wishes         []wish
 }
 
 // A finding lists at most so many notes, and its message so many names.
@@ -41,7 +42,7 @@ func (s *subject) explain(search *search, first *fault) problem {
 	}
 	name := s.decl.Name
 	names, last := s.chain(search, first)
-	p := problem{status: search.statusOf(first), causes: func() []cause { return s.causesOf(search, first) }, notes: slices.Clip(all.notes), wishes: all.wishes, hint: strings.Join(all.hints[:min(len(all.hints), 3)], "; ")}
+	p := problem{status: search.statusOf(first), causes: func() []cause { return s.causesOf(search, first) }, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}
 	switch chain := strings.Join(append([]string{name}, names...), " -> "); {
 	case p.status == Unproven && names == nil:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": it " + s.what(last)
@@ -55,6 +56,16 @@ func (s *subject) explain(search *search, first *fault) problem {
 	return p
 }
 
+func (s *subject) advice(all *account) string {
+	const mostHints = 2
+	hints := slices.Clip(all.hints[:min(len(all.hints), mostHints)])
+	if all.entries != nil {
+		quoted := strings.ReplaceAll(fmt.Sprintf("%q", all.entries), `" "`, `", "`)
+		hints = append(hints, fmt.Sprintf("to accept a call, add it to a rule's trust = %s, or put //gcgate:allow %s REASON on it", quoted, s.Check))
+	}
+	return strings.Join(hints, "; ")
+}
+
 func (s *subject) promise() string {
 	return cmp.Or(s.check.promise, "keeps "+s.Check+" in all that it calls")
 }
@@ -64,14 +75,14 @@ func (s *subject) breach() string {
 }
 
 // isOpen reports whether the causes below a call are listed one by one. They are
-// not in other people's code, nor where the callee has the same findings of its own.
+// not in other people's code, unless that is given a callback, nor where the callee has the same findings of its own.
 func (s *subject) isOpen(search *search, f *fault) bool {
-	return f.to != nil && s.j.isUsers(f.to.code) && !s.isJudgedAlike(search, f.to)
+	return f.to != nil && (s.j.isUsers(f.to.code) || f.to.hasCallbacks()) && !s.isJudgedAlike(search, f.to)
 }
 
-func (j *judge) isUsers(c *program.Code) bool {
-	return c.Entry().Home().Main || j.isConcerned(c.Entry().Home())
-}
+func (j *judge) isUsers(c *program.Code) bool { return j.isUsersFrame(c.Entry()) }
+
+func (j *judge) isUsersFrame(f program.Frame) bool { return f.Home().Main || j.isConcerned(f.Home()) }
 
 func (s *subject) isJudgedAlike(search *search, n *node) bool {
 	fn := n.code.Func()
@@ -97,7 +108,9 @@ func (s *subject) accountOf(search *search, top *node) *account {
 				}
 			case !seen[f.to]:
 				seen[f.to] = true
-				all.note(s.notesOf(f.edge, "calls "+s.short(f.to.code.Symbol))...)
+				if isWritten(f.to.code.Symbol) && s.j.isUsers(f.Code) {
+					all.note(s.notesOf(f.edge, "calls "+s.nameOf(f.to.code.Entry()))...)
+				}
 				visit(f.to)
 			}
 		}
@@ -146,8 +159,13 @@ func (s *subject) causesOf(search *search, first *fault) []cause {
 }
 
 func (c *account) note(notes ...Note) {
-	if len(c.notes) < mostNotes {
-		c.notes = append(c.notes, notes...)
+	for _, note := range notes {
+		// Only messages give a column, and not to every site of a line.
+		if len(c.notes) < mostNotes && !slices.ContainsFunc(c.notes, func(other Note) bool {
+			return other.Line == note.Line && other.Message == note.Message && other.File == note.File
+		}) {
+			c.notes = append(c.notes, note)
+		}
 	}
 }
 
@@ -157,68 +175,104 @@ func (s *subject) addCause(search *search, all *account, f *fault, below bool) {
 	if len(all.notes) >= mostNotes {
 		return
 	}
-	names, last := s.chain(search, f)
+	last, foreign := search.cause(f), s.firstForeign(f)
 	if what := s.what(last); below {
-		if outside := names[len(s.namesOf(f, true)):]; len(outside) > 0 {
-			what = "calls " + strings.Join(outside, " -> ") + ", which " + what
+		if foreign != "" {
+			what = "calls " + s.short(foreign) + ", which " + what
+		} else if f.to != nil {
+			what = "calls " + s.nameOf(f.to.code.Entry()) + ", which " + what
 		}
 		all.note(s.notesOf(f.edge, what)...)
 	}
-	hint := s.hintFor(search, last)
-	if f.said != nil {
+	var hint, entry string
+	switch {
+	case f.said != nil:
 		all.note(f.said.notes...)
-		all.wishes = append(all.wishes, f.said.wishes...)
-	} else if f.allocates() && f.MayEscape() && f.loss <= flow.NotGrowth && f.Code.Package.Main {
+		hint, all.wishes = f.said.hint, append(all.wishes, f.said.wishes...)
+	case last.doubt != nil && last.doubt.entry != "" && (foreign == "" || last.stop.Callee.Kind == flow.Named && last == f):
+		entry = last.doubt.entry
+	case foreign != "" && (last.loss <= flow.FromUnknown || search.statusOf(f) == Unproven):
+		entry = trustEntry(foreign)
+	case f.allocates() && f.MayEscape() && f.loss <= flow.NotGrowth && f.Code.Package.Main:
 		why := s.whyEscapes(f.Site)
 		all.note(why.notes...)
-		hint, all.wishes = cmp.Or(why.hint, hint), append(append(all.wishes, wish{f.Code.Package, output.Messages}), why.wishes...)
+		hint, all.wishes = cmp.Or(why.hint, s.hintFor(search, last)), append(append(all.wishes, wish{f.Code.Package, output.Messages}), why.wishes...)
+	default:
+		hint = s.hintFor(search, last)
 	}
 	if hint != "" && !slices.Contains(all.hints, hint) {
 		all.hints = append(all.hints, hint)
 	}
+	if entry != "" && !slices.Contains(all.entries, entry) {
+		all.entries = append(all.entries, entry)
+	}
 }
+
+// firstForeign returns the function by which a fault leaves the user's code, or "".
+func (s *subject) firstForeign(f *fault) string {
+	if frames := f.Callees(); len(frames) > len(s.usersFrames(f.edge)) && (f.to == nil || !s.j.isUsers(f.to.code)) {
+		return frames[len(s.usersFrames(f.edge))].Writer()
+	}
+	if f.to != nil && !s.j.isUsers(f.to.code) {
+		return f.to.code.Entry().Writer()
+	}
+	return ""
+}
+
+// isWritten tells a function or literal from the closures that the compiler makes of a loop's body or a deferred call.
+func isWritten(symbol string) bool { return !sym.IsRangeBody(symbol) && !sym.IsDeferWrapper(symbol) }
 
 // notesOf says that the code of an edge does something, at the last of its lines that is the user's.
-func (s *subject) notesOf(f *edge, what string) (notes []Note) {
-	symbol, pos := f.Code.Symbol, f.Pos
-	for _, frame := range f.Callees() {
-		if !frame.Home().Main {
-			break
+func (s *subject) notesOf(e *edge, what string) (notes []Note) {
+	name, pos := s.nameOf(e.Code.Entry()), e.Pos
+	for _, frame := range s.usersFrames(e) {
+		if pos.File != "" && name != s.nameOf(frame) {
+			notes = append(notes, Note{s.j.locate(pos), name + " inlines " + s.nameOf(frame)})
 		}
-		notes = append(notes, Note{Location: s.j.locate(pos), Message: s.short(symbol) + " inlines " + s.short(frame.Symbol)})
-		symbol, pos = frame.Symbol, frame.Pos
+		name, pos = s.nameOf(frame), frame.Pos
 	}
-	return append(notes, Note{Location: s.j.locate(pos), Message: s.short(symbol) + " " + what})
+	return append(notes, Note{s.j.locate(pos), name + " " + what})
 }
 
-// namesOf returns the functions that are inlined at a fault: those of the user, or all.
-func (s *subject) namesOf(f *fault, users bool) (names []string) {
-	for _, frame := range f.Callees() {
-		if users && !frame.Home().Main {
-			break
-		}
-		names = append(names, s.short(frame.Symbol))
+// nameOf names a closure after the function that it is written in, whatever inlining has put in front.
+func (s *subject) nameOf(f program.Frame) string {
+	if sym.IsClosure(f.Symbol) && isWritten(f.Symbol) {
+		return "a closure of " + s.short(f.Writer())
 	}
-	return names
+	return s.short(f.Writer())
 }
 
-// chain names the calls from a fault to the worst cause below it, and returns
-// that cause. It names only the first function that is not the user's.
+// usersFrames returns the functions that are inlined at an edge, as far as the last that is the user's.
+func (s *subject) usersFrames(e *edge) []program.Frame {
+	frames := e.Callees()
+	for len(frames) > 0 && !s.j.isUsersFrame(frames[len(frames)-1]) {
+		frames = frames[:len(frames)-1]
+	}
+	return frames
+}
+
+// chain names the calls from a fault to the worst cause below it, and returns that
+// cause. Of each stretch of other people's code it names only the first function.
 func (s *subject) chain(search *search, f *fault) (names []string, last *fault) {
-	for {
-		own, all := s.namesOf(f, true), s.namesOf(f, false)
-		switch names = append(names, own...); {
-		case len(all) > len(own):
-			return append(names, all[len(own)]), search.cause(f)
-		case f.to == nil:
-			return names, f
-		case !s.j.isUsers(f.to.code):
-			return append(names, s.short(f.to.code.Symbol)), search.cause(f)
-		case len(names) >= mostNames:
-			last = search.cause(f)
-			return append(names, "…", s.short(last.Code.Symbol)), last
+	last, foreign := search.cause(f), false
+	for ; ; f = search.labels[f.to].worst {
+		frames := f.Callees()
+		if f.to != nil {
+			frames = append(slices.Clip(frames), f.to.code.Entry())
 		}
-		names, f = append(names, s.short(f.to.code.Symbol)), search.labels[f.to].worst
+		for _, frame := range frames {
+			if users := s.j.isUsersFrame(frame); (users || !foreign) && frame.File != "" {
+				names, foreign = append(names, s.nameOf(frame)), !users
+			}
+		}
+		switch names = slices.Compact(names); {
+		case f.to == nil || foreign && !f.to.hasCallbacks():
+			return names, last
+		case len(names) >= mostNames && s.j.isUsers(last.Code) && f.to.code != last.Code:
+			return append(names, "…", s.nameOf(last.Code.Entry())), last
+		case len(names) >= mostNames && !s.j.isUsers(last.Code):
+			return append(names, "…"), last
+		}
 	}
 }
 

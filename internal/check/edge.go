@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +12,9 @@ import (
 // A doubt is why a call cannot be followed.
 type doubt struct {
 	// what completes a sentence that starts with the caller's name.
-	what, hint string
+	what string
+	// entry is what trust would have to name, if anything can. Otherwise there is a hint.
+	entry, hint string
 }
 
 // A reader turns the routes to the sites of one node into edges.
@@ -74,15 +75,33 @@ func (r *reader) addCall(e edge, code *program.Code, context *flow.Context) {
 
 // addDoubt takes the symbol that trust could name.
 func (r *reader) addDoubt(e edge, what, symbol string) {
-	entry := sym.PlainName(sym.StripTypeArgs(sym.TrimClosure(sym.LocalName(symbol))))
-	if linkPath, _ := sym.Split(symbol); linkPath != "" {
-		entry = lastElement(linkPath) + "." + entry
-	}
-	e.doubt = &doubt{what, fmt.Sprintf("if you accept what it does, add trust = [%q] to the rule, or //gcgate:allow %s REASON to the call", entry, r.check.Name)}
+	e.doubt = &doubt{what: what, entry: trustEntry(symbol)}
 	if symbol == "" {
 		e.doubt.hint = "call a function by name, or keep it in a field or variable that trust can name; or accept the call with //gcgate:allow " + r.check.Name + " REASON"
 	}
 	r.append(e)
+}
+
+// trustEntry spells a symbol as a policy does.
+func trustEntry(symbol string) string {
+	linkPath, name := sym.Split(symbol)
+	if name = sym.PlainName(sym.TrimClosure(name)); linkPath == "" {
+		return name
+	}
+	if cName, ok := strings.CutPrefix(name, "_Cfunc_"); ok {
+		return "C." + cName
+	}
+	return lastElement(linkPath) + "." + name
+}
+
+// addLoss adds an allocation unless what it makes is kept.
+func (r *reader) addLoss(e edge) {
+	if e.loss == flow.FromUnknown {
+		e.doubt = &doubt{what: "grows a buffer, and " + e.loss.String(), hint: "reach the buffer through a parameter, a field or a package's variable, or accept it with //gcgate:allow " + r.check.Name + " REASON"}
+	}
+	if e.loss != flow.Kept {
+		r.append(e)
+	}
 }
 
 // isWarmUp settles a route through a function that allocates only until it is warm, or that is known not to.
@@ -97,7 +116,7 @@ func (r *reader) isWarmUp(e edge) bool {
 				if e.stop = stop; r.isTrusted(e.Site, stop) {
 					return true
 				}
-				r.append(e)
+				r.addLoss(e)
 			}
 			return true
 		}
@@ -253,16 +272,16 @@ func (r *reader) addAllocation(e edge) {
 	}
 	switch e.loss = flow.NotGrowth; {
 	case strings.HasPrefix(e.Callee, "runtime.growslice"):
-		e.loss = e.stop.LossOf("append")
+		if e.loss = e.stop.LossOf("append"); r.mode&flow.Warm == 0 {
+			e.loss = min(e.loss, flow.NotGrowth)
+		}
 	case r.mode&flow.Warm == 0:
 	case strings.HasPrefix(e.Callee, "runtime.makeslice"):
 		e.loss = e.stop.LossOf("make")
 	case isMove(e.Site):
 		e.loss = e.stop.LossOfMove()
 	}
-	if e.loss != flow.Kept {
-		r.append(e)
-	}
+	r.addLoss(e)
 }
 
 // isMove reports whether a site moves to the heap what was appended in a buffer on
@@ -284,7 +303,7 @@ func (r *reader) hasContract(e edge, v flow.Value) bool {
 		}
 		// The promise is to a caller that keeps its buffers, and passes errors on.
 		if e.loss = e.stop.Context.LossAt(e.stop.Call); e.loss != flow.Kept {
-			r.append(e)
+			r.addLoss(e)
 		} else if e.stop.Call.MayHideFailure() {
 			r.addDoubt(e, "does not pass on the error of "+r.short(symbolOf(name))+", which may allocate when it fails", symbolOf(name))
 		}

@@ -174,13 +174,33 @@ func (s *subject) eachFault(search *search, visit func(*fault)) {
 		for _, f := range search.label(work[0]).faults {
 			// Where the whole function is judged, a fault in its own closure is
 			// reported there, and one in itself need not be reported twice.
-			if f.to != nil && s.span == nil && slices.Contains(s.codes(), f.to.code) {
-				work = append(work, f.to)
-			} else {
+			own, other := s.ownCodeBelow(search, f, map[*node]bool{})
+			if work = append(work, own...); other {
 				visit(f)
 			}
 		}
 	}
+}
+
+// ownCodeBelow returns the subject's own code that a fault leads to, directly or
+// as a callback, and whether it leads to a fault anywhere else.
+func (s *subject) ownCodeBelow(search *search, f *fault, seen map[*node]bool) (own []*node, other bool) {
+	switch {
+	case f.to == nil || s.span != nil:
+		return nil, true
+	case slices.Contains(s.codes(), f.to.code):
+		return []*node{f.to}, false
+	case !f.to.hasCallbacks():
+		return nil, true
+	case seen[f.to]:
+		return nil, false
+	}
+	seen[f.to] = true
+	for _, below := range search.labels[f.to].faults {
+		nodes, elsewhere := s.ownCodeBelow(search, below, seen)
+		own, other = append(own, nodes...), other || elsewhere
+	}
+	return own, other
 }
 
 // reportFaults reports those that are not in the check's own words: it has reported them itself.

@@ -62,6 +62,8 @@ type node struct {
 	read    bool
 }
 
+func (n *node) hasCallbacks() bool { return n.Context != nil && n.Context.HasCallbacks() }
+
 // An edge is a call of other code, or of an allocator, or one that cannot be followed.
 type edge struct {
 	*program.Site
@@ -170,7 +172,7 @@ func (t *tree) edgesOf(n *node) []*edge {
 	}
 	n.read = true
 	if !n.code.Understood() {
-		n.edges = append(n.edges, &edge{Site: n.code.AsSite(n.code.Pos), doubt: &doubt{"has code that was not understood", "upgrade gcgate"}})
+		n.edges = append(n.edges, &edge{Site: n.code.AsSite(n.code.Pos), doubt: &doubt{what: "has code that was not understood", hint: "upgrade gcgate"}})
 	}
 	r := &reader{tree: t, node: n, reading: n.Reading, recovers: n.recovered || n.code.Recovers()}
 	if n.Context != nil && n.code.SurelyRecovers() {

@@ -14,11 +14,12 @@ const (
 	Kept Loss = iota
 	// NotGrowth is an allocation that is neither an append nor behind a test of capacity.
 	NotGrowth
+	// FromUnknown is a doubt. Those after it are known to be garbage.
+	FromUnknown
 	FromNil
 	FromFresh
 	FromLocal
 	FromClipped
-	FromUnknown
 	Dropped
 	Replaced
 	TooSmall

@@ -8,14 +8,18 @@ import (
 	"slices"
 )
 
-// fitsInPlace reports whether an append is part of a filter in place, which never
-// needs more room than its input has:
+// fitsInPlace reports whether an append never needs more room than a slice that it rewrites has.
+func (in *Instance) fitsInPlace(call *ast.CallExpr) bool {
+	return in.isFilterStep(call) || in.windowOf(call, call) != nil
+}
+
+// isFilterStep reports whether an append is part of a filter in place:
 //
 //	out := in[:0]
 //	for _, x := range in { ... out = append(out, x) ... }
 //
 // The loop must follow the declaration, and add at most one element in a turn.
-func (f *Func) fitsInPlace(call *ast.CallExpr) bool {
+func (f *Func) isFilterStep(call *ast.CallExpr) bool {
 	out := f.local(call.Args[0])
 	if out == nil || out.owner != f || out.param >= 0 || out.exposed || out.shared {
 		return false
@@ -129,4 +133,78 @@ func (f *Func) onlyRises(i *variable, loop *ast.ForStmt) bool {
 		}
 	}
 	return !i.exposed && len(i.sources) == rises+1
+}
+
+// A window is a slice that starts where s[low:high] does, and is no longer.
+type window struct {
+	s         *variable
+	low, high ast.Expr
+}
+
+// windowOf returns the window that e is when end runs, or nil. To append a window
+// to the one that ends where it starts closes a gap, and gives a window again.
+func (in *Instance) windowOf(e ast.Expr, end *ast.CallExpr) *window {
+	if v := in.local(e); v != nil && v.fixed() && v.param < 0 && v.sources[0].result == 0 && !v.sources[0].element {
+		e = v.sources[0].expr
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SliceExpr:
+		if s := in.local(e.X); s != nil && e.Max == nil && is[*types.Slice](in.typeOf(e.X)) && in.staysBetween(s, e, end) {
+			return &window{s, e.Low, e.High}
+		}
+	case *ast.CallExpr:
+		if in.builtin(e) == "append" && e.Ellipsis.IsValid() {
+			if a, b := in.windowOf(e.Args[0], end), in.windowOf(e.Args[1], end); a != nil && b != nil && a.s == b.s &&
+				in.local(a.high) != nil && in.local(a.high) == in.local(b.low) && in.local(a.high).fixed() {
+				return &window{a.s, a.low, b.high}
+			}
+		} else if callees := in.call(e).Callees(); in.isCall(e) && len(callees) == 1 && callees[0].Kind == Function {
+			if callee := in.enter(in.call(e), callees[0]); callee != nil {
+				if i, args := callee.shortens(), in.arguments(e); i >= 0 && i < len(args) {
+					return in.windowOf(args[i], end)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// staysBetween reports whether no assignment to v is written from one place to a later one.
+func (f *Func) staysBetween(v *variable, from, to ast.Node) bool {
+	return !v.exposed && !v.shared && !slices.ContainsFunc(f.flow().nodes, func(n *node) bool {
+		jump := n.syntax == nil && n.endless
+		return jump || n.syntax != nil && from.Pos() < n.syntax.End() && n.syntax.End() <= to.Pos() &&
+			slices.ContainsFunc(f.assignedAt(n), func(a assignment) bool { return f.local(a.target) == v })
+	})
+}
+
+// shortens returns the parameter that the first result always is, whole or filtered in place, or -1.
+func (in *Instance) shortens() int {
+	var param *variable
+	var assigned []*variable
+	for i, n := range in.flow().nodes {
+		if !in.reached()[i] {
+			continue
+		}
+		for _, a := range in.assignedAt(n) {
+			assigned = append(assigned, in.local(a.target))
+		}
+		if stmt := n.returns(); stmt != nil {
+			if len(stmt.Results) == 0 || in.flow().defers != nil {
+				return -1
+			}
+			v := in.local(stmt.Results[0])
+			if v != nil && v.param < 0 && !v.exposed && !v.shared && in.isFilter(v) {
+				v = in.local(v.sources[0].expr.(*ast.SliceExpr).X)
+			}
+			if v == nil || param != nil && v != param {
+				return -1
+			}
+			param = v
+		}
+	}
+	if param == nil || param.owner != in.Func || param.exposed || param.shared || slices.Contains(assigned, param) {
+		return -1
+	}
+	return param.param
 }

@@ -88,8 +88,13 @@ func (f *Func) instance(g given) *Instance {
 }
 
 // IsGiven reports whether in was given a function or a type by its callers.
-func (in *Instance) IsGiven() bool {
-	return in.maker != nil || in.typeArgs != nil || slices.ContainsFunc(slices.Concat(in.args...), func(v Value) bool { return v.Kind == Function || v.Kind == Method || v.Kind == Literal })
+func (in *Instance) IsGiven() bool { return in.typeArgs != nil || in.maker != nil || in.HasCallbacks() }
+
+// HasCallbacks reports whether in, or the function that made it, was given a function.
+func (in *Instance) HasCallbacks() bool {
+	return in.maker != nil && in.maker.HasCallbacks() || slices.ContainsFunc(slices.Concat(in.args...), func(v Value) bool {
+		return v.Kind == Function || v.Kind == Method || v.Kind == Literal || v.Kind == Named
+	})
 }
 
 // supplied returns the arguments of a call by somebody who answers for the functions that they pass.

@@ -321,3 +321,17 @@ func one() []int {
 }
 
 func BadMovedFromStack() { size = len(one()) & 0 }
+
+var gaps = []byte("12.34.56")
+
+func GoodCompact() {
+	s, i := gaps, size+2
+	head, tail := digits(s[:i]), digits(s[i:])
+	size = len(append(head, tail...)) & 0
+}
+
+func BadCompactOverlap() {
+	s, i := data[:100:100], size+60
+	head, tail := digits(s[:i]), digits(s[1:])
+	size = len(append(head, tail...)) & 0
+}
