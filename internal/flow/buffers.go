@@ -23,11 +23,18 @@ type buffers struct {
 	followed map[followed]bool
 	// evaluated has the latest value of each call.
 	evaluated map[ast.Expr]*value
+	// log has each growth as it ran, for the values that are in no variable meanwhile.
+	log []logged
 	// stable says that the states stopped changing, so that the rest can be relied on.
 	stable  bool
 	summary *summary
 	// order is its place among the instances whose summaries may still change, from 1.
 	order int
+}
+
+type logged struct {
+	grown []atom
+	bit   int
 }
 
 type followed struct {
@@ -107,6 +114,7 @@ func (b *buffers) round(states map[*node]*state) (exits []exit, settled bool) {
 			s = s.clone()
 		}
 		r := &runner{b, s}
+		b.log = nil
 		if stmt := n.returns(); stmt != nil {
 			exits = append(exits, exit{s, r.leave(stmt)})
 		} else {
@@ -140,7 +148,7 @@ func (b *buffers) growth(key growthKey) *growth {
 // grow records a growth of v, and makes the copies of it in the state stale.
 func (r *runner) grow(key growthKey, v *value) *growth {
 	g := r.growth(key)
-	r.grown = withBit(r.grown, g.bit)
+	r.grown, r.log = withBit(r.grown, g.bit), append(r.log, logged{v.atoms, g.bit})
 	for _, a := range v.atoms {
 		if loss := r.startsFrom(a); loss != Kept {
 			g.lost = max(g.lost, loss)
@@ -155,6 +163,14 @@ func (r *runner) grow(key growthKey, v *value) *growth {
 		r.cells[address] = held.missing(v.atoms, g.bit)
 	}
 	return g
+}
+
+// since returns v as it is after the growths from a place in the log on.
+func (r *runner) since(mark int, v *value) *value {
+	for _, l := range r.log[mark:] {
+		v = v.missing(l.grown, l.bit)
+	}
+	return v
 }
 
 func (g *growth) add(t *term) {

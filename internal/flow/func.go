@@ -71,6 +71,9 @@ func (f *Func) IsLiteral() bool {
 	return ok
 }
 
+// TypeParams returns how many type parameters f has, those of its receiver included.
+func (f *Func) TypeParams() int { return len(f.typeParams()) }
+
 // Package returns the package in which f is written.
 func (f *Func) Package() *Package { return f.file.pkg }
 

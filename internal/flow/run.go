@@ -138,8 +138,13 @@ func (r *runner) list(exprs []ast.Expr, n int) (values []*value) {
 	if len(exprs) == 1 {
 		values = r.values(exprs[0])
 	} else {
-		for _, e := range exprs {
+		marks := make([]int, len(exprs))
+		for i, e := range exprs {
 			values = append(values, r.value(e))
+			marks[i] = len(r.log)
+		}
+		for i, mark := range marks {
+			values[i] = r.since(mark, values[i])
 		}
 	}
 	for len(values) < n {
@@ -157,6 +162,7 @@ func (r *runner) leave(stmt *ast.ReturnStmt) []*value {
 			r.store(r.address(v), results[i])
 		}
 	}
+	mark := len(r.log)
 	for i, stmt := range slices.Backward(r.flow().defers) {
 		if r.deferred.Bit(i) == 1 {
 			without := r.clone()
@@ -168,7 +174,7 @@ func (r *runner) leave(stmt *ast.ReturnStmt) []*value {
 		}
 	}
 	for i, v := range named {
-		if v != nil {
+		if results[i] = r.since(mark, results[i]); v != nil {
 			results[i] = r.load(r.address(v))
 		}
 	}

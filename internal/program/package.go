@@ -28,7 +28,7 @@ type Package struct {
 	funcs     map[*source.Func][]*Func
 	byStart   map[source.Pos][]*Code
 	instances map[genericName][]int
-	wrappers  map[string][]int
+	byOwner   map[string][]object.Dictionary
 	messages  *messageIndex
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/flow"
+	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -70,15 +71,19 @@ func (f Frame) isWrapper() bool {
 // Entry returns the first line of c.
 func (c *Code) Entry() Frame { return Frame{c.Symbol, c.Pos, true, c.Package} }
 
-// Roots returns c as the function in question, once for each instance that shares
-// it. It has one nil context if there is no source.
+// Roots returns c as the function in question, once for each instance that may
+// share it. It has one nil context if there is no source.
 func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
 	f := c.Entry().Source()
 	if f == nil {
 		return []*flow.Context{nil}
 	}
-	for _, typeArgs := range c.typeArguments() {
-		roots = append(roots, f.Root(mode, typeArgs))
+	if strings.Contains(c.Symbol, "go.shape.") {
+		for _, typeArgs := range c.Package.typeArguments(f.Name) {
+			if root := f.Root(mode, typeArgs); len(typeArgs) == f.TypeParams() && !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
 	}
 	if roots == nil {
 		roots = append(roots, f.Root(mode, nil))
@@ -86,28 +91,35 @@ func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
 	return roots
 }
 
-// typeArguments returns those of each instance whose code c is, or is a closure of.
-func (c *Code) typeArguments() (lists [][]string) {
-	if !strings.Contains(c.Symbol, "go.shape.") {
-		return nil
-	}
-	shape := c.Symbol
-	if f := c.Func(); f != nil {
-		shape = f.Main.Symbol
-	}
-	p, name := c.Package, sym.StripTypeArgs(shape)
-	// A wrapper that shows no shape has inlined it, and left no instruction.
-	for _, i := range p.instanceWrappers()[name] {
-		wrapper := p.code(i)
-		symbols := slices.Collect(wrapper.mentions)
-		for _, n := range wrapper.Machine().Tree {
-			symbols = append(symbols, n.Func)
-		}
-		if slices.Contains(symbols, shape) || !slices.ContainsFunc(symbols, func(s string) bool { return sym.StripTypeArgs(s) == name }) {
-			lists = append(lists, sym.SplitTypeArgs(wrapper.Symbol))
+// typeArguments returns those of each instance in p of the generic function f, whatever its shape.
+func (p *Package) typeArguments(f flow.Name) (lists [][]string) {
+	for _, d := range p.dictionaries()[owner(f.Local)] {
+		name := sym.PlainName(sym.StripTypeArgs(d.Name))
+		// A method with type parameters of its own has a dictionary of its own.
+		if d.IsIn(f.Package) && (name == sym.PlainName(f.Local) || !strings.Contains(name, ".")) {
+			lists = append(lists, sym.SplitTypeArgs(d.Name))
 		}
 	}
 	return lists
+}
+
+// owner returns the F of "F[A].func1", and the T of "(*T[A]).M".
+func owner(name string) string {
+	name = strings.TrimPrefix(name, "(*")
+	return name[:strings.IndexAny(name+".", "[).-")]
+}
+
+// dictionaries returns those of the instances that p uses, by their owner.
+func (p *Package) dictionaries() map[string][]object.Dictionary {
+	if a := p.archive(); p.byOwner == nil && a != nil {
+		p.byOwner = map[string][]object.Dictionary{}
+		for _, d := range a.Dictionaries() {
+			if !strings.Contains(d.Name, "go.shape.") {
+				p.byOwner[owner(d.Name)] = append(p.byOwner[owner(d.Name)], d)
+			}
+		}
+	}
+	return p.byOwner
 }
 
 // CodesOf returns the code that a call of v runs. Generic code, and a literal that
@@ -197,9 +209,9 @@ func (p *Package) MayCallMethodsOf(types []string) (codes []*Code) {
 		return nil
 	}
 	generics := map[string]bool{}
-	for name, wrappers := range p.instanceWrappers() {
-		if slices.ContainsFunc(wrappers, func(i int) bool {
-			return slices.ContainsFunc(types, func(typ string) bool { return strings.Contains(sym.TypeArgs(set.Symbol(i)), typ) })
+	for name, list := range p.dictionaries() {
+		if slices.ContainsFunc(list, func(d object.Dictionary) bool {
+			return slices.ContainsFunc(types, func(typ string) bool { return strings.Contains(d.Name, typ) })
 		}) {
 			generics[name] = true
 		}
@@ -208,7 +220,7 @@ func (p *Package) MayCallMethodsOf(types []string) (codes []*Code) {
 		return nil
 	}
 	isShape := func(symbol string) bool {
-		return strings.Contains(symbol, "go.shape.") && generics[sym.TrimClosure(sym.StripTypeArgs(sym.TrimInlineHash(symbol)))]
+		return strings.Contains(symbol, "go.shape.") && generics[owner(sym.LocalName(symbol))]
 	}
 	inliners := set.Inliners(isShape)
 	for i := range set.Len() {
@@ -217,18 +229,4 @@ func (p *Package) MayCallMethodsOf(types []string) (codes []*Code) {
 		}
 	}
 	return codes
-}
-
-// instanceWrappers lists the wrappers that the compiler makes, one for each instance, by their symbols without type arguments.
-func (p *Package) instanceWrappers() map[string][]int {
-	if set := p.set(); p.wrappers == nil {
-		p.wrappers = map[string][]int{}
-		for i := range set.Len() {
-			if symbol := set.Symbol(i); strings.Contains(symbol, "[") && !strings.Contains(symbol, "go.shape.") {
-				name := strings.Clone(sym.StripTypeArgs(symbol))
-				p.wrappers[name] = append(p.wrappers[name], i)
-			}
-		}
-	}
-	return p.wrappers
 }

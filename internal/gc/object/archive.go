@@ -72,14 +72,3 @@ func (a *Archive) Member(name string) []byte { return a.members.Member(name) }
 // Close ends the use of the archive, its members and its Set. Headers and
 // functions that were read from it stay valid.
 func (a *Archive) Close() { a.members.Close() }
-
-// Implementers returns the types that the code converts to an interface, both
-// spelt as in symbols. It takes only the names of symbols, so any format will do.
-func (a *Archive) Implementers(iface string) (types []string) {
-	for i, rest := range bytes.Split(a.Member(archive.Object), []byte("go:itab.")) {
-		if typ, _, found := bytes.Cut(rest[:min(len(rest), 1<<10)], []byte(","+iface)); found && i > 0 && !bytes.Contains(typ, []byte(":")) {
-			types = append(types, string(typ))
-		}
-	}
-	return types
-}
