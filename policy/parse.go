@@ -87,7 +87,11 @@ func (d *decoder) check(name string) *Check {
 }
 
 func (d *decoder) unknown(v *value, what, word string, known []string) {
-	nearest, _ := spell.Nearest(word, known)
+	nearest, edits := spell.Nearest(word, known)
+	if edits > len(nearest) && len(known) == 2 {
+		d.fail(v, "unknown %s %q: write %q or %q", what, word, known[0], known[1])
+		return
+	}
 	d.fail(v, "unknown %s %q: did you mean %q?", what, word, nearest)
 }
 

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
 	"path"
@@ -168,90 +167,6 @@ func (s calleeSearch) packages(yield func(policy.Package) bool) {
 	s.callees.importable[importPath] = known
 }
 
-// filesOf yields the files of u on disk, and then as they were compiled, which an overlay can change.
-func (s calleeSearch) filesOf(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
-	return func(yield func(*source.Parsed) bool) {
-		if s.library != nil {
-			for f := range s.library.Outlines(u, wanted) {
-				if !yield(f) {
-					return
-				}
-			}
-		}
-		for _, pkg := range s.prog.Packages {
-			if pkg.Path == u.Path {
-				for f := range pkg.Files(pkg.LinkPath, wanted) {
-					if !yield(f) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-// files implements source.Files.
-func (s calleeSearch) files(importPath string, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
-	if s.library != nil {
-		for u := range s.library.Importable(importPath) {
-			if u.Path == importPath {
-				return s.filesOf(u, wanted)
-			}
-		}
-	}
-	return s.filesOf(policy.Package{Path: importPath}, wanted)
-}
-
-// A calleeCache serves the searches of one judge.
-type calleeCache struct {
-	// importable has the packages that can be written with some start.
-	importable map[string][]policy.Package
-	asked      map[policy.Package]int
-	indexes    map[policy.Package]*index[declared]
-	spellings  map[string]*spell.Index
-	members    map[membersKey]map[string]source.Member
-	// globs holds the results of calleeGlobs.
-	globs map[globsKey][]policy.Glob
-}
-
-func newCalleeCache() calleeCache {
-	return calleeCache{
-		map[string][]policy.Package{}, map[policy.Package]int{}, map[policy.Package]*index[declared]{}, map[string]*spell.Index{},
-		map[membersKey]map[string]source.Member{}, map[globsKey][]policy.Glob{},
-	}
-}
-
-// A declared is the plain name of a function or, if isValue, of a variable or member.
-type declared struct {
-	name            string
-	isValue, isTest bool
-}
-
-// declaredIn yields at least the names in u that contain word.
-func (s calleeSearch) declaredIn(u policy.Package, word string) iter.Seq[declared] {
-	read := func(word string) iter.Seq[declared] {
-		return func(yield func(declared) bool) {
-			for f := range s.filesOf(u, func(src []byte) bool { return bytes.Contains(src, []byte(word)) }) {
-				if slices.ContainsFunc(f.Funcs, func(d *source.Func) bool { return !yield(declared{sym.PlainName(d.Name), false, d.Test}) }) ||
-					slices.ContainsFunc(f.Values(), func(name string) bool { return !yield(declared{name, true, false}) }) {
-					return
-				}
-			}
-		}
-	}
-	if s.callees.asked[u]++; s.callees.asked[u] <= fewNames {
-		return read(word)
-	}
-	if s.callees.indexes[u] == nil {
-		s.callees.indexes[u] = &index[declared]{all: slices.Collect(read("")), names: func(d declared) string { return d.name }}
-	}
-	return slices.Values(s.callees.indexes[u].containing(word))
-}
-
-func (s calleeSearch) accepts(d declared) bool {
-	return (s.values || !d.isValue) && (s.glob.Exact() || !d.isTest)
-}
-
 // declares reports whether the glob names something in u, after one of the qualifiers.
 func (s calleeSearch) declares(u policy.Package, qualifiers []string) bool {
 	// A closure goes by the function that holds it.
@@ -275,78 +190,4 @@ func (s calleeSearch) declares(u policy.Package, qualifiers []string) bool {
 		}
 	}
 	return false
-}
-
-// hint says what to write in place of a glob that names nothing.
-func (s calleeSearch) hint() string {
-	text := s.glob.String()
-	switch {
-	case s.holdsSeveral():
-		return `write each callee as an item of its own: ["a.F", "b.G"]`
-	case s.isMalformed():
-		return fmt.Sprintf("write an import path or its last element, and no folder: %q", path.Base(strings.ReplaceAll(text, `\`, "/")))
-	case !s.values && calleeSearch{s.judge, s.glob, s.homes, true}.exists():
-		return "machine code does not name what is called through an interface, field or variable: name the functions behind it, or require nodynamic"
-	}
-	if whole, err := policy.NewGlob(text+".*", 0); err == nil && s.glob.Exact() && s.importPath() == text {
-		for u := range (calleeSearch{s.judge, whole, s.homes, false}).packages {
-			if slices.Contains(qualifiers(u.Path), text+".") {
-				return fmt.Sprintf("did you mean %q?", whole)
-			}
-		}
-	}
-	if name := s.spellings().Suggest(strings.TrimRight(text, "*")); name != "" {
-		return didYouMean(name)
-	}
-	return updateRule + "; a package outside the build list needs its full import path"
-}
-
-// A qualified is a package, with what a glob would write before its names.
-type qualified struct {
-	policy.Package
-	qualifier string
-}
-
-// nearby returns the packages that the glob names. If it names none, it returns
-// those of its bare names, and those whose names are close to its first word.
-func (s calleeSearch) nearby() (packages []qualified) {
-	text, importPath := s.glob.String(), s.importPath()
-	for u := range s.packages {
-		if i := slices.IndexFunc(qualifiers(u.Path), func(q string) bool { return strings.HasPrefix(text, q) }); i >= 0 {
-			packages = append(packages, qualified{u, qualifiers(u.Path)[i]})
-		}
-	}
-	if packages != nil {
-		return packages
-	}
-	for u := range s.homes {
-		packages = append(packages, qualified{u, ""})
-	}
-	if s.library != nil && strings.HasPrefix(text, importPath+".") {
-		for u := range s.library.Importable("") {
-			for _, qualifier := range qualifiers(u.Path) {
-				if _, edits := spell.Nearest(importPath+".", []string{qualifier}); edits <= 2 {
-					packages = append(packages, qualified{u, qualifier})
-				}
-			}
-		}
-	}
-	return packages
-}
-
-func (s calleeSearch) spellings() *spell.Index {
-	packages := s.nearby()
-	key := fmt.Sprint(packages, s.values)
-	if s.callees.spellings[key] == nil {
-		var words []string
-		for _, u := range packages {
-			for d := range s.declaredIn(u.Package, "") {
-				if s.accepts(d) && !d.isTest {
-					words = append(words, u.qualifier+d.name)
-				}
-			}
-		}
-		s.callees.spellings[key] = spell.NewIndex(words)
-	}
-	return s.callees.spellings[key]
 }
