@@ -37,6 +37,7 @@ func scenarios() []scenario {
 		{"policy", true, (*bench).policyEdit},
 		{"edit", true, (*bench).edits},
 		{"commands", true, (*bench).commands},
+		{"diff", true, (*bench).diff},
 		{"cold", true, (*bench).cold},
 		{bazelScenario, true, (*bench).bazel},
 		{"passthrough", false, (*bench).passThrough},

@@ -111,9 +111,6 @@ func (b *bench) commands() error {
 		gcgate("report", "report", "-o", out("report.html")),
 		starter,
 	}
-	if _, err := os.Stat(filepath.Join(b.module, ".git")); err == nil {
-		jobs = append(jobs, gcgate("diff HEAD", "diff", "HEAD"))
-	}
 	samples, err := b.measure(1, b.runs, jobs...)
 	if err != nil {
 		return err

@@ -7,9 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,7 +18,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/revision"
 	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/policy"
+	"github.com/gcgate/gcgate/internal/hotspots"
 )
 
 func init() { register(diffCommand) }
@@ -28,16 +26,20 @@ func init() { register(diffCommand) }
 func diffCommand() command {
 	return command{
 		name:    "diff",
-		usage:   "[-format F] [-o FILE] [go build flags] REV [packages] | OLD_DIR NEW_DIR",
+		usage:   "[-profile FILE] [-fail-on KINDS] [-format F] [-o FILE] [go build flags] REV [packages] | OLD_DIR NEW_DIR",
 		summary: "show what a change did to inlining, bounds checks and allocation",
 		help: "Compares the working tree with the git revision REV, or two folders from gcgate facts -o.\n" +
 			"It needs no policy, and leaves the checkout as it is.\n" +
+			"The default kinds are " + diff.JoinKinds(diff.DefaultKinds()) + ".\n" +
+			"-fail-on takes a list with commas of those, default, none, " + diff.JoinKinds(diff.FailingKinds()[len(diff.DefaultKinds()):]) + ".\n" +
 			"Exit status: 0 no regression, 1 a regression or code that could not be compared, 2 no comparison.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			name := flags.String("format", "text", "write changes in format `F`: text, json, markdown")
 			output := flags.String("o", "", "write changes to `FILE`, not standard output")
 			all := flags.Bool("all", false, "do not shorten long lists")
+			profile := flags.String("profile", "", "fail only for code that is hot in the CPU profile `FILE`, and list the hottest first")
+			failOn := flags.String("fail-on", "default", "fail for regressions of these `KINDS`, and only list the others")
 			return func(ctx context.Context, s streams, args []string) error {
 				write, err := diff.WriterNamed(*name)
 				if err != nil {
@@ -47,7 +49,16 @@ func diffCommand() command {
 				if err != nil {
 					return err
 				}
-				report, err := compare(ctx, opts, args)
+				var rules diff.Options
+				if rules.FailOn, err = diff.ParseKinds(*failOn); err != nil {
+					return err
+				}
+				if *profile != "" {
+					if rules.Profile, err = hotspots.Read(workspace.Abs(opts.Dir, *profile)); err != nil {
+						return err
+					}
+				}
+				report, err := compare(ctx, opts, rules, args)
 				if err != nil {
 					return err
 				}
@@ -70,7 +81,7 @@ func diffCommand() command {
 }
 
 // compare takes two arguments for folders if the first holds facts, since a branch can share a folder's name.
-func compare(ctx context.Context, opts driver.Options, args []string) (*diff.Report, error) {
+func compare(ctx context.Context, opts driver.Options, rules diff.Options, args []string) (*diff.Report, error) {
 	if len(args) == 0 || args[0] == "" {
 		return nil, errors.New("diff needs a git revision, such as HEAD or main, or two folders of facts")
 	}
@@ -80,13 +91,13 @@ func compare(ctx context.Context, opts driver.Options, args []string) (*diff.Rep
 	}
 	var notFolders error
 	if len(args) == 2 {
-		var old *diff.Snapshot
+		var old diff.Folder
 		if old, notFolders = diff.Read(w, args[0]); notFolders == nil {
 			now, err := diff.Read(w, args[1])
 			if err != nil {
 				return nil, err
 			}
-			return diff.Compare(old, now)
+			return diff.CompareFolders(old, now, rules)
 		}
 	}
 	rev, err := revision.Resolve(ctx, opts.Dir, args[0])
@@ -106,73 +117,8 @@ func compare(ctx context.Context, opts driver.Options, args []string) (*diff.Rep
 		}
 	}
 	opts.Patterns = args[1:]
-	return compareRevision(ctx, opts, rev)
-}
-
-func compareRevision(ctx context.Context, opts driver.Options, rev *revision.Revision) (*diff.Report, error) {
 	// A closed terminal must not leave the copy behind either.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
-	// With no folder in the cache keys, what is the same on both sides is compiled once, in any run.
-	opts.BuildFlags = append([]string{"-trimpath"}, opts.BuildFlags...)
-	now, err := diff.Build(ctx, "the working tree", opts)
-	if err != nil {
-		return nil, err
-	}
-	goEnv := exec.CommandContext(ctx, "go", "env", "GOWORK")
-	goEnv.Dir = opts.Dir
-	gowork, err := goEnv.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go env GOWORK: %w", err)
-	}
-	copied, err := rev.Copy(ctx, strings.TrimSpace(string(gowork)))
-	if err != nil {
-		return nil, err
-	}
-	defer copied.Remove()
-	for _, warning := range copied.Warnings {
-		fmt.Fprintln(opts.Stderr, "gcgate:", format.EscapeText(warning))
-	}
-	old, err := buildCopy(ctx, opts, rev.Name, copied)
-	if err != nil {
-		return nil, fmt.Errorf("at %s: %w", rev.Name, err)
-	}
-	return diff.Compare(old, now)
-}
-
-func buildCopy(ctx context.Context, opts driver.Options, label string, copied *revision.Copy) (*diff.Snapshot, error) {
-	// The driver and the go command both read it, and the working tree has been built by now.
-	if err := os.Setenv("GOWORK", copied.GOWORK); err != nil {
-		return nil, err
-	}
-	w, err := workspace.Find(copied.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if len(opts.Patterns) > 0 {
-		if opts.Patterns = patternsIn(w, copied, opts.Patterns); len(opts.Patterns) == 0 {
-			return nil, errors.New("nothing to compare: the packages did not exist")
-		}
-	}
-	opts.Dir = copied.Dir
-	return diff.Build(ctx, label, opts)
-}
-
-// patternsIn returns the patterns for the copy, without those of packages that
-// came later, which the go command would refuse.
-func patternsIn(w *workspace.Workspace, copied *revision.Copy, patterns []string) []string {
-	patterns = slices.Clone(patterns)
-	for i, text := range patterns {
-		if filepath.IsAbs(text) {
-			patterns[i] = "./" + filepath.ToSlash(relativeTo(copied.Dir, copied.Path(text)))
-		}
-	}
-	return slices.DeleteFunc(patterns, func(text string) bool {
-		pattern, err := policy.NewPattern(text, 0)
-		if err != nil || !pattern.Relative {
-			return w.Gone(text) && !pattern.Wild()
-		}
-		entries, err := os.ReadDir(filepath.Join(copied.Dir, pattern.Base()))
-		return err != nil || !pattern.Wild() && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
-	})
+	return diff.CompareRevision(ctx, rev, opts, rules)
 }

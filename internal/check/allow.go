@@ -89,7 +89,7 @@ func (j *judge) warnOfIdleAllows(pkg *program.Package) {
 	o := j.obligationsOf(pkg)
 	for _, f := range o.funcs {
 		for _, a := range f.allows {
-			if a.outcome.judged || pkg.Inherits(f.Func) || slices.Contains(o.dormant, a.check.Name) || j.mayBeUsedElsewhere(pkg, f, a) {
+			if a.outcome.judged || pkg.Inherits(f.Func) || slices.Contains(o.dormant, a.check.Name) || j.servesDiff(pkg, f, a) || j.mayBeUsedElsewhere(pkg, f, a) {
 				continue
 			}
 			j.reports = append(j.reports, &report{gate: j.gates[0], Finding: Finding{

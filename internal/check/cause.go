@@ -40,9 +40,52 @@ func (s *subject) explain(search *search, first *fault) problem {
 	} else {
 		s.addCause(search, all, first, false)
 	}
+	names, last := s.chain(search, first, nil)
+	p := s.word(search.statusOf(first), names, last, all)
+	p.causes = func(throughAll bool) []cause { return s.causesOf(search, first, throughAll) }
+	p.only = func(sites []*program.Site) problem { return s.explainOnly(search, first, sites) }
+	return p
+}
+
+// explainOnly is explain for some of the causes below an open call.
+func (s *subject) explainOnly(search *search, first *fault, sites []*program.Site) problem {
+	all, cameBy := new(account), map[*node]*fault{first.to: first}
+	within := map[*fault]*node{}
+	var names []string
+	var last *fault
+	var status Status
+	for work := []*node{first.to}; len(work) > 0; work = work[1:] {
+		for _, f := range search.labels[work[0]].faults {
+			if within[f] = work[0]; s.isOpen(search, f) && cameBy[f.to] == nil {
+				cameBy[f.to], work = f, append(work, f.to)
+			} else if i := slices.Index(sites, f.Site); i >= 0 && f != first && !s.isOpen(search, f) {
+				calls, detour := []*fault{f}, map[*fault]*fault{}
+				for call := f; call != first; calls = append(calls, call) {
+					detour[cameBy[within[call]]], call = call, cameBy[within[call]]
+				}
+				for _, call := range slices.Backward(calls[1 : len(calls)-1]) {
+					if isWritten(call.to.code.Symbol) && s.j.isUsers(call.Code) {
+						all.note(s.notesOf(call.edge, "calls "+s.nameOf(call.to.code.Entry()))...)
+					}
+				}
+				sites = slices.Delete(slices.Clone(sites), i, i+1)
+				if s.addCause(search, all, f, true); last == nil {
+					names, last = s.chain(search, first, detour)
+					status = search.statusOf(f)
+				}
+			}
+		}
+	}
+	if last == nil {
+		return problem{}
+	}
+	return s.word(status, names, last, all)
+}
+
+// word says that the subject comes through names to the cause last.
+func (s *subject) word(status Status, names []string, last *fault, all *account) problem {
 	name := s.decl.Name
-	names, last := s.chain(search, first)
-	p := problem{status: search.statusOf(first), causes: func() []cause { return s.causesOf(search, first) }, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}
+	p := problem{status: status, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}
 	switch chain := strings.Join(append([]string{name}, names...), " -> "); {
 	case p.status == Unproven && names == nil:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": it " + s.what(last)
@@ -123,19 +166,21 @@ func (s *subject) accountOf(search *search, top *node) *account {
 }
 
 // causesOf returns the faults that a call leads to, so that a baseline does not excuse a new one beside an old one.
-func (s *subject) causesOf(search *search, first *fault) []cause {
-	if !s.isOpen(search, first) {
+// With throughAll it also enters the callees that have the same findings of their own.
+func (s *subject) causesOf(search *search, first *fault, throughAll bool) (causes []cause) {
+	isOpen := func(f *fault) bool { return s.isOpen(search, f) || throughAll && f.to != nil && s.j.isUsers(f.to.code) }
+	if !isOpen(first) {
 		return nil
 	}
 	top := search.labels[first.to]
-	if top.causes != nil {
+	if top.causes != nil && !throughAll {
 		return top.causes
 	}
 	// Frequencies only rise, so recursion ends.
 	often, order := map[*label]program.Frequency{top: program.Always}, []*label{top}
 	for work := []*label{top}; len(work) > 0; work = work[1:] {
 		for _, f := range work[0].faults {
-			if !s.isOpen(search, f) {
+			if !isOpen(f) {
 				continue
 			}
 			callee, frequency := search.labels[f.to], compare.Through(often[work[0]], f.frequency())
@@ -150,12 +195,15 @@ func (s *subject) causesOf(search *search, first *fault) []cause {
 	}
 	for _, l := range order {
 		for _, f := range l.faults {
-			if !s.isOpen(search, f) {
-				top.causes = append(top.causes, cause{f.Site, compare.Through(often[l], f.frequency()), search.statusOf(f) == Unproven})
+			if !isOpen(f) {
+				causes = append(causes, cause{f.Site, compare.Through(often[l], f.frequency()), search.statusOf(f) == Unproven})
 			}
 		}
 	}
-	return top.causes
+	if !throughAll {
+		top.causes = causes
+	}
+	return causes
 }
 
 func (c *account) note(notes ...Note) {
@@ -253,9 +301,13 @@ func (s *subject) usersFrames(e *edge) []program.Frame {
 
 // chain names the calls from a fault to the worst cause below it, and returns that
 // cause. Of each stretch of other people's code it names only the first function.
-func (s *subject) chain(search *search, f *fault) (names []string, last *fault) {
-	last, foreign := search.cause(f), false
-	for ; ; f = search.labels[f.to].worst {
+// detour has the fault to go on with after some calls, in place of the worst.
+func (s *subject) chain(search *search, f *fault, detour map[*fault]*fault) (names []string, last *fault) {
+	for last = f; detour[last] != nil; {
+		last = detour[last]
+	}
+	last, foreign := search.cause(last), false
+	for ; ; f = cmp.Or(detour[f], search.labels[f.to].worst) {
 		frames := f.Callees()
 		if f.to != nil {
 			frames = append(slices.Clip(frames), f.to.code.Entry())

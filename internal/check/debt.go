@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/build/constraint"
+	"maps"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -40,6 +41,9 @@ type report struct {
 
 	// unexcused are the notes that say why the baseline does not excuse it.
 	unexcused []Note
+	// newCauses are those of its causes that the baseline lacks, and hasOld says that there are others.
+	newCauses []*program.Site
+	hasOld    bool
 }
 
 // A debt is one site of a report.
@@ -47,8 +51,9 @@ type debt struct {
 	baseline.Site
 	id    debtID
 	count int
-	// cause is where it is written, if not at the finding.
-	cause               source.Pos
+	// cause is the site in a callee that it is due to, if any, and line the last of the user's there.
+	cause               *program.Site
+	line                source.Pos
 	unproven, allocator bool
 }
 
@@ -76,7 +81,7 @@ func allocationOf(s *program.Site) *program.Site {
 	return s
 }
 
-func (r *report) debtsOf(p problem) (debts []debt) {
+func (r *report) debtsOf(p problem, throughAll bool) (debts []debt) {
 	own := debt{Site: baseline.Site{Frequency: program.Always, Text: r.decl.Signature(), Via: p.what}, id: debtID{what: p.message}}
 	files := []*source.Func{r.decl}
 	if site := p.site; site != nil {
@@ -89,7 +94,7 @@ func (r *report) debtsOf(p problem) (debts []debt) {
 		own.id, own.allocator, files = debtID{at: instructionOf(site), what: p.what}, described.Allocator, append(files, inlined.Decl)
 	}
 	if p.causes != nil {
-		for _, c := range p.causes() {
+		for _, c := range p.causes(throughAll) {
 			site := allocationOf(c.Site)
 			line, inlined := compare.LinesOf(site)
 			d, last := own, inlined
@@ -97,7 +102,7 @@ func (r *report) debtsOf(p problem) (debts []debt) {
 				last = line
 			}
 			d.Frequency, d.Via, d.When = compare.Through(own.Frequency, c.frequency), last.String(), constraintOf(append(slices.Clip(files), line.Decl, last.Decl))
-			d.id.cause, d.count, d.cause, d.unproven, d.allocator = instructionOf(site), 1, last.Pos, c.unproven, site.Kind == program.Alloc
+			d.id.cause, d.count, d.cause, d.line, d.unproven, d.allocator = instructionOf(site), 1, c.Site, last.Pos, c.unproven, site.Kind == program.Alloc
 			debts = append(debts, d)
 		}
 		if debts != nil {
@@ -147,7 +152,7 @@ type member struct {
 	debt
 }
 
-func groupDebts(reports []*report, test bool) (groups []*group) {
+func groupDebts(reports []*report, test, throughAll bool) (groups []*group) {
 	type shape struct {
 		baseline.Key
 		instance string
@@ -162,7 +167,7 @@ func groupDebts(reports []*report, test bool) (groups []*group) {
 			continue
 		}
 		for _, p := range r.problems {
-			for _, d := range r.debtsOf(p) {
+			for _, d := range r.debtsOf(p, throughAll) {
 				key := baseline.Key{Func: baseline.Func{Package: r.Package, Name: r.Func}, Check: r.Check, Unproven: d.unproven, Test: test && r.instance != ""}
 				g := byShape[shape{key, r.instance}]
 				if g == nil {
@@ -190,17 +195,28 @@ func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
 	failing := map[*report]bool{}
 	for _, g := range j.gates {
 		if reports := byGate[g]; reports != nil && (j.recording || len(g.Baseline.Targets) > 0) {
-			j.ledgerOf(g, pkg).settle(groupDebts(reports, pkg.Test), failing)
+			j.ledgerOf(g, pkg).settle(groupDebts(reports, pkg.Test, false), failing)
 		}
 	}
 	for _, r := range j.reports {
 		if fails, seen := failing[r]; seen && !fails {
 			excused[r.key()] = true
 		} else {
+			r.leadToNew()
 			j.result.Findings = append(j.result.Findings, r.Finding)
 			j.explain(r)
 		}
 	}
+}
+
+// leadToNew words r for the causes that the baseline does not excuse.
+func (r *report) leadToNew() {
+	if i := slices.IndexFunc(r.problems, func(p problem) bool { return p.only != nil }); i >= 0 && r.hasOld && r.newCauses != nil {
+		if p := r.problems[i].only(r.newCauses); p.message != "" {
+			r.Status, r.Message, r.Hint, r.Related, r.wishes = p.status, p.message, cmp.Or(p.hint, r.Hint), p.notes, p.wishes
+		}
+	}
+	r.Related = append(slices.Clip(r.Related), r.unexcused...)
 }
 
 // explain asks for the evidence that would say more of a failure. While code is
@@ -221,32 +237,56 @@ func (l *ledger) settle(groups []*group, failing map[*report]bool) {
 		if l.from == l.target {
 			g.allocators = nil
 		}
+		counted, total := allowance[baseline.Site{Unknown: true}], 0
+		if counted > 0 {
+			total = g.countAsInSchema1()
+		}
+		if total > counted {
+			allowance = maps.Clone(allowance)
+			delete(allowance, baseline.Site{Unknown: true})
+		}
 		verdict := allowance.Excuse(g.entries, g.allocators)
 		l.enter(g, len(verdict.Worse) > 0)
 		for _, m := range g.members {
 			was, worse := verdict.Worse[m.Site]
 			if failing[m.report] = failing[m.report] || worse; !worse {
+				m.hasOld = true
 				continue
 			}
 			note := Note{Message: l.whyNotExcused(g, m.Site, was, allowance)}
-			if m.cause.File != "" {
-				note.Location = l.j.locate(m.cause)
+			if counted > 0 {
+				note.Message = fmt.Sprintf("the baseline allows %d in this function, and there are now %d", counted, total)
+			} else if m.cause != nil && len(allowance) > 0 && len(m.newCauses) < mostUnexcused {
+				note.Location, m.newCauses = l.j.locate(m.line), append(m.newCauses, m.cause)
 			}
-			const mostNotes = 20
-			if note.Message != "" && len(m.unexcused) < mostNotes && !slices.Contains(m.unexcused, note) {
-				m.report.unexcused, m.report.Related = append(m.unexcused, note), append(slices.Clip(m.Related), note)
+			if note.Message != "" && len(m.unexcused) < mostUnexcused && !slices.Contains(m.unexcused, note) {
+				m.unexcused = append(m.unexcused, note)
 			}
 		}
 	}
 }
 
+// mostUnexcused is how many sites of one finding are pointed out.
+const mostUnexcused = 20
+
+// countAsInSchema1 also counts the causes in callees that have entries of their own.
+func (g *group) countAsInSchema1() int {
+	var reports []*report
+	for _, m := range g.members {
+		reports = append(reports, m.report)
+	}
+	for _, other := range groupDebts(slices.Compact(reports), g.key.Test, true) {
+		if other.key == g.key {
+			return other.entries.Total()
+		}
+	}
+	return g.entries.Total()
+}
+
 func (l *ledger) whyNotExcused(g *group, site baseline.Site, was *compare.Site, allowance baseline.Entries) string {
-	counted := allowance[baseline.Site{Unknown: true}]
 	switch {
 	case was != nil:
 		return fmt.Sprintf("the baseline has this as %q, and it is now %q", was.Frequency, site.Frequency)
-	case counted > 0:
-		return fmt.Sprintf("the baseline allows %d in this function, and there are now %d", counted, g.entries.Total())
 	case allowance[site] > 0:
 		return fmt.Sprintf("the baseline allows %d like this, and there are now %d", allowance[site], g.entries[site])
 	case len(allowance) > 0 && !slices.ContainsFunc(allowance.Sorted(), func(old baseline.Site) bool { return old.When == "" || old.When == site.When }):

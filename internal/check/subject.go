@@ -48,7 +48,9 @@ type problem struct {
 	// weight is what the baseline counts, if not one of its status.
 	weight weight
 	// causes, if it returns any, has the sites in callees that the baseline counts instead.
-	causes func() []cause
+	causes func(throughAll bool) []cause
+	// only returns the problem as it would read with just some of its causes.
+	only func(causes []*program.Site) problem
 	// repeats says that in = "loops" has been applied already.
 	repeats bool
 	// final marks a problem that no baseline excuses.

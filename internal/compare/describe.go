@@ -2,7 +2,6 @@ package compare
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -40,9 +39,8 @@ func (l Line) String() string {
 // function of the main module that was inlined there. It reads only the object
 // file's positions, since the compiler's messages can move a site.
 func LinesOf(s *program.Site) (own, inlined Line) {
-	if strings.HasPrefix(s.Callee, "runtime.moveSlice") {
-		// It is part of an append, though it stands where the slice is handed on.
-		if i := slices.IndexFunc(s.Code.Sites(), func(other *program.Site) bool { return strings.HasPrefix(other.Callee, "runtime.growslice") }); i >= 0 {
+	if s.Role == sym.Grows {
+		if i := slices.IndexFunc(s.Code.Sites(), func(other *program.Site) bool { return sym.MovesAppended(s.Callee, other.Callee) }); i >= 0 {
 			s = s.Code.Sites()[i]
 		}
 	}

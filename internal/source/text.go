@@ -25,6 +25,14 @@ func (f *Func) TextAt(pos Pos) string {
 // Text returns f as it is written.
 func (f *Func) Text() []byte { return f.reader.slice(f.Syntax) }
 
+// Body returns f's block as it is written.
+func (f *Func) Body() []byte {
+	if _, body := partsOf(f.Syntax); body != nil {
+		return f.reader.slice(body)
+	}
+	return nil
+}
+
 func (r *reader) slice(n ast.Node) []byte {
 	return r.src[r.file.Offset(n.Pos()):r.file.Offset(n.End())]
 }

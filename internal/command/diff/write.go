@@ -17,7 +17,7 @@ import (
 const (
 	shownChanged       = 30
 	shownNotes         = 5
-	shownMarkdownBytes = 15_000 // for each status
+	shownMarkdownBytes = 12_000 // for each section
 )
 
 // A Writer writes a report. With all it leaves nothing out.
@@ -43,18 +43,28 @@ func writeJSON(w io.Writer, r *Report, _ bool) error {
 // A section is the changes of one status.
 type section struct {
 	status  Status
+	worse   bool
 	title   string
 	changes []Change
 }
 
 func (r *Report) sections() (sections []section) {
-	titles := map[Status]string{Regressed: "Regressions", Unproven: "Could not be compared", Improved: "Improvements", Changed: "Other changes"}
-	for _, status := range statuses() {
-		if changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Status != status }); len(changes) > 0 {
-			sections = append(sections, section{status, titles[status], changes})
+	for _, s := range []section{
+		{status: Regressed, title: "Regressions"}, {status: Unproven, title: "Could not be compared"}, {status: Improved, title: "Improvements"},
+		{status: Changed, worse: true, title: "Worse, but let pass"}, {status: Changed, title: "Other changes"},
+	} {
+		if s.changes = slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Status != s.status || c.Worse != s.worse }); len(s.changes) > 0 {
+			sections = append(sections, s)
 		}
 	}
 	return sections
+}
+
+func (c Change) headline() string {
+	if c.Percent == 0 {
+		return c.Message
+	}
+	return fmt.Sprintf("%s (%g%% of the profile)", c.Message, c.Percent)
 }
 
 // shown shares the room among the kinds, so that new functions do not crowd out sizes.
@@ -118,7 +128,7 @@ func writeText(w io.Writer, r *Report, all bool) error {
 		line("", s.title+":")
 		shown := s.shown(all)
 		for _, c := range shown {
-			line("", c.prefix()+c.Message)
+			line("", c.prefix()+c.headline())
 			for _, note := range c.notes(all) {
 				line("    ", note.prefix()+note.Message)
 			}
@@ -164,7 +174,7 @@ func writeMarkdown(w io.Writer, r *Report, all bool) error {
 }
 
 func markdownRow(c Change, all bool) string {
-	text := format.EscapeMarkdown(c.Message)
+	text := format.EscapeMarkdown(c.headline())
 	for _, note := range c.notes(all) {
 		text += "<br>" + strings.TrimSpace(format.MarkdownCode(note.place())+" "+format.EscapeMarkdown(note.Message))
 	}

@@ -191,3 +191,9 @@ func HidesBarrier(symbol string) bool {
 	}
 	return false
 }
+
+// MovesAppended reports whether mover takes to the heap what grower has appended in a
+// buffer on the stack. Its call stands wherever the slice is handed on.
+func MovesAppended(mover, grower string) bool {
+	return strings.HasPrefix(mover, "runtime.moveSlice") && strings.HasPrefix(grower, "runtime.growslice")
+}

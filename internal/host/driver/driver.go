@@ -32,6 +32,8 @@ type Options struct {
 	// BuildFlags are go build flags, each as -name or -name=value.
 	BuildFlags []string
 	Test       bool
+	// GOWORK, if set, replaces that variable.
+	GOWORK string
 	// Policy is the -policy flag. With NoPolicy none is read.
 	Policy   string
 	NoPolicy bool
@@ -77,7 +79,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	s := &Session{opts: opts, started: time.Now()}
 	var asking errgroup.Group
 	asking.Go(func() (err error) {
-		s.env, err = readGoEnv(ctx, opts.Dir, &s.goOutput)
+		s.env, err = readGoEnv(ctx, opts, &s.goOutput)
 		return err
 	})
 	err := cmp.Or(s.readWorkspace(), asking.Wait())
@@ -94,8 +96,14 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	return s, s.sources.readOverlay(s.Workspace.Cwd, s.flags.last("overlay"))
 }
 
+// GOWORK returns what the go command says of that variable.
+func (s *Session) GOWORK() string { return s.env.GOWORK }
+
+// HasOverlay reports whether the user builds with -overlay.
+func (s *Session) HasOverlay() bool { return len(s.sources.overlay) > 0 }
+
 func (s *Session) readWorkspace() (err error) {
-	if s.Workspace, err = workspace.Find(s.opts.Dir); err != nil {
+	if s.Workspace, err = workspace.FindWith(s.opts.Dir, cmp.Or(s.opts.GOWORK, os.Getenv("GOWORK"))); err != nil {
 		return err
 	}
 	if len(s.opts.Patterns) == 0 {

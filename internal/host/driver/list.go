@@ -115,3 +115,8 @@ func (p *Package) basePath() string {
 func (p *Package) compiled() bool {
 	return len(p.listed.GoFiles)+len(p.listed.CgoFiles) > 0 && p.Path != "unsafe"
 }
+
+// ContentID is equal for two compiles that gave the same archive.
+func (p *Package) ContentID() string {
+	return p.listed.BuildID[strings.LastIndexByte(p.listed.BuildID, '/')+1:]
+}

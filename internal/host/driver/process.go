@@ -16,11 +16,19 @@ import (
 // ErrBuild reports that the go command failed, and has said why.
 var ErrBuild = errors.New("the build failed, so nothing was judged")
 
+func goCommand(ctx context.Context, opts Options, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	if cmd.Dir = opts.Dir; opts.GOWORK != "" {
+		cmd.Env = append(cmd.Environ(), "GOWORK="+opts.GOWORK)
+	}
+	return cmd
+}
+
 // runGo runs the go command. On a signal that neither stops its compilers nor
 // removes its temporary folder, so both are done here.
 func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Workspace.Cwd, stdout, &s.goOutput
+	cmd := goCommand(ctx, s.opts, args...)
+	cmd.Stdout, cmd.Stderr = stdout, &s.goOutput
 	cmd.WaitDelay = time.Minute
 	cancelWithChildren(cmd)
 	if !s.flags.isOn("work") {
@@ -47,12 +55,12 @@ func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) er
 }
 
 // A goEnv is the settings of the go command that gcgate has to know.
-type goEnv struct{ GOFLAGS, GOMODCACHE, GOROOT, GOTMPDIR string }
+type goEnv struct{ GOFLAGS, GOMODCACHE, GOROOT, GOTMPDIR, GOWORK string }
 
 // readGoEnv asks the go command, since its settings can come from several files.
-func readGoEnv(ctx context.Context, dir string, stderr io.Writer) (env goEnv, err error) {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOFLAGS", "GOMODCACHE", "GOROOT", "GOTMPDIR")
-	cmd.Dir, cmd.Stderr = dir, stderr
+func readGoEnv(ctx context.Context, opts Options, stderr io.Writer) (env goEnv, err error) {
+	cmd := goCommand(ctx, opts, "env", "-json", "GOFLAGS", "GOMODCACHE", "GOROOT", "GOTMPDIR", "GOWORK")
+	cmd.Stderr = stderr
 	out, err := cmd.Output()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
 		return env, cmp.Or(context.Cause(ctx), ErrBuild)

@@ -9,20 +9,26 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// A Copy is the files of a revision in a temporary folder.
+// A Copy is the files of a revision in a temporary folder: all of them, or with
+// Overlay those in which it differs from the working tree. The go command then
+// takes it for an earlier state of that tree, whose packages it may have cached.
 type Copy struct {
 	// Dir stands for the folder that was given to Resolve.
 	Dir string
-	// GOWORK is the value of that variable under which the copy builds.
+	// Overlay is the file for the go command's flag, or "".
+	Overlay string
+	// GOWORK is the value of that variable under which the copy builds, or "" for the working tree's.
 	GOWORK string
-	// Warnings say where the copy differs from the revision.
+	// Warnings say where the copy differs from the revision, which may explain a failure to build.
 	Warnings []string
 
 	revision *Revision
+	entries  []entry
 	temp     string
 	// root keeps a tree with odd names or links from writing anywhere else.
 	root *os.Root
@@ -30,10 +36,13 @@ type Copy struct {
 	manifests []string
 }
 
-// Copy writes the revision's files. gowork is what "go env GOWORK" says in the
-// working tree. Unless there is an error, the caller must call Remove.
-func (r *Revision) Copy(ctx context.Context, gowork string) (_ *Copy, err error) {
+// Copy writes the revision's files, as an overlay if it may and can. gowork is what "go
+// env GOWORK" says in the working tree. Unless there is an error, the caller must call Remove.
+func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ *Copy, err error) {
 	c := &Copy{revision: r}
+	if c.entries, err = listTree(ctx, r.top, "", r.commit); err != nil {
+		return nil, err
+	}
 	if c.temp, err = os.MkdirTemp("", "gcgate-diff-"); err != nil {
 		return nil, err
 	}
@@ -53,16 +62,40 @@ func (r *Revision) Copy(ctx context.Context, gowork string) (_ *Copy, err error)
 		return nil, err
 	}
 	defer c.root.Close()
-	if err = c.extract(ctx, "", r.commit); err != nil {
-		return nil, err
+	if !c.Holds(".", true) {
+		return nil, fmt.Errorf("nothing to compare: %s has no Go file in or below %s", r.Name, filepath.ToSlash(filepath.Clean(r.prefix)))
 	}
-	if c.Dir = filepath.Join(tree, r.prefix); !exists(c.Dir) {
-		return nil, fmt.Errorf("nothing to compare: %s has no folder %s", r.Name, filepath.ToSlash(r.prefix))
+	if mayOverlay {
+		if done, err := c.overlay(ctx); done || err != nil {
+			return c, err
+		}
+	}
+	c.Dir = filepath.Join(tree, r.prefix)
+	if err = c.extract(ctx, "", c.entries); err != nil {
+		return nil, err
 	}
 	if err = c.borrowIgnored(ctx); err != nil {
 		return nil, err
 	}
 	return c, c.relocate(gowork)
+}
+
+// Holds reports whether the revision may have Go files in the folder dir, or with
+// below also under it. dir is absolute, or relative to the folder that was given to Resolve.
+func (c *Copy) Holds(dir string, below bool) bool {
+	if filepath.IsAbs(dir) {
+		dir, _ = filepath.Rel(c.revision.dir, dir)
+	}
+	dir = filepath.Join(c.revision.prefix, dir)
+	isIn := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
+	return !filepath.IsLocal(dir) || slices.ContainsFunc(c.entries, func(e entry) bool {
+		if dir := filepath.ToSlash(dir); e.mode == modeLink || e.mode == modeSubmodule {
+			return isIn(dir, e.name) || isIn(e.name, dir)
+		} else if below {
+			return path.Ext(e.name) == ".go" && isIn(e.name, dir)
+		}
+		return path.Ext(e.name) == ".go" && path.Dir(e.name) == filepath.ToSlash(dir)
+	})
 }
 
 // Remove deletes the copy.
@@ -76,33 +109,41 @@ const (
 
 type entry struct{ mode, id, name string }
 
-// extract writes a commit of the repository at sub, which is "" or a submodule.
-// It reads objects, since git archive would obey export-ignore and export-subst.
-func (c *Copy) extract(ctx context.Context, sub, commit string) error {
-	repository := filepath.Join(c.revision.top, sub)
-	out, err := output(ctx, repository, "ls-tree", "-r", "-z", "--full-tree", commit)
-	if err != nil {
-		return err
-	}
-	var files []entry
+// listTree returns the files of a commit of the repository at sub, which is "" or a submodule.
+func listTree(ctx context.Context, top, sub, commit string) (entries []entry, err error) {
+	out, err := output(ctx, filepath.Join(top, sub), "ls-tree", "-r", "-z", "--full-tree", commit)
 	for _, record := range records(out) {
 		head, name, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(head)
 		if len(fields) != 3 {
-			return fmt.Errorf("git ls-tree printed %q", record)
+			return nil, fmt.Errorf("git ls-tree printed %q", record)
 		}
-		switch e := (entry{fields[0], fields[2], path.Join(sub, name)}); {
+		entries = append(entries, entry{fields[0], fields[2], path.Join(sub, name)})
+	}
+	return entries, err
+}
+
+// extract writes the entries of the repository at sub. It reads objects, since
+// git archive would obey export-ignore and export-subst.
+func (c *Copy) extract(ctx context.Context, sub string, entries []entry) error {
+	var files []entry
+	for _, e := range entries {
+		switch {
 		case e.mode != modeSubmodule:
 			files = append(files, e)
 		case !exists(filepath.Join(c.revision.top, e.name, ".git")):
 			c.Warnings = append(c.Warnings, fmt.Sprintf("the submodule %s is not checked out, so %s is built without it", e.name, c.revision.Name))
 		default:
-			if err := c.extract(ctx, e.name, e.id); err != nil {
+			inside, err := listTree(ctx, c.revision.top, e.name, e.id)
+			if err == nil {
+				err = c.extract(ctx, e.name, inside)
+			}
+			if err != nil {
 				return fmt.Errorf("the submodule %s at %s: %w", e.name, c.revision.Name, err)
 			}
 		}
 	}
-	return c.writeAll(ctx, repository, files)
+	return c.writeAll(ctx, filepath.Join(c.revision.top, sub), files)
 }
 
 func (c *Copy) writeAll(ctx context.Context, repository string, files []entry) error {
@@ -140,7 +181,7 @@ func (c *Copy) writeNext(objects *bufio.Reader, e entry) error {
 		return err
 	}
 	size, err := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(header, e.id+" blob ")), 10, 64)
-	if err != nil && path.Ext(e.name) == ".go" {
+	if err != nil && path.Ext(e.name) == ".go" && c.isBuilt(e.name) {
 		return fmt.Errorf("the repository lacks the content of %s", e.name)
 	} else if err != nil {
 		// Mirrors leave out large data files, which a compile seldom needs.
@@ -196,7 +237,6 @@ func (c *Copy) borrowIgnored(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	borrowed := 0
 	for _, name := range records(out) {
 		if info, err := os.Stat(c.original(name)); err != nil || !info.Mode().IsRegular() || exists(filepath.Join(c.root.Name(), name)) {
 			continue
@@ -208,10 +248,6 @@ func (c *Copy) borrowIgnored(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		borrowed++
-	}
-	if borrowed > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("source files that git ignores (%d) are the working tree's on both sides", borrowed))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package revision copies a git revision to a folder in which it builds. It
+// Package revision lays out a git revision so that the go command builds it. It
 // only reads the repository: the checkout, the index and .git stay as they are.
 package revision
 
@@ -21,6 +21,8 @@ type Revision struct {
 	commit string
 	// top is the root of the working tree, and prefix the folder's path below it.
 	top, prefix string
+	// dir is the folder as it was given.
+	dir string
 }
 
 // Resolve finds the commit name in the repository of dir.
@@ -43,7 +45,7 @@ func Resolve(ctx context.Context, dir, name string) (*Revision, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%q is not a commit of this repository: name one commit, and in a shallow clone fetch it first", name)
 	}
-	return &Revision{name, strings.TrimSpace(id), filepath.Clean(top), filepath.FromSlash(prefix)}, nil
+	return &Revision{name, strings.TrimSpace(id), filepath.Clean(top), filepath.FromSlash(prefix), dir}, nil
 }
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {

@@ -14,6 +14,9 @@ import (
 // Path returns what stands for an absolute path of the working tree: its place
 // in the copy if it is in the repository, and else the path itself.
 func (c *Copy) Path(name string) string {
+	if c.Overlay != "" {
+		return name
+	}
 	// git gives the root without symbolic links.
 	real, err := filepath.EvalSymlinks(name)
 	if err != nil {

@@ -1,0 +1,173 @@
+package revision
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1" //nolint:gosec // It is how git names a file.
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// overlay writes the files in which the revision differs from the working tree, and
+// the go command's -overlay that puts them in place. It reports false, and has
+// written nothing, where the go command would not build the revision that way.
+func (c *Copy) overlay(ctx context.Context) (bool, error) {
+	// The go command knows files by the path of its own folder, links and all.
+	top := filepath.Clean(strings.TrimSuffix(c.revision.dir+string(filepath.Separator), c.revision.prefix))
+	if real, err := filepath.EvalSymlinks(top); err != nil || real != c.revision.top {
+		return false, nil //nolint:nilerr // A copy needs no such path.
+	}
+	replaced, added, err := c.differences(ctx)
+	if err != nil || !c.fitsOverlay(ctx, replaced, added) {
+		return false, err
+	}
+	if err := c.writeAll(ctx, c.revision.top, replaced); err != nil {
+		return false, err
+	}
+	replace := map[string]string{}
+	for _, root := range []string{top, c.revision.top} {
+		for _, name := range added {
+			replace[filepath.Join(root, name)] = ""
+		}
+		for _, e := range replaced {
+			if written := filepath.Join(c.root.Name(), e.name); exists(written) {
+				replace[filepath.Join(root, e.name)] = written
+			}
+		}
+	}
+	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err != nil {
+		return false, err
+	}
+	c.Dir, c.Overlay = c.revision.dir, filepath.Join(c.temp, "overlay.json")
+	return true, os.WriteFile(c.Overlay, data, 0o666)
+}
+
+// differences returns the revision's entries that the working tree lacks or has
+// changed, and the names that only the working tree has, but for ignored ones.
+func (c *Copy) differences(ctx context.Context) (replaced []entry, added []string, err error) {
+	var changed, listed string
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		// Unlike git diff, this never writes the index.
+		changed, err = output(ctx, c.revision.top, "diff-index", "-z", "--name-only", "--ignore-submodules=none", c.revision.commit, "--")
+		return err
+	})
+	listed, err = output(ctx, c.revision.top, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
+	if err = errors.Join(err, asking.Wait()); err != nil {
+		return nil, nil, err
+	}
+	suspects := map[string]bool{}
+	for _, name := range records(changed) {
+		suspects[name] = true
+	}
+	for _, record := range records(listed) {
+		// git vouches only for the files that it tags H. Others are untracked, or assumed to be unchanged.
+		if tag, name, _ := strings.Cut(record, " "); tag != "H" && exists(c.original(name)) {
+			suspects[strings.TrimSuffix(name, "/")] = true
+		}
+	}
+	for _, e := range c.entries {
+		if suspects[e.name] && !c.isOnDisk(e) {
+			replaced = append(replaced, e)
+		}
+		delete(suspects, e.name)
+	}
+	for name := range suspects {
+		// A go.work that is not committed serves both sides, and a module cache may not be overlaid.
+		if !strings.HasPrefix(path.Base(name), "go.work") && !strings.Contains("/"+name, "/pkg/mod/") || strings.Contains(listed, "H "+name+"\x00") {
+			added = append(added, name)
+		}
+	}
+	return replaced, added, nil
+}
+
+// isOnDisk looks at the content, since git also suspects a file whose times have changed.
+func (c *Copy) isOnDisk(e entry) bool {
+	data, err := os.ReadFile(c.original(e.name))
+	if e.mode == modeLink {
+		var target string
+		target, err = os.Readlink(c.original(e.name))
+		data = []byte(filepath.ToSlash(target))
+	}
+	hash := sha1.New() //nolint:gosec // See the import.
+	if len(e.id) == 2*sha256.Size {
+		hash = sha256.New()
+	}
+	fmt.Fprintf(hash, "blob %d\x00%s", len(data), data)
+	return err == nil && fmt.Sprintf("%x", hash.Sum(nil)) == e.id
+}
+
+// readPastOverlay are the endings of the files that the assembler, a C compiler or
+// the go command's PGO would read from the disk all the same.
+var readPastOverlay = strings.Fields(".h .hh .hpp .hxx .inc .c .cc .cpp .cxx .m .f .for .f90 .swig .swigcxx .syso .pgo")
+
+func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string) bool {
+	changed := slices.Clone(added)
+	if slices.ContainsFunc(added, func(name string) bool { return c.isBuilt(name) && path.Base(name) == "go.mod" }) {
+		return false
+	}
+	for _, e := range replaced {
+		changed = append(changed, e.name)
+		info, err := os.Lstat(c.original(e.name))
+		switch {
+		case err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir():
+			return false
+		case e.mode == modeLink || e.mode == modeSubmodule:
+			return false
+		case !c.isBuilt(e.name):
+		case err != nil && path.Base(e.name) == "go.mod":
+			return false
+		case !exists(c.original(path.Dir(e.name))) && c.needsFolder(ctx, e):
+			return false
+		}
+	}
+	for _, name := range changed {
+		if c.isBuilt(name) && (path.Base(name) == "go.work" || slices.Contains(readPastOverlay, strings.ToLower(path.Ext(name)))) {
+			return false
+		}
+	}
+	// A file is overlaid under its own name, and not under that of a link to it.
+	return !slices.ContainsFunc(c.entries, func(e entry) bool {
+		if e.mode != modeLink || !c.isBuilt(e.name) {
+			return false
+		}
+		target, _ := os.Readlink(c.original(e.name))
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(c.original(path.Dir(e.name)), target)
+		}
+		return slices.ContainsFunc(changed, func(name string) bool {
+			rel, err := filepath.Rel(target, c.original(name))
+			return err == nil && filepath.IsLocal(rel)
+		})
+	})
+}
+
+// isBuilt passes over the folders that "./..." does, unless the run is in one.
+func (c *Copy) isBuilt(name string) bool {
+	for part := range strings.SplitSeq(strings.TrimPrefix(name, filepath.ToSlash(c.revision.prefix)), "/") {
+		if part == "testdata" || part[0] == '.' || part[0] == '_' {
+			return false
+		}
+	}
+	return true
+}
+
+// needsFolder reports whether a file is for the assembler or cgo, which run in the folder of its package.
+func (c *Copy) needsFolder(ctx context.Context, e entry) bool {
+	if path.Ext(e.name) != ".go" {
+		return strings.EqualFold(path.Ext(e.name), ".s")
+	}
+	src, err := command(ctx, c.revision.top, "cat-file", "blob", e.id).Output()
+	return err != nil || bytes.Contains(src, []byte(`"C"`))
+}
