@@ -16,7 +16,11 @@ import (
 	"github.com/gcgate/gcgate/internal/format"
 )
 
-const confidence = 0.95
+const (
+	confidence = 0.95
+	// noisy is the width of an interval, as a part of its median, that would hide most gains.
+	noisy = 0.2
+)
 
 // times are the seconds that an operation took in each run, by benchmark.
 type times struct {
@@ -68,6 +72,7 @@ func write(w io.Writer, heading string, variants []*variant) error {
 		}
 	}
 	var warnings []string
+	var unsteady bool
 	warn := func(errs []error) {
 		for _, err := range errs {
 			if !slices.Contains(warnings, err.Error()) {
@@ -86,6 +91,7 @@ func write(w io.Writer, heading string, variants []*variant) error {
 			}
 			after := benchmath.AssumeNothing.Summary(v.sample(name), confidence)
 			cells := []string{"    " + v.name, benchunit.Scale(after.Center, benchunit.Decimal) + "s ± " + after.PctRangeString()}
+			unsteady = unsteady || after.Warnings == nil && after.Hi-after.Lo > noisy*after.Center
 			if v != base {
 				comparison := benchmath.AssumeNothing.Compare(base.sample(name), v.sample(name))
 				warn(comparison.Warnings)
@@ -97,6 +103,9 @@ func write(w io.Writer, heading string, variants []*variant) error {
 	if len(base.names) > 0 {
 		row()
 		row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A change counts where p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
+	}
+	if unsteady {
+		row("The times vary too much to show a small gain: use an idle machine, or raise -benchtime.")
 	}
 	for _, warning := range warnings {
 		row(warning + ": raise -count")

@@ -27,7 +27,7 @@ func TestOnlyAClearChangeCounts(t *testing.T) {
 	got := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
 		"quick +40 bytes of code; its effect slow -10 bytes", "never not tried: it defers BenchmarkA/small-2 as built 100.0ns ± 2%",
-		"80.00ns ± 3% -20.0%, faster (p=0.002 n=6)", "+50.0%, slower", "-5.0%, within the noise",
+		"80.00ns ± 3% -20.0%, faster (p=0.002 n=6)", "+50.0%, slower", "-5.0%, within the noise", "vary too much",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, &out)
