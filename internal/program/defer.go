@@ -41,6 +41,10 @@ func registersDefer(s *Site) bool {
 
 // runs reports whether a statement is c's own, as against a closure's, and is not dead.
 func (c *Code) runs(stmt *source.Node) bool {
+	// Instructions on its line may be a neighbour's.
+	if stmt.SwitchedOff() {
+		return false
+	}
 	if literals := c.Literals(); !sym.IsRangeBody(c.Symbol) && !slices.Contains(literals, stmt.Literal()) && (stmt.Literal() != nil || literals != nil) {
 		return false
 	}

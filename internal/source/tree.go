@@ -41,6 +41,16 @@ func (n *Node) Within(outer *Node) bool {
 	return false
 }
 
+// SwitchedOff reports whether n is in the body of an "if false".
+func (n *Node) SwitchedOff() bool {
+	for ; n.Parent != nil; n = n.Parent {
+		if branch, ok := n.Parent.Syntax.(*ast.IfStmt); ok && isIdent(branch.Cond, "false") && branch.Body.Pos() < n.Syntax.Pos() && n.Syntax.Pos() < branch.Body.End() {
+			return true
+		}
+	}
+	return false
+}
+
 type tree struct {
 	*reader
 	// nodes are in source order, and start with the function.
