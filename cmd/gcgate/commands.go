@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/toolexec"
 )
@@ -79,6 +80,14 @@ func run(args []string, stdout, stderr io.Writer) int {
 		args = []string{"help"}
 	case args[0] == "-version" || args[0] == "--version":
 		args = []string{"version"}
+	case len(args) == 1 && strings.HasPrefix(args[0], "@") && filepath.Base(os.Args[0]) == "compile.exe":
+		// The driver runs gcgate under this name to be given long arguments. The file starts with its flag, and the tool.
+		own, err := compiler.ShiftResponseFile(args[0][1:], 2)
+		if err != nil {
+			format.Error(stderr, err)
+			return exitUnchecked
+		}
+		args = append(own, args[0])
 	}
 	c, ok := findCommand(args[0])
 	if !ok {

@@ -27,6 +27,26 @@ func responseFormatOf(versionLine string) responseFormat {
 	return shellQuoted
 }
 
+// ShiftResponseFile takes the first n arguments out of a response file that the
+// go command wrote. Every release writes one to a line.
+func ShiftResponseFile(name string, n int) (args []string, err error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	rest := string(data)
+	for range n {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		format := linePerArg
+		if strings.HasPrefix(line, `"`) {
+			format = shellQuoted
+		}
+		args = append(args, format.decode(line)...)
+	}
+	return args, os.WriteFile(name, []byte(rest), 0o666)
+}
+
 func (format responseFormat) expand(args []string, depth int) (out []string, err error) {
 	const maxNesting = 16
 	for _, arg := range args {

@@ -135,7 +135,11 @@ func (b *Build) compileAgain(ctx context.Context, folder capture.Folder, marked 
 	}
 	// A command's cache key holds the last -gcflags, whichever package that is for.
 	flags = append(flags, "-gcflags=./gcgate.invalid=")
-	err := s.goList(ctx, io.Discard, []string{s.opts.Self, "-capture=" + string(folder)}, flags, patterns)
+	wrapper, err := s.wrapperFor(wanted, string(folder))
+	if err != nil {
+		return err
+	}
+	err = s.goList(ctx, io.Discard, []string{wrapper, "-capture=" + string(folder)}, flags, patterns)
 	// What the user's own flags print has been shown once.
 	if err == nil && !s.flags.isOn("x") && !s.flags.isOn("v") {
 		s.goOutput.Reset()
