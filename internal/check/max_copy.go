@@ -31,7 +31,11 @@ func judgeMaxCopy(s *subject) {
 				hint:    "if it is small enough, say so with //gcgate:allow max_copy",
 			})
 		case site.Bytes > s.Limit:
-			s.atSite(site, problem{message: fmt.Sprintf("%s copies %d bytes%s, over the limit of %d", s.decl.Name, site.Bytes, s.fromInlined(site), s.Limit)})
+			// The baseline counts bytes, so that an accepted copy cannot grow.
+			s.atSite(site, problem{
+				message: fmt.Sprintf("%s copies %d bytes%s, over the limit of %d", s.decl.Name, site.Bytes, s.fromInlined(site), s.Limit),
+				weight:  weight{violated: site.Bytes - s.Limit},
+			})
 		}
 	}
 }

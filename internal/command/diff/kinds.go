@@ -49,7 +49,7 @@ var siteKinds = []siteKind{
 	{Kind(program.Barrier), "write barrier", "write barriers", false},
 	{Kind(program.Call), "call", "calls", true},
 	{Kind(program.NilCheck), "nil check", "nil checks", false},
-	{Kind(program.Copy), "large copy", "large copies", false},
+	{Kind(program.Copy), "copy", "copies", false},
 	{Kind(program.Spill), "spill", "spills", false},
 	{Kind(program.Divide), "division", "divisions", false},
 }

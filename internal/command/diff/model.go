@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -145,6 +146,9 @@ func (r *modelReader) site(s *program.Site) site {
 			what = s.Escaping().What
 		}
 		out.what = describeAllocation(s.Callee, what)
+	} else if s.Bytes > 0 {
+		// Bytes are what is compared, so that a copy cannot grow unseen.
+		out.Count, out.what = s.Bytes, fmt.Sprintf("copy of %d bytes", s.Bytes)
 	} else if s.Deferred {
 		out.kind = Defer
 	}

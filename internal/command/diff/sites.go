@@ -200,6 +200,8 @@ func (c *comparison) regression(f finding) *Change {
 		message = name + " now makes garbage" + often(top.Frequency) + ", and made none"
 	} else if f.garbage {
 		message = name + " now makes garbage" + often(top.Frequency) + ", which is more often than it did"
+	} else if after <= before && f.Kind == Kind(program.Copy) {
+		message = name + " copies more bytes" + often(top.Frequency) + " than it did"
 	} else if after <= before {
 		message = fmt.Sprintf("%s has %s that is new or runs more often", name, f.phrase(1, top.Frequency))
 	}
