@@ -16,7 +16,7 @@ GcgateInfo = provider(
 )
 
 # Files are depsets by these names. "inputs" are what it takes to read a package, or to compile it again.
-_KINDS = ["summaries", "inputs", "std_sources", "verdicts", "sarif", "facts"]
+_KINDS = ["summaries", "inputs", "std_settings", "verdicts", "sarif", "facts"]
 
 # These lead to the standard library.
 _STD_ATTRS = ["_go_context_data", "_stdlib", "stdlib"]
@@ -83,15 +83,15 @@ def _is_judged(ctx):
 def _declare(ctx, name):
     return ctx.actions.declare_file(ctx.label.name + ".gcgate/" + name)
 
-def _describe(ctx, std_sources, actions, compiles, inputs):
+def _describe(ctx, std, compiles, sources, inputs):
     """Returns the files for a target's packages, and its brief."""
     outputs = {"o": _declare(ctx, "summary.json"), "brief": _declare(ctx, "brief.json")}
     run(
         ctx,
         "describe",
         outputs = outputs,
-        inputs = [depset(inputs)],
-        files = {"std": std_sources, "policy": ctx.files._policy, "baseline": ctx.files._baseline},
+        inputs = [depset(sources)],
+        files = {"std": std, "policy": ctx.files._policy, "baseline": ctx.files._baseline},
         words = [
             "-label=" + str(ctx.label).replace("@@//", "//").replace("@//", "//"),
             "-dir=" + ctx.label.workspace_root + "/" + ctx.label.package,
@@ -101,17 +101,16 @@ def _describe(ctx, std_sources, actions, compiles, inputs):
         mnemonic = "GcgateDescribe",
         progress_message = "Finding what the gcgate policy asks of %{label}",
     )
-    made = [out for action in actions for out in action.outputs.to_list() if out.extension == "a" or not compiles]
     return {
         "summaries": depset([outputs["o"]]),
-        "inputs": depset([outputs["o"]] + made + std_sources, transitive = [action.inputs for action in compiles]),
+        "inputs": depset([outputs["o"]] + inputs, transitive = [action.inputs for action in compiles]),
     }, outputs["brief"]
 
 def _describe_std(ctx, action):
-    sources = _declare(ctx, "sources.zip")
-    run(ctx, "std", {"o": sources}, [action.inputs], compiles = [action], mnemonic = "GcgateStd", progress_message = "Listing the Go standard library")
-    files, _ = _describe(ctx, [sources], [action], [], [])
-    return files | {"std_sources": depset([sources])}
+    sources, settings = _declare(ctx, "sources.zip"), _declare(ctx, "settings.json")
+    run(ctx, "std", {"o": sources, "std": settings}, [action.inputs], compiles = [action], mnemonic = "GcgateStd", progress_message = "Listing the Go standard library")
+    files, _ = _describe(ctx, [sources], [], [], [sources] + action.outputs.to_list())
+    return files | {"std_settings": depset([settings])}
 
 def _judge(ctx, own, brief, seen, embeds):
     """Returns the verdict on a target, and the reports that can be asked for."""
@@ -166,10 +165,11 @@ def _walk_impl(target, ctx):
     std = merge([_describe_std(ctx, action) for action in std_builds] or std)
     imports, own = merge(imports), {}
     if compiles:
-        if not std["std_sources"]:
+        if not std["std_settings"]:
             fail("gcgate: no GoStdlib action makes the standard library of %s: %s" % (ctx.label, _CHANGED))
         sources = [f for action in compiles for f in action.inputs.to_list() if f.extension == "go" or f.is_directory and f.basename != "pkg"]
-        own, brief = _describe(ctx, std["std_sources"].to_list(), compiles, compiles, sources)
+        archives = [out for action in compiles for out in action.outputs.to_list() if out.extension == "a"]
+        own, brief = _describe(ctx, std["std_settings"].to_list(), compiles, sources, archives)
         if _is_judged(ctx):
             own |= _judge(ctx, own, brief, merge([imports, std]), embeds)
         below.append(std)

@@ -62,7 +62,7 @@ func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 	}
 	switch verb, rest := args[0], args[1:]; {
 	case verb == "std" && len(rest) > 0:
-		return bazel.ListStd(ctx, rest, a.output)
+		return bazel.ListStd(ctx, rest, a.output, a.target.Std)
 	case verb == "describe":
 		return a.target.Describe(rest, a.files, a.output, a.judge.Brief)
 	case verb == "ask" && len(rest) > 0:

@@ -86,11 +86,12 @@ func callerOf(c *program.Code) (*source.Func, *program.Package) {
 	if name := c.Name(); c.Func() == nil && (name == "init" || sym.TrimClosure(name) == "map.init" && !strings.Contains(name, ".func")) {
 		return &source.Func{Name: "init", Pos: c.Pos}, c.Package
 	}
+	d, home := c.Decl()
 	// In a closure that inlining copied, the inliner may have decided otherwise.
-	if c.Func() == nil && len(c.Package.Users(func(symbol string) bool { return symbol == c.Symbol })) == 0 {
+	if d != nil && c.Func() == nil && len(c.Package.Users(func(symbol string) bool { return symbol == c.Symbol })) == 0 {
 		return nil, nil
 	}
-	return c.Decl()
+	return d, home
 }
 
 // neverInlines reports whether the callee cannot be inlined at all. That is

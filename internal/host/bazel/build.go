@@ -25,24 +25,42 @@ type graph struct {
 	summaries []*summary
 	compiles  []*compile
 	byExport  map[string]*compile
-	// stdSources opens the zip files of the standard library, by name.
-	stdSources map[string]func() (fs.FS, error)
 	// used holds the names of the inputs that a verdict may depend on.
 	used sync.Map
 }
 
+// newGraph leaves out the standard library until addStd.
 func newGraph(summaries []*summary) (g *graph, err error) {
-	g = &graph{summaries: summaries, byExport: map[string]*compile{}, stdSources: map[string]func() (fs.FS, error){}}
+	g = &graph{summaries: summaries, byExport: map[string]*compile{}}
 	for _, s := range summaries {
-		for _, c := range s.Packages {
-			c.summary, g.byExport[c.Export], g.compiles = s, c, append(g.compiles, c)
-		}
-		if s.Sources != "" {
-			g.stdSources[s.Sources] = sync.OnceValues(func() (fs.FS, error) { return zip.OpenReader(s.Sources) })
-		}
+		g.add(s)
 	}
 	g.root, err = os.Getwd()
 	return g, err
+}
+
+func (g *graph) add(s *summary) {
+	for _, c := range s.Packages {
+		c.summary, g.byExport[c.Export], g.compiles = s, c, append(g.compiles, c)
+	}
+}
+
+func (g *graph) addStd() error {
+	for _, s := range g.summaries {
+		if s.Sources == "" {
+			continue
+		}
+		sources, err := zip.OpenReader(s.Sources)
+		if err != nil {
+			return err
+		}
+		if err := readJSON(sources, stdPackages, &s.Packages); err != nil {
+			return err
+		}
+		s.file, s.from, object.GOROOT = stdPackages, sources, func() fs.FS { return sources }
+		g.add(s)
+	}
+	return nil
 }
 
 // readGraph takes a file that lists summaries, one a line.
@@ -53,7 +71,7 @@ func readGraph(list string) (*graph, error) {
 	}
 	var summaries []*summary
 	for name := range strings.Lines(string(names)) {
-		s := &summary{file: strings.TrimSuffix(name, "\n")}
+		s := &summary{file: strings.TrimSuffix(name, "\n"), from: inputs}
 		if err := readJSON(inputs, s.file, s); err != nil {
 			return nil, err
 		}
@@ -81,11 +99,7 @@ func (g *graph) read(c *compile, name string) ([]byte, error) {
 		g.used.Store(name, true)
 		return os.ReadFile(name)
 	}
-	sources, err := g.stdSources[c.summary.Sources]()
-	if err != nil {
-		return nil, err
-	}
-	return fs.ReadFile(sources, c.stdName(name))
+	return fs.ReadFile(c.summary.from, c.stdName(name))
 }
 
 func (g *graph) newUnit(c *compile) *program.Unit {
@@ -152,14 +166,6 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 		}
 	}
 	addBareNames(g.root, compiles)
-	for _, open := range g.stdSources {
-		object.GOROOT = func() fs.FS {
-			if sources, err := open(); err == nil {
-				return sources
-			}
-			return new(zip.Reader)
-		}
-	}
 	b.Fetch = func(requests []program.Request) error { return g.fetch(ctx, compiles, requests) }
 	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
 		return g.weigh(ctx, compiles, requests)

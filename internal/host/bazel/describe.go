@@ -1,13 +1,11 @@
 package bazel
 
 import (
-	"archive/zip"
 	"cmp"
 	"errors"
 	"go/build"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -21,7 +19,8 @@ import (
 
 // A Target is one of Bazel's, as the action that describes it is told.
 type Target struct {
-	// Dir is the folder of its BUILD file, and Std the file from ListStd.
+	// Dir is the folder of its BUILD file. Std is the stdContext from ListStd or,
+	// for the standard library itself, the zip file.
 	Label, Dir, Std string
 	Coverage        bool
 }
@@ -39,21 +38,12 @@ type brief struct {
 // Describe writes the summary and the brief of a target. With no compiles, it is
 // the standard library.
 func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, briefFile string) error {
-	sources, err := zip.OpenReader(t.Std)
-	if err != nil {
-		return err
-	}
-	defer sources.Close()
 	s := &summary{Label: t.Label}
 	commands, err := parseCommands(compiles)
-	if err != nil {
-		return err
-	}
-	if len(commands) == 0 {
+	if len(compiles) == 0 {
 		s.Sources = t.Std
-		err = readJSON(sources, stdPackages, &s.Packages, &commands)
-	} else {
-		s.Packages, err = t.packages(sources, commands)
+	} else if err == nil {
+		s.Packages, err = t.packages(commands)
 	}
 	if err != nil {
 		return err
@@ -62,12 +52,15 @@ func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, brie
 	if err := files.reduce(s, b); err != nil {
 		b.Fault = err.Error()
 	}
+	if s.Sources != "" {
+		s.Packages = nil // They are in the zip file, which most judges never open.
+	}
 	return errors.Join(writeJSON(summaryFile, s, commands), writeJSON(briefFile, b))
 }
 
-func (t Target) packages(sources fs.FS, commands []command) (packages []*compile, err error) {
+func (t Target) packages(commands []command) (packages []*compile, err error) {
 	var std stdContext
-	if err := readJSON(sources, stdSettings, &std); err != nil {
+	if err := readJSON(inputs, t.Std, &std); err != nil {
 		return nil, err
 	}
 	isTest := slices.ContainsFunc(commands, func(cmd command) bool { return cmd.Argv.value("-testfilter") != "" })

@@ -76,6 +76,9 @@ func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
 	if target.Packages[0].Embedded || !gates.HasRules() && !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives }) {
 		return &check.Result{Root: gates[0].Dir}, nil
 	}
+	if err := g.addStd(); err != nil {
+		return nil, err
+	}
 	// Under a rule on the standard library, the lowest targets that import one of its packages judge it.
 	var inTarget, elsewhere map[*compile]bool
 	if slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Std && gates.Covers(c.under(g.root)) }) {
@@ -109,6 +112,7 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*check.Result, ch
 		return nil, nil, err
 	}
 	gates, err := files.read(g.root)
+	err = errors.Join(err, g.addStd())
 	for _, gate := range gates {
 		err = errors.Join(err, workspace.ReadProfiles(gate.Policy))
 	}
@@ -159,6 +163,9 @@ func (g *graph) leftOutDirectives() (n int) {
 func (j *Judge) WriteFacts(ctx context.Context, w io.Writer) error {
 	g, err := readGraph(j.Summaries)
 	if err != nil {
+		return err
+	}
+	if err := g.addStd(); err != nil {
 		return err
 	}
 	own := g.last().Packages[0]

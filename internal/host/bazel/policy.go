@@ -97,7 +97,7 @@ type storedRule struct {
 // reduce adds to s and b the parts of the policies that concern the packages of s.
 func (f PolicyFiles) reduce(s *summary, b *brief) error {
 	g, err := newGraph([]*summary{s})
-	if err != nil {
+	if err := errors.Join(err, g.addStd()); err != nil {
 		return err
 	}
 	gates, err := f.read(g.root)

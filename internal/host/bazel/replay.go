@@ -132,11 +132,7 @@ func (g *graph) replay(ctx context.Context, c *compile, q question) (*answer, er
 			return nil, err
 		}
 		argv[0] = user.Argv[0]
-		sources, err := g.stdSources[c.summary.Sources]()
-		if err != nil {
-			return nil, err
-		}
-		flags, err := c.unpack(sources, dir)
+		flags, err := c.unpack(dir)
 		if argv = append(argv, flags...); err != nil {
 			return nil, err
 		}

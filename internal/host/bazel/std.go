@@ -21,11 +21,9 @@ import (
 )
 
 // The standard library's source is thousands of files, and a sandbox would link
-// each for each action. So it travels as one zip file, which also holds these.
-const (
-	stdSettings = "settings.json"
-	stdPackages = "packages.json"
-)
+// each for each action. So it travels as one zip file, in which this member has the
+// packages and their commands.
+const stdPackages = "packages.json"
 
 // A stdContext is what only the SDK's go command knows.
 type stdContext struct{ ToolTags, ReleaseTags, Paths []string }
@@ -37,9 +35,9 @@ type listed struct {
 	ImportMap                                                                 map[string]string
 }
 
-// ListStd writes the zip file for the standard library that rules_go builds, given
-// as a compile is to Describe. It compiles nothing.
-func ListStd(ctx context.Context, build []string, output string) error {
+// ListStd writes the zip file and the stdContext of the standard library that
+// rules_go builds. It compiles nothing.
+func ListStd(ctx context.Context, build []string, zipFile, contextFile string) error {
 	commands, err := parseCommands(build)
 	if err != nil {
 		return err
@@ -77,10 +75,8 @@ func ListStd(ctx context.Context, build []string, output string) error {
 			return err
 		}
 	}
-	if files[stdSettings], err = jsonLines(settings); err == nil {
-		files[stdPackages], err = jsonLines(packages, commands)
-	}
-	return errors.Join(err, writeZip(output, files))
+	files[stdPackages], err = jsonLines(packages, commands)
+	return errors.Join(err, writeZip(zipFile, files), writeJSON(contextFile, settings))
 }
 
 // askGo runs go commands, and returns all that they print.
@@ -168,8 +164,8 @@ func (c *compile) stdName(name string) string {
 }
 
 // unpack writes the files of a standard package below dir, and returns the flags that name them.
-func (c *compile) unpack(sources fs.FS, dir string) (flags []string, err error) {
-	folder := c.stdName(c.Dir)
+func (c *compile) unpack(dir string) (flags []string, err error) {
+	sources, folder := c.summary.from, c.stdName(c.Dir)
 	entries, err := fs.ReadDir(sources, folder)
 	if err := errors.Join(err, os.MkdirAll(filepath.Join(dir, folder), 0o777)); err != nil {
 		return nil, err

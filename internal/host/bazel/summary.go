@@ -27,11 +27,12 @@ type summary struct {
 	Packages []*compile
 	// Gates hold the rules that reach importers, and the target's part of the baselines.
 	Gates []gatePart
-	// Sources is the file from ListStd, in the summary of the standard library.
+	// Sources is the zip file from ListStd, in the summary of the standard library.
 	Sources string `json:",omitempty"`
 
-	// file has the commands of Packages on a second line, which few readers need.
+	// file, in from, has the commands of Packages on a second line, which few readers need.
 	file string
+	from fs.FS
 }
 
 // A compile describes one package in one configuration.
@@ -94,7 +95,7 @@ func readJSON(from fs.FS, name string, values ...any) error {
 
 func (c *compile) command() (command, error) {
 	var commands []command
-	if err := readJSON(inputs, c.summary.file, new(json.RawMessage), &commands); err != nil {
+	if err := readJSON(c.summary.from, c.summary.file, new(json.RawMessage), &commands); err != nil {
 		return command{}, err
 	}
 	return commands[slices.Index(c.summary.Packages, c)], nil
