@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
@@ -200,4 +201,28 @@ func TestBazelNeverPassesInSilence(t *testing.T) {
 	w.want(w.bazel(testFailed, "test", "//:gcgate_test"), "nothing to check")
 	w.edit("BUILD.bazel", `"//cmd/sum"`, `"gcgate.toml"`)
 	w.want(w.bazel(buildFailed, "test", "//:gcgate_test"), "no Go package is compiled")
+}
+
+func TestBazelWithoutModules(t *testing.T) {
+	w := newBazelWorkspace(t)
+	if !regexp.MustCompile(`release [78]\.`).MatchString(w.bazel(0, "info", "release")) {
+		t.Skip("Bazel 9 reads no WORKSPACE")
+	}
+	rc := filepath.Join(w.root, "bazelrc")
+	w.write(rc, regexp.MustCompile(`.*--override_module.*\n`).ReplaceAllString(strings.Replace(w.read(rc), "--noenable_workspace", "--enable_workspace --noenable_bzlmod --host_platform=@platforms//host", 1), ""))
+	// The comment leaves out Bazel's own toolchains, which it would download.
+	w.write("WORKSPACE", `# __SKIP_WORKSPACE_SUFFIX__
+local_repository(name = "io_bazel_rules_go", path = "../../modules/rules_go")
+local_repository(name = "gcgate", path = "..", repo_mapping = {"@rules_go": "@io_bazel_rules_go"})
+`)
+	for _, name := range []string{"platforms", "rules_shell"} {
+		w.write("WORKSPACE", w.read("WORKSPACE")+fmt.Sprintf("local_repository(name = %q, path = \"../../modules/%[1]s\")\n", name))
+	}
+	for _, name := range []string{"varint/BUILD.bazel", "cmd/sum/BUILD.bazel"} {
+		w.edit(name, "@rules_go", "@io_bazel_rules_go")
+	}
+	w.edit("varint/varint.go", "i < len(b)", "i < 10")
+	w.want(w.bazel(buildFailed, "build", "//cmd/sum"), "\nvarint/varint.go:7:")
+	w.bazel(0, "build", "-c", "dbg", "//:gcgate_test", "--output_groups=gcgate_baseline")
+	w.want(w.read("bazel-bin/gcgate_test.baseline"), "Decode nobounds")
 }
