@@ -55,14 +55,13 @@ func (c *comparison) allocations(e *edit, k siteKind) finding {
 	}
 	f := finding{edit: e, siteKind: k}
 	f.old, f.now = c.comparable(e, withoutKept(e.before.of(Alloc), before), withoutKept(e.after.of(Alloc), after))
-	// An allocation may take the place of a call that allocated.
 	replaced := slices.DeleteFunc(fresh(callsAmong(after), callsAmong(before)), func(s site) bool { return e.cameIn[c.newKey(e.old, s.callee)] })
-	if f.worse = c.worse(e, slices.Concat(f.old, replaced), f.now); f.worse == nil {
+	if f.worse = c.worseThan(e, f.old, replaced, f.now); f.worse == nil {
 		// A buffer that leaves the stack calls the same allocator as before.
 		stays := func(s site) bool { return !s.escapes }
 		heap := finding{edit: e, siteKind: siteKind{Kind: Alloc, one: "value on the heap", many: "values on the heap"}}
 		heap.old, heap.now = slices.DeleteFunc(slices.Clone(f.old), stays), slices.DeleteFunc(slices.Clone(f.now), stays)
-		if heap.worse = c.worse(e, slices.Concat(heap.old, replaced), heap.now); heap.worse != nil {
+		if heap.worse = c.worseThan(e, heap.old, replaced, heap.now); heap.worse != nil {
 			return heap
 		}
 	}
@@ -72,6 +71,19 @@ func (c *comparison) allocations(e *edit, k siteKind) finding {
 	}
 	f.worse = append(f.worse, more...)
 	return f
+}
+
+// worseThan lets an allocation on a new line take the place of a call that allocated.
+func (c *comparison) worseThan(e *edit, old, replaced, now []site) []worse {
+	list := c.worse(e, old, now)
+	if list == nil || replaced == nil {
+		return list
+	}
+	oldLines, unpaid := map[string]bool{}, c.worse(e, slices.Concat(old, replaced), now)
+	for line := range modelOf(e.old).Decl.Span.Lines {
+		oldLines[compare.Line{Decl: modelOf(e.old).Decl, Pos: line}.Text()] = true
+	}
+	return slices.DeleteFunc(list, func(w worse) bool { return !oldLines[w.Text] && unpaid == nil })
 }
 
 // withoutKept leaves out the growth of buffers that are kept, and the like. Facts cannot tell those.
