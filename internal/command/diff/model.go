@@ -140,16 +140,17 @@ func (r *modelReader) site(s *program.Site) site {
 	for _, frame := range s.Callees() {
 		out.through = append(out.through, frame.Symbol)
 	}
-	if s.Kind == program.Alloc {
+	switch {
+	case s.Kind == program.Alloc:
 		what := ""
 		if out.escapes = r.Package.Has(output.Messages) && s.Escapes(); out.escapes {
 			what = s.Escaping().What
 		}
 		out.what = describeAllocation(s.Callee, what)
-	} else if s.Bytes > 0 {
+	case s.Bytes > 0:
 		// Bytes are what is compared, so that a copy cannot grow unseen.
 		out.Count, out.what = s.Bytes, fmt.Sprintf("copy of %d bytes", s.Bytes)
-	} else if s.Deferred {
+	case s.Deferred:
 		out.kind = Defer
 	}
 	return out

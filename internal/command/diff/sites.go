@@ -196,13 +196,14 @@ func (c *comparison) regression(f finding) *Change {
 	top, name := f.worse[0], f.edit.now.title()
 	before, after := countFrom(f.old, top.Frequency), countFrom(f.now, top.Frequency)
 	message := fmt.Sprintf("%s has %s, was %d", name, f.phrase(after, top.Frequency), before)
-	if f.garbage && len(f.old) == 0 {
+	switch {
+	case f.garbage && len(f.old) == 0:
 		message = name + " now makes garbage" + often(top.Frequency) + ", and made none"
-	} else if f.garbage {
+	case f.garbage:
 		message = name + " now makes garbage" + often(top.Frequency) + ", which is more often than it did"
-	} else if after <= before && f.Kind == Kind(program.Copy) {
+	case after <= before && f.Kind == Kind(program.Copy):
 		message = name + " copies more bytes" + often(top.Frequency) + " than it did"
-	} else if after <= before {
+	case after <= before:
 		message = fmt.Sprintf("%s has %s that is new or runs more often", name, f.phrase(1, top.Frequency))
 	}
 	change := c.add(f.pair, Regressed, f.Kind, before, after, "%s", message)
