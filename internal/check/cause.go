@@ -25,8 +25,8 @@ type account struct {
 	wishes         []wish
 }
 
-// A finding lists at most so many notes, and its message so many names.
-const mostNotes, mostNames = 200, 6
+// A finding has at most so many notes, so many of them in a row of calls, and so many names in its message.
+const mostNotes, mostHops, mostNames = 200, 12, 6
 
 // explain follows a fault of the subject's own code down to its causes.
 func (s *subject) explain(search *search, first *fault) problem {
@@ -87,14 +87,16 @@ func (s *subject) word(status Status, names []string, last *fault, all *account)
 	name := s.decl.Name
 	p := problem{status: status, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}
 	switch chain := strings.Join(append([]string{name}, names...), " -> "); {
+	case last.said != nil:
+		p.message = name + " reaches code in which " + last.said.message + ": " + chain
 	case p.status == Unproven && names == nil:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": it " + s.what(last)
 	case p.status == Unproven:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": " + chain + " " + s.what(last)
 	case names == nil:
-		p.message = name + " " + s.breach() + ": it " + s.what(last)
+		p.message = name + " " + s.check.breach + ": it " + s.what(last)
 	default:
-		p.message = name + " " + s.breach() + ": " + chain + " " + s.what(last)
+		p.message = name + " " + s.check.breach + ": " + chain + " " + s.what(last)
 	}
 	return p
 }
@@ -111,10 +113,6 @@ func (s *subject) advice(all *account) string {
 
 func (s *subject) promise() string {
 	return cmp.Or(s.check.promise, "keeps "+s.Check+" in all that it calls")
-}
-
-func (s *subject) breach() string {
-	return cmp.Or(s.check.breach, "breaks "+s.Check+" in what it calls")
 }
 
 // isOpen reports whether the causes below a call are listed one by one. They are
@@ -139,6 +137,7 @@ func (s *subject) isJudgedAlike(search *search, n *node) bool {
 func (s *subject) accountOf(search *search, top *node) *account {
 	all := new(account)
 	seen, counted := map[*node]bool{top: true}, map[*program.Site]bool{}
+	hops := 0
 	var visit func(n *node)
 	visit = func(n *node) {
 		for _, f := range search.labels[n].faults {
@@ -146,12 +145,14 @@ func (s *subject) accountOf(search *search, top *node) *account {
 			case !s.isOpen(search, f):
 				// One site can be reached in several contexts.
 				if !counted[f.Site] {
-					counted[f.Site] = true
+					counted[f.Site], hops = true, 0
 					s.addCause(search, all, f, true)
 				}
 			case !seen[f.to]:
 				seen[f.to] = true
-				if isWritten(f.to.code.Symbol) && s.j.isUsers(f.Code) {
+				if hops++; hops == mostHops {
+					all.note(Note{Message: "and so on"})
+				} else if hops < mostHops && isWritten(f.to.code.Symbol) && s.j.isUsers(f.Code) {
 					all.note(s.notesOf(f.edge, "calls "+s.nameOf(f.to.code.Entry()))...)
 				}
 				visit(f.to)
@@ -230,7 +231,11 @@ func (s *subject) addCause(search *search, all *account, f *fault, below bool) {
 		} else if f.to != nil {
 			what = "calls " + s.nameOf(f.to.code.Entry()) + ", which " + what
 		}
-		all.note(s.notesOf(f.edge, what)...)
+		notes := s.notesOf(f.edge, what)
+		if f.said != nil {
+			notes[len(notes)-1].Message = f.said.message
+		}
+		all.note(notes...)
 	}
 	var hint, entry string
 	switch {
@@ -345,7 +350,7 @@ func (s *subject) what(f *fault) string {
 	var text string
 	switch {
 	case f.said != nil:
-		text = "is at fault: " + f.said.message
+		text = "leads to code in which " + f.said.message
 	case f.doubt != nil:
 		text = f.doubt.what
 	case f.stop.Call != nil && f.Kind != program.Alloc || f.stop.Call != nil && flow.WarmsUp(f.stop.Callee):

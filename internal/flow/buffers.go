@@ -25,6 +25,8 @@ type buffers struct {
 	evaluated map[ast.Expr]*value
 	// log has each growth as it ran, for the values that are in no variable meanwhile.
 	log []logged
+	// effort counts the work of a run, which a large recursive program could make endless.
+	effort int
 	// stable says that the states stopped changing, so that the rest can be relied on.
 	stable  bool
 	summary *summary
@@ -84,10 +86,12 @@ func (b *buffers) run() {
 	}
 	// Only the nodes at which paths meet keep their state from one round to the next.
 	states := map[*node]*state{g.nodes[0]: start}
-	const mostRounds = 64
 	var exits []exit
-	b.stable = false
-	for round := 0; round < mostRounds && !b.stable; round++ {
+	for b.stable, b.effort = false, 0; !b.stable; {
+		if b.isExhausted() {
+			b.summary = new(summary)
+			return
+		}
 		for _, growth := range b.all {
 			growth.lost, growth.bases = Kept, nil
 		}
@@ -100,6 +104,8 @@ func (b *buffers) run() {
 	b.export(b.summary)
 }
 
+func (b *buffers) isExhausted() bool { return b.effort > 20_000+100*len(b.flow().nodes) }
+
 // round runs each node once, and reports whether the way back to a loop's head brought nothing new.
 func (b *buffers) round(states map[*node]*state) (exits []exit, settled bool) {
 	settled = true
@@ -107,6 +113,9 @@ func (b *buffers) round(states map[*node]*state) (exits []exit, settled bool) {
 		s := states[n]
 		if s == nil {
 			continue
+		}
+		if b.effort++; b.isExhausted() {
+			return nil, false
 		}
 		if len(n.prev) == 1 {
 			delete(states, n)
@@ -281,6 +290,8 @@ func (e exit) lossOf(g *growth, t *term) (loss Loss, handedOn bool) {
 		switch {
 		case a.term == t && a.stale.Bit(g.bit) == 1:
 			return Dropped, handedOn
+		case a.kind == unknown:
+			return FromUnknown, handedOn
 		case e.startsFrom(a) != Kept || a.term != t && !e.isSwapped(a.term, holds):
 			return Replaced, handedOn
 		}
@@ -339,6 +350,7 @@ func (e exit) visibleCells() (addresses []*term) {
 }
 
 // holdsBuffers reports whether a value of a type can be, or lead to, a slice.
+// What an interface with methods holds is not followed.
 func holdsBuffers(typ types.Type) bool {
 	switch u := core(typ).(type) {
 	case *types.Basic:
@@ -347,8 +359,11 @@ func holdsBuffers(typ types.Type) bool {
 		return holdsBuffers(u.Elem())
 	case *types.Signature, *types.Chan:
 		return false
+	case *types.Interface:
+		_, isParam := types.Unalias(typ).(*types.TypeParam)
+		return u.NumMethods() == 0 || isParam
 	case *types.Struct:
 		return u.NumFields() > 0
 	}
-	return !isError(typ)
+	return true
 }

@@ -12,6 +12,7 @@ type Call struct {
 	// syntax is an *ast.CallExpr or *ast.RangeStmt.
 	syntax  ast.Node
 	callees []Value
+	results map[int][]Value
 	// Reached is set by CallsAt.
 	Reached bool
 }

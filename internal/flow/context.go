@@ -139,7 +139,7 @@ func (c *Context) Enter(call *Call, callee Value) *Context {
 	if in == nil {
 		return nil
 	}
-	if c.mode&Warm == 0 || !c.analysed().followed[followed{call.syntax, in}] {
+	if c.mode&Warm == 0 || !c.analysed().stable || !c.analysed().followed[followed{call.syntax, in}] {
 		return in.context(unknownCaller, nil)
 	}
 	var losses []Loss

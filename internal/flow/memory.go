@@ -93,6 +93,14 @@ func (t *term) contains(part *term) bool {
 	return part == t
 }
 
+// isBelow reports whether t is reached through outer.
+func (t *term) isBelow(outer *term) bool {
+	for t != nil && t != outer {
+		t = t.of
+	}
+	return t != nil
+}
+
 // object returns the address of the whole of which t addresses a field.
 func (t *term) object() *term {
 	for t.kind == fieldAddress {
@@ -238,7 +246,7 @@ func (w *World) join(a, b *value) *value {
 	if b == nil {
 		return a
 	}
-	const mostAtoms = 16
+	const mostAtoms = 8
 	joined := &value{slices.Clone(a.atoms), a.fields}
 	for _, x := range b.atoms {
 		if len(joined.atoms) >= mostAtoms && !slices.ContainsFunc(joined.atoms, func(y atom) bool { return x.term == y.term }) {

@@ -276,7 +276,11 @@ func (r *runner) values(e ast.Expr) []*value {
 		r.evaluated[e] = values[0]
 		return values
 	}
-	return []*value{r.read(r.place(e))}
+	p := r.place(e)
+	if !r.isTracked(e) {
+		return []*value{r.unknown()}
+	}
+	return []*value{r.read(p)}
 }
 
 // compute evaluates an expression that has no address.

@@ -16,6 +16,8 @@ type summary struct {
 	bits [][]int
 	// objects are those that it made or borrowed, and that its caller can reach.
 	objects []*term
+	// size counts its atoms.
+	size int
 }
 
 // summaries finds the instances that call each other, by Tarjan's algorithm.
@@ -48,7 +50,9 @@ func (in *Instance) analysed() *buffers {
 	const rounds = 3
 	for round := 0; round < rounds && w.earliest == b.order; round++ {
 		for _, member := range slices.Backward(w.unfinished[b.order-1:]) {
-			member.run()
+			if member.stable {
+				member.run()
+			}
 		}
 		w.earliest = b.order
 	}
@@ -76,6 +80,9 @@ func (b *buffers) summarise(exits []exit) *summary {
 		cells := map[*term]*value{}
 		for _, address := range s.visibleCells() {
 			cells[address] = s.cells[address]
+			for part := range s.cells[address].parts {
+				s.size += len(part.atoms)
+			}
 		}
 		s.objects, s.cells = s.visible(), cells
 	}
@@ -146,11 +153,34 @@ func (r *runner) applyCallee(call *Call, callee Value, args []*value) []*value {
 		return r.appendLike(call, args, callee.Kind == Interface)
 	}
 	b := in.analysed()
-	if b.summary == nil || !b.stable && b.order == 0 {
+	if b.summary == nil {
 		return r.appendLike(call, args, false)
+	}
+	if !b.stable || b.summary.size > largestSummary {
+		r.forget(args)
+		return nil
 	}
 	r.followed[followed{call.syntax, in}] = true
 	return r.applySummary(call.syntax, b.summary, args)
+}
+
+// A caller gives up on a summary with more atoms than this, as each call would copy them all.
+const largestSummary = 300
+
+// forget makes unknown all that a callee could have changed through its arguments.
+func (r *runner) forget(args []*value) {
+	for _, arg := range args {
+		for part := range arg.parts {
+			for _, address := range targets(part) {
+				for other := range r.cells {
+					if other.isBelow(address) {
+						r.cells[other] = r.unknown()
+					}
+				}
+				r.store(address, r.unknown())
+			}
+		}
+	}
 }
 
 // mayKeep reports whether a call is given something that it could change, or returns something that it could have grown.
@@ -227,10 +257,12 @@ type translation struct {
 	// grown has the caller's side of each base.
 	grown   []*value
 	growths []*growth
+	known   map[*term]*value
 }
 
 func (r *runner) applySummary(site ast.Node, s *summary, args []*value) (results []*value) {
-	t := &translation{summary: s, caller: r, entry: r.clone(), site: site, args: args}
+	t := &translation{summary: s, caller: r, entry: r.clone(), site: site, args: args, known: map[*term]*value{}}
+	r.effort += s.size * (1 + len(s.bases)/8)
 	for _, base := range s.bases {
 		v := t.term(base)
 		if t.grown = append(t.grown, v); base.kind == pooled {
@@ -259,6 +291,14 @@ func (r *runner) applySummary(site ast.Node, s *summary, args []*value) (results
 }
 
 func (t *translation) term(from *term) *value {
+	if t.known[from] == nil {
+		t.known[from] = t.translate(from)
+		t.caller.effort += len(t.known[from].atoms)
+	}
+	return t.known[from]
+}
+
+func (t *translation) translate(from *term) *value {
 	r := t.caller
 	switch {
 	case from.kind == argument && from.number < len(t.args):

@@ -199,6 +199,14 @@ func (t *typed) memberNames(e ast.Expr, obj types.Object) (names []Name) {
 
 // resultsOf returns the functions that a call may have as one of its results.
 func (in *Instance) resultsOf(call *Call, result int) (values []Value) {
+	if known, ok := call.results[result]; ok {
+		return known
+	}
+	if call.results == nil {
+		call.results = map[int][]Value{}
+	}
+	call.results[result] = unknownValue // It may be given its own result, as in f = wrap(f).
+	defer func() { call.results[result] = values }()
 	for _, callee := range call.Callees() {
 		returned := unknownValue
 		if instance := in.enter(call, callee); instance != nil {

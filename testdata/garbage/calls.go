@@ -49,6 +49,17 @@ func BadReassigned() {
 	find(f)
 }
 
+//go:noinline
+func same(f func(int) bool) func(int) bool { return f }
+
+func BadRewrapped() {
+	f := loud
+	for range 2 {
+		f = same(f)
+	}
+	find(f)
+}
+
 func (e *encoder) has(i int) bool { return len(e.buf) > i }
 
 func GoodMethodValue() { find(enc.has) }
