@@ -254,10 +254,6 @@ func (c *Code) ContextsIn(outer *flow.Context) (contexts []*flow.Context) {
 	if outer == nil {
 		return []*flow.Context{nil}
 	}
-	// The closures that the compiler makes up are reached from where they are made, but for that of a go statement.
-	if !isLiteral(c.Symbol) && !strings.Contains(c.Symbol, ".gowrap") {
-		return nil
-	}
 	for _, inner := range outer.Literals() {
 		if first, _ := inner.Lines(); first == lineOf(c.Pos) && isLiteral(c.Symbol) {
 			contexts = append(contexts, inner)
