@@ -2,6 +2,7 @@
 package diff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/version"
@@ -111,15 +112,15 @@ func (c *comparison) function(p pair) *edit {
 		}
 	}
 	e := &edit{pair: p, before: p.old.body(), after: p.now.body()}
-	if e.after.gap != "" {
-		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), c.now, e.after.gap))
-	} else if e.before.gap != "" {
-		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), c.old, e.before.gap))
-	} else {
-		c.declaration(p)
-		return e
+	if gap, side := cmp.Or(e.after.gap, e.before.gap), c.now; gap != "" {
+		if e.after.gap == "" {
+			side = c.old
+		}
+		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), side, gap))
+		return nil
 	}
-	return nil
+	c.declaration(p)
+	return e
 }
 
 // askOfCallers wants the messages of packages that were not edited, where a callee

@@ -84,8 +84,13 @@ func (c *Copy) differences(ctx context.Context) (replaced []entry, added []strin
 		delete(suspects, e.name)
 	}
 	for name := range suspects {
-		// A go.work that is not committed serves both sides, and a module cache may not be overlaid.
-		if !strings.HasPrefix(path.Base(name), "go.work") && !strings.Contains("/"+name, "/pkg/mod/") || strings.Contains(listed, "H "+name+"\x00") {
+		// A go.work that is not committed serves both sides.
+		if strings.HasPrefix(path.Base(name), "go.work") && !strings.Contains(listed, "H "+name+"\x00") {
+			continue
+		}
+		// A module cache can lie in the checkout, and the go command refuses to overlay it.
+		isSource := (path.Ext(name) == ".go" || path.Ext(name) == ".s") && !strings.Contains(name, "@")
+		if isSource || c.isBuilt(name) && !strings.Contains("/"+name, "/pkg/mod/") {
 			added = append(added, name)
 		}
 	}
