@@ -96,6 +96,12 @@ func isCode(text string) bool {
 	if strings.HasSuffix(text, "{") || strings.HasSuffix(text, "}") {
 		return true
 	}
+	// A condition is no statement: "len(b) > 1" gives a reason.
+	if expr, err := parser.ParseExpr(text); err == nil {
+		if _, isBinary := expr.(*ast.BinaryExpr); isBinary {
+			return false
+		}
+	}
 	_, err := parser.ParseExpr("func() {" + text + "\n}")
 	return err == nil && strings.ContainsAny(text, " ([+") && !strings.Contains(strings.ReplaceAll(text, ":=", ""), ": ")
 }
