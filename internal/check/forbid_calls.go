@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
@@ -25,13 +26,21 @@ func judgeForbidCalls(s *subject) {
 	if slices.ContainsFunc(s.Globs, func(g policy.Glob) bool { return strings.HasPrefix(g.Text, "runtime.") }) {
 		s.doubtUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !f.forbids(site.Callee) })
 	}
+	// Few functions take the address of a forbidden one, and only those need their types checked.
+	asValue := slices.ContainsFunc(s.fn.Codes(), func(c *program.Code) bool {
+		return slices.ContainsFunc(c.Machine().Refs, func(ref code.Ref) bool { return f.forbids(ref.Symbol) })
+	})
 	for site := range s.fn.Sites {
 		if !site.Shared && site.Callee != "" && !f.isInsideForbidden(site) {
 			f.judgeCall(site)
 		}
-		for _, method := range site.Methods() {
-			if f.forbids(method) {
-				f.report(site, "calls", method)
+		callees := site.Methods()
+		if asValue {
+			callees = append(callees, site.FuncValues()...)
+		}
+		for _, callee := range callees {
+			if f.forbids(callee) {
+				f.report(site, "calls", callee)
 			}
 		}
 	}
@@ -51,6 +60,8 @@ func judgeForbidCalls(s *subject) {
 		}
 	}
 }
+
+const makeSlice = "runtime.makeslice"
 
 type forbidder struct {
 	*subject
@@ -81,6 +92,8 @@ func (f forbidder) judgeCall(site *program.Site) {
 		}
 	case f.forbids(site.Callee):
 		f.report(site, "calls", site.Callee)
+	case f.forbids(makeSlice) && site.MakesSliceToCopy():
+		f.report(site, "calls", makeSlice)
 	case f.forbids(site.Started()):
 		f.report(site, "starts", site.Started())
 	default:

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
@@ -53,6 +54,17 @@ func (s *Site) Escapes() bool {
 }
 
 func (s *Site) makesChannel() bool { return strings.HasPrefix(s.Callee, "runtime.makechan") }
+
+// MakesSliceToCopy reports whether s is a make that the compiler has joined with
+// the copy after it, and for which it calls the allocator with no makeslice.
+func (s *Site) MakesSliceToCopy() bool {
+	if s.Callee != "runtime.mallocgc" {
+		return false
+	}
+	line := s.Stack[len(s.Stack)-1]
+	d, _ := line.Decl()
+	return d != nil && strings.Contains(d.TextAt(line.Pos), "make(")
+}
 
 // MayBeShared reports whether messages can show that s also allocates variables
 // on later lines. The compiler makes one call for small ones without pointers.
@@ -268,7 +280,8 @@ func (j *escapeJoin) settle(s *Site) {
 		}
 		return
 	}
-	if innermost := s.Stack[len(s.Stack)-1]; strings.HasPrefix(s.Callee, "runtime.concat") {
+	// A += of strings is given no buffer. One that is given one is an operand, as in n += m[s+t].
+	if innermost := s.Stack[len(s.Stack)-1]; strings.HasPrefix(s.Callee, "runtime.concat") && !s.isGivenStack() {
 		if d, _ := innermost.Decl(); d != nil && d.AddsInPlaceAt(innermost.Pos) {
 			return
 		}
@@ -303,20 +316,35 @@ func (j *escapeJoin) creditParam(s *Site) {
 	}
 	variable := s.Value.What[strings.LastIndexByte(s.Value.What, '.')+1:]
 	var owners []Frame
-	for _, m := range j.Package.messageIndex().byLine[s.Value.WholeLine()] {
+	onLine := j.Package.messageIndex().byLine[s.Value.WholeLine()]
+	for _, m := range onLine {
 		name, inlined := sym.InlinedCallee(m.Text)
 		if !inlined || m.At != s.Value.Pos || sym.IsClosure(name) {
 			continue
 		}
+		var namesakes []Frame
 		for home, d := range j.Package.declsCalled(sym.StripTypeArgs(name)) {
 			if at, ok := signatureHas(d, variable); ok {
-				owners = append(owners, Frame{Symbol: sym.Join(home.LinkPath, d.Name), Pos: at, in: j.Package})
+				namesakes = append(namesakes, Frame{Symbol: sym.Join(home.LinkPath, d.Name), Pos: at, in: j.Package})
 			}
 		}
+		// The inline tree has import paths, but no columns: it settles a name that is called once on the line.
+		if len(namesakes) > 1 && !slices.ContainsFunc(onLine, func(other Message) bool { return other.Text == m.Text && other.At != m.At }) {
+			namesakes = slices.DeleteFunc(namesakes, func(f Frame) bool { return !s.inlinesOnLine(f.Symbol) })
+		}
+		owners = append(owners, namesakes...)
 	}
 	if owners = slices.Compact(owners); len(owners) == 1 {
 		s.paramOf = &owners[0]
 	}
+}
+
+func (s *Site) inlinesOnLine(symbol string) bool {
+	m := s.Code.Machine()
+	span := m.SpanAt(s.PC)
+	return slices.ContainsFunc(m.Tree, func(n code.Inline) bool {
+		return n.Parent == int(span.Inline) && n.Line == span.Line && sym.StripTypeArgs(n.Func) == symbol
+	})
 }
 
 // declsCalled yields the functions that a message can mean by name. It gives

@@ -93,11 +93,11 @@ func (s *Site) guards() (points []int) {
 // InLoop reports whether s can run more than once in a call of its function.
 func (s *Site) InLoop() bool {
 	c := s.Code
-	if s.onCycle() {
-		return true
-	}
 	// The body of a range-over-func loop is a closure, which the iterator need not call in a loop.
 	inBody := slices.ContainsFunc(s.Stack, func(f Frame) bool { return f.Own && sym.IsRangeBody(f.Symbol) })
+	if s.onCycle() && (!inBody || !s.leavesBody()) {
+		return true
+	}
 	if inBody || s.point < 0 {
 		d, _ := c.Decl()
 		if d == nil || d.RepeatsAt(s.Pos) || inBody && slices.ContainsFunc(d.NodesAt(s.Pos), (*source.Node).IsLoop) {
@@ -105,6 +105,26 @@ func (s *Site) InLoop() bool {
 		}
 	}
 	return c.Repeats()
+}
+
+// leavesBody reports whether source shows that s, in the body of a range-over-func
+// loop, is on the way out of every loop. The body only tells the iterator to stop,
+// so once both are inlined the control flow still seems to lead back.
+func (s *Site) leavesBody() bool {
+	if slices.ContainsFunc(s.Stack[1:], func(f Frame) bool { return f.Own && !sym.IsRangeBody(f.Symbol) }) {
+		return false
+	}
+	own := len(s.Stack) - 1
+	for !s.Stack[own].Own {
+		own--
+	}
+	return !slices.ContainsFunc(s.Stack[own:], func(f Frame) bool {
+		d, _ := f.Decl()
+		if f.Own {
+			d, _ = s.Code.Decl()
+		}
+		return d == nil || d.RepeatsAt(f.Pos) || d.MayNeverEndAt(f.Pos) || slices.ContainsFunc(d.NodesAt(f.Pos), (*source.Node).IsLoop)
+	})
 }
 
 // Repeats reports whether c is a closure that can run more than once in a call
@@ -139,6 +159,7 @@ func (c *Code) isRepeatedBy(f *Func) bool {
 		slices.ContainsFunc(uses, func(u source.Use) bool { return (u.Called || u.Passed) && u.In.Repeats }) {
 		return true
 	}
+	handedOn := slices.ContainsFunc(uses, func(u source.Use) bool { return !u.Called && !u.Passed })
 	for _, other := range f.Codes() {
 		if other == c {
 			continue
@@ -153,7 +174,7 @@ func (c *Code) isRepeatedBy(f *Func) bool {
 			mayRun := s.Callee == c.Symbol || s.Kind == Dynamic && slices.ContainsFunc(uses, func(u source.Use) bool {
 				return (u.Called || u.Passed && len(s.Stack) > 1) && slices.Contains(f.Decl.NodesAt(s.Pos), u.In)
 			})
-			if mayRun && s.InLoop() {
+			if mayRun && s.InLoop() || handedOn && s.Kind == Dynamic && s.InLoop() && s.mayRunLiteral(c) {
 				return true
 			}
 		}

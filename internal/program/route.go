@@ -242,7 +242,7 @@ func (s *Stop) LossOfMove() flow.Loss {
 // FitsStackBuffer reports whether site, which s ends the route to, makes a string
 // in a buffer on the stack that source shows to be large enough.
 func (s *Stop) FitsStackBuffer(site *Site) bool {
-	if site.point < 0 || !site.Code.graph.points[site.point].op.GivenStack {
+	if !site.isGivenStack() {
 		return false
 	}
 	const size = 32 // The runtime's tmpStringBufSize.

@@ -87,6 +87,11 @@ type Site struct {
 // IsCall reports whether s is a call that the code makes when all goes well.
 func (s *Site) IsCall() bool { return s.Kind == Call || s.Kind == Dynamic || s.Kind == Alloc }
 
+// isGivenStack reports whether s makes a string, and is given a buffer in the frame for that.
+func (s *Site) isGivenStack() bool {
+	return s.point >= 0 && s.Code.graph.points[s.point].op.GivenStack
+}
+
 // Callees returns the frames of the other functions that were inlined at s, and
 // whose code s is.
 func (s *Site) Callees() []Frame {

@@ -176,8 +176,35 @@ func (p *Package) ConvertedTo(home *Package, method string) (found []flow.Name) 
 }
 
 // Methods returns the symbols of the methods that s calls through a generic's dictionary, in any instance.
-func (s *Site) Methods() (symbols []string) {
-	if s.Kind != Dynamic || !slices.ContainsFunc(s.Stack, func(f Frame) bool { return strings.Contains(f.Symbol, "go.shape.") }) {
+func (s *Site) Methods() []string {
+	if !slices.ContainsFunc(s.Stack, func(f Frame) bool { return strings.Contains(f.Symbol, "go.shape.") }) {
+		return nil
+	}
+	return s.symbolsOf(flow.Method)
+}
+
+// FuncValues returns the symbols of the declared functions that source shows s to call through a func value.
+func (s *Site) FuncValues() []string { return s.symbolsOf(flow.Function) }
+
+func (s *Site) symbolsOf(kind flow.Kind) (symbols []string) {
+	for _, v := range s.dynamicCallees() {
+		switch {
+		case v.Kind != kind:
+		case v.Func() != nil:
+			symbols = append(symbols, sym.Join(v.Func().Name.Package, v.Func().Name.Local))
+		case kind == flow.Method:
+			symbols = append(symbols, v.Symbol)
+		default:
+			symbols = append(symbols, sym.Join(v.Names[0].Package, v.Names[0].Local))
+		}
+	}
+	slices.Sort(symbols)
+	return slices.Compact(symbols)
+}
+
+// dynamicCallees returns what a call through a register can run. It checks the types of the source, which is slow.
+func (s *Site) dynamicCallees() (callees []flow.Value) {
+	if s.Kind != Dynamic {
 		return nil
 	}
 	contexts := s.Code.Roots(flow.Every)
@@ -189,17 +216,21 @@ func (s *Site) Methods() (symbols []string) {
 	}
 	for _, context := range contexts {
 		for _, stop := range (Reading{Context: context}).Routes(s) {
-			if v := stop.Callee; v.Kind == flow.Method {
-				symbol := v.Symbol
-				if v.Func() != nil {
-					symbol = sym.Join(v.Func().Name.Package, v.Func().Name.Local)
-				}
-				symbols = append(symbols, symbol)
-			}
+			callees = append(callees, stop.Callee)
 		}
 	}
-	slices.Sort(symbols)
-	return slices.Compact(symbols)
+	return callees
+}
+
+// mayRunLiteral reports whether source shows that s can call c, a function literal, through a func value.
+func (s *Site) mayRunLiteral(c *Code) bool {
+	return slices.ContainsFunc(s.dynamicCallees(), func(v flow.Value) bool {
+		if v.Kind != flow.Literal {
+			return false
+		}
+		first, _ := v.Func().Lines()
+		return first == lineOf(c.Pos)
+	})
 }
 
 // MayCallMethodsOf returns the code in p that may call a method of one of the types, spelt as in symbols, through a dictionary.

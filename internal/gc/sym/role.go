@@ -72,7 +72,7 @@ func Kind(symbol string) string {
 // TakesStringBuffer reports whether symbol makes a string, in a buffer that its
 // first argument points to if that is not nil and the string fits.
 func TakesStringBuffer(symbol string) bool {
-	return symbol == "runtime.slicebytetostring" || symbol == "runtime.intstring"
+	return symbol == "runtime.slicebytetostring" || symbol == "runtime.intstring" || strings.HasPrefix(symbol, "runtime.concatstring")
 }
 
 // RoleOf classifies a callee by its symbol.
