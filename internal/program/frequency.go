@@ -159,7 +159,10 @@ func (c *Code) isRepeatedBy(f *Func) bool {
 		slices.ContainsFunc(uses, func(u source.Use) bool { return (u.Called || u.Passed) && u.In.Repeats }) {
 		return true
 	}
-	handedOn := slices.ContainsFunc(uses, func(u source.Use) bool { return !u.Called && !u.Passed })
+	stored := slices.ContainsFunc(uses, func(u source.Use) bool {
+		_, returned := u.In.Syntax.(*ast.ReturnStmt)
+		return !u.Called && !u.Passed && !u.Local && !returned
+	})
 	for _, other := range f.Codes() {
 		if other == c {
 			continue
@@ -174,7 +177,7 @@ func (c *Code) isRepeatedBy(f *Func) bool {
 			mayRun := s.Callee == c.Symbol || s.Kind == Dynamic && slices.ContainsFunc(uses, func(u source.Use) bool {
 				return (u.Called || u.Passed && len(s.Stack) > 1) && slices.Contains(f.Decl.NodesAt(s.Pos), u.In)
 			})
-			if mayRun && s.InLoop() || handedOn && s.Kind == Dynamic && s.InLoop() && s.mayRunLiteral(c) {
+			if mayRun && s.InLoop() || stored && s.Kind == Dynamic && s.InLoop() && s.mayRunLiteral(c) {
 				return true
 			}
 		}

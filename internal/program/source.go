@@ -222,11 +222,11 @@ func (s *Site) dynamicCallees() (callees []flow.Value) {
 	return callees
 }
 
-// mayRunLiteral reports whether source shows that s can call c, a function literal, through a func value.
+// mayRunLiteral reports whether s can call c, a function literal that has been stored somewhere.
 func (s *Site) mayRunLiteral(c *Code) bool {
 	return slices.ContainsFunc(s.dynamicCallees(), func(v flow.Value) bool {
 		if v.Kind != flow.Literal {
-			return false
+			return v.Kind == flow.Unknown || v.Kind == flow.Named
 		}
 		first, _ := v.Func().Lines()
 		return first == lineOf(c.Pos)

@@ -33,7 +33,7 @@ func (f *Func) UsesOf(expr ast.Expr) []Use {
 		return uses
 	}
 	f.walk(func(n ast.Node, around []ast.Node) {
-		if ident, ok := n.(*ast.Ident); ok && ident != name && ident.Name == name.Name && scope.Pos() <= n.Pos() && n.Pos() < scope.End() {
+		if ident, ok := n.(*ast.Ident); ok && ident != name && ident.Name == name.Name && scope.Pos() <= n.Pos() && n.Pos() < scope.End() && !isShadowed(name, ident, around) {
 			uses = append(uses, f.use(ident, around))
 		}
 	})
@@ -70,6 +70,15 @@ func variableFor(expr ast.Expr, around []ast.Node) (name *ast.Ident, scope ast.N
 		}
 	}
 	return nil, nil
+}
+
+// isShadowed reports whether, at use, a block has declared another variable with the name of the first.
+func isShadowed(first, use *ast.Ident, around []ast.Node) bool {
+	return slices.ContainsFunc(around, func(n ast.Node) bool {
+		block, ok := n.(*ast.BlockStmt)
+		return ok && (first.Pos() < block.Pos() || block.End() < first.Pos()) &&
+			slices.ContainsFunc(block.List, func(stmt ast.Stmt) bool { return stmt.End() <= use.Pos() && declares(stmt, first.Name) })
+	})
 }
 
 func declares(stmt ast.Node, name string) bool {
