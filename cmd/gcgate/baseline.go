@@ -24,7 +24,7 @@ func baselineCommand() command {
 		usage:   "[-prune] [-test] [go build flags] [packages]",
 		summary: "accept today's findings, so that only new ones fail",
 		help: "Records the site of each finding in gcgate.baseline, beside each policy, and names what is new.\n" +
-			"The entries of other Go releases, targets and packages stay.\n" +
+			"The entries of other Go releases and targets stay, as do those of packages outside the build.\n" +
 			"Exit status: 0 check now passes, 1 the findings shown still fail, 2 nothing was recorded.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)

@@ -17,6 +17,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -77,7 +78,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), format.Quantity(draft.Rules, "rule", "rules"), format.Quantity(draft.Funcs, "function", "functions"))
+	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), wording.Quantity(draft.Rules, "rule", "rules"), wording.Quantity(draft.Funcs, "function", "functions"))
 	for _, why := range draft.LeftOut {
 		fmt.Fprintln(s.stdout, "left out", format.EscapeText(why))
 	}

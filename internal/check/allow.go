@@ -46,7 +46,7 @@ func (j *judge) excused(check *Check, site *program.Site) (excused bool) {
 
 // placeAllocation asks for the compiler's messages where an allow or trust depends
 // on whose allocation a site is, and machine code does not show that. It reports
-// whether the site is as well placed as it can be.
+// false while the allocation may also be of a variable that no allow covers.
 func (j *judge) placeAllocation(site *program.Site, check *Check, trust []policy.Glob) bool {
 	if site.Role != sym.Boxes {
 		return true
@@ -61,7 +61,10 @@ func (j *judge) placeAllocation(site *program.Site, check *Check, trust []policy
 	borrowed := slices.ContainsFunc(site.MayBeParamOf(), func(callee *program.Code) bool {
 		return matchCallee(trust, callee.Symbol, pkg.LinkPath) || hasAllow(callee.StackAt(0)[0], func(*allow) bool { return true })
 	})
-	return !shared && !borrowed || pkg.Want(output.Messages) || !shared
+	if shared || borrowed {
+		pkg.Want(output.Messages)
+	}
+	return !shared || pkg.Has(output.Messages)
 }
 
 // prepareForImporters fetches now what placeAllocation will want of pkg when an

@@ -125,7 +125,7 @@ func (s calleeSearch) isElsewhere() bool {
 		return false
 	}
 	for u := range s.library.Importable(importPath) {
-		if _, edits := spell.Nearest(importPath, []string{u.Path}); edits <= 2 && path.Dir(u.Path) == path.Dir(importPath) && lastElement(importPath) == path.Base(importPath) {
+		if _, edits := spell.Nearest(importPath, []string{u.Path}); edits <= 2 && path.Dir(u.Path) == path.Dir(importPath) && sym.LastElement(importPath) == path.Base(importPath) {
 			return false
 		}
 	}

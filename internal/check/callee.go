@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"iter"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func matchCallee(globs []policy.Glob, symbol, from string) bool {
 
 // qualifiers returns what can stand before a name of the package importPath.
 func qualifiers(importPath string) []string {
-	last := lastElement(importPath)
+	last := sym.LastElement(importPath)
 	return slices.Compact([]string{importPath + ".", last + ".", usualName(last) + "."})
 }
 
@@ -125,13 +124,4 @@ func (j *judge) calleeGlobs(globs []policy.Glob, home *program.Package) []policy
 func usualName(folder string) string {
 	name, _, _ := strings.Cut(folder, ".")
 	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, "go-"), "-go"), "-", "")
-}
-
-// lastElement passes over a major version.
-func lastElement(importPath string) string {
-	dir, last := path.Split(importPath)
-	if dir != "" && len(last) > 1 && strings.TrimRight(last, "0123456789") == "v" {
-		return path.Base(dir)
-	}
-	return last
 }

@@ -82,7 +82,7 @@ func (s *subject) explainOnly(search *search, first *fault, sites []*program.Sit
 	return s.word(status, names, last, all)
 }
 
-// word says that the subject comes through names to the cause last.
+// word builds the message "F -> g -> h allocates" from the names on the way to the cause last.
 func (s *subject) word(status Status, names []string, last *fault, all *account) problem {
 	name := s.decl.Name
 	p := problem{status: status, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}

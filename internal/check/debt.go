@@ -81,20 +81,38 @@ func allocationOf(s *program.Site) *program.Site {
 	return s
 }
 
-func (r *report) debtsOf(p problem, throughAll bool) (debts []debt) {
+// A counting is a way to turn a finding into sites.
+type counting int
+
+const (
+	exactly counting = iota
+	// atWorst does not ask whether a site in a loop is on an error path, which takes the types of its function.
+	atWorst
+	// throughAll also counts the causes in callees that have entries of their own.
+	throughAll
+)
+
+func (how counting) frequencyOf(site *program.Site) program.Frequency {
+	if how == atWorst && site.InLoop() {
+		return program.Loop
+	}
+	return site.Frequency()
+}
+
+func (r *report) debtsOf(p problem, how counting) (debts []debt) {
 	own := debt{Site: baseline.Site{Frequency: program.Always, Text: r.decl.Signature(), Via: p.what}, id: debtID{what: p.message}}
 	files := []*source.Func{r.decl}
 	if site := p.site; site != nil {
 		if p.what == "" {
 			site = allocationOf(site)
 		}
-		described := compare.Describe(site)
+		described := compare.Describe(site, how.frequencyOf(site))
 		_, inlined := compare.LinesOf(site)
 		own.Site = baseline.Site{Frequency: described.Frequency, Text: described.Text, Via: cmp.Or(p.what, described.Via)}
 		own.id, own.allocator, files = debtID{at: instructionOf(site), what: p.what}, described.Allocator, append(files, inlined.Decl)
 	}
 	if p.causes != nil {
-		for _, c := range p.causes(throughAll) {
+		for _, c := range p.causes(how == throughAll) {
 			site := allocationOf(c.Site)
 			line, inlined := compare.LinesOf(site)
 			d, last := own, inlined
@@ -152,7 +170,7 @@ type member struct {
 	debt
 }
 
-func groupDebts(reports []*report, test, throughAll bool) (groups []*group) {
+func groupDebts(reports []*report, test bool, how counting) (groups []*group) {
 	type shape struct {
 		baseline.Key
 		instance string
@@ -167,7 +185,7 @@ func groupDebts(reports []*report, test, throughAll bool) (groups []*group) {
 			continue
 		}
 		for _, p := range r.problems {
-			for _, d := range r.debtsOf(p, throughAll) {
+			for _, d := range r.debtsOf(p, how) {
 				key := baseline.Key{Func: baseline.Func{Package: r.Package, Name: r.Func}, Check: r.Check, Unproven: d.unproven, Test: test && r.instance != ""}
 				g := byShape[shape{key, r.instance}]
 				if g == nil {
@@ -195,7 +213,12 @@ func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
 	failing := map[*report]bool{}
 	for _, g := range j.gates {
 		if reports := byGate[g]; reports != nil && (j.recording || len(g.Baseline.Targets) > 0) {
-			j.ledgerOf(g, pkg).settle(groupDebts(reports, pkg.Test, false), failing)
+			l := j.ledgerOf(g, pkg)
+			groups := groupDebts(reports, pkg.Test, atWorst)
+			if j.recording || !l.excusesAll(groups) {
+				groups = groupDebts(reports, pkg.Test, exactly)
+			}
+			l.settle(groups, failing)
 		}
 	}
 	for _, r := range j.reports {
@@ -227,6 +250,10 @@ func (j *judge) explain(r *report) {
 			w.pkg.Wish(w.need)
 		}
 	}
+}
+
+func (l *ledger) excusesAll(groups []*group) bool {
+	return !slices.ContainsFunc(groups, func(g *group) bool { return len(l.allowance(g.key).Excuse(g.entries, nil).Worse) > 0 })
 }
 
 // settle says of each report in the groups whether it fails, and notes why.
@@ -269,13 +296,12 @@ func (l *ledger) settle(groups []*group, failing map[*report]bool) {
 // mostUnexcused is how many sites of one finding are pointed out.
 const mostUnexcused = 20
 
-// countAsInSchema1 also counts the causes in callees that have entries of their own.
 func (g *group) countAsInSchema1() int {
 	var reports []*report
 	for _, m := range g.members {
 		reports = append(reports, m.report)
 	}
-	for _, other := range groupDebts(slices.Compact(reports), g.key.Test, true) {
+	for _, other := range groupDebts(slices.Compact(reports), g.key.Test, throughAll) {
 		if other.key == g.key {
 			return other.entries.Total()
 		}

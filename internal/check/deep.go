@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/flow"
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
-// A callee is what a subject has besides, when it stands for code that the function of a deep rule calls.
+// A callee is the extra state of a subject while a deep rule judges the code that its function calls.
 type callee struct {
 	code   *program.Code
 	faults []*fault
-	// sealed says that no mode of gcgate can be sure of the compiler's output for it.
+	// sealed says that the compiler's output for it may be out of reach, so that no mode uses it.
 	sealed bool
 }
 
@@ -28,7 +29,7 @@ func (s *subject) judgeDeep() {
 // faultsOfCallee runs the subject's check on the code of a node, and collects what that reports.
 func (s *subject) faultsOfCallee(t *tree, n *node) []*fault {
 	c := n.code
-	if c.Assembly && s.Globs == nil {
+	if c.Assembly && s.Globs == nil && s.check.needs&output.Listing == 0 {
 		return nil
 	}
 	rule, a := *s.rule, *s.assertion
@@ -36,7 +37,7 @@ func (s *subject) faultsOfCallee(t *tree, n *node) []*fault {
 	fn := c.Alone()
 	sub := s.j.newSubject(c.Package, fn.Home, fn.Decl, fn, &a)
 	covered := s.check.needs != 0 && s.rule.Covers(c.Package.Package, s.j.gateOf[s.rule].Dir)
-	sub.from, sub.callee = s.from, &callee{code: c, sealed: c.Package != s.pkg && !covered}
+	sub.from, sub.callee = s.from, &callee{code: c, sealed: c.Assembly || c.Package != s.pkg && !covered}
 	if sub.need(s.check.needs) {
 		s.check.judge(sub)
 	}

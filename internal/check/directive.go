@@ -73,6 +73,10 @@ func parseDirective(d source.Directive) (directive, error) {
 
 func isWordList(text string) bool {
 	text, _, _ = strings.Cut(text, " //")
+	// A value can hold any character but a space.
+	if name, value, ok := strings.Cut(text, "="); ok && !strings.Contains(value, " ") {
+		text = name
+	}
 	return text != "" && !strings.HasSuffix(text, ",") && !strings.EqualFold(text, AllowCheck) && text != strings.ToUpper(text) &&
 		!strings.ContainsFunc(strings.ReplaceAll(text, ", ", ","), func(c rune) bool {
 			return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_,=", c)

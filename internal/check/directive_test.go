@@ -72,6 +72,7 @@ func TestBadDirectivesNameTheirFault(t *testing.T) {
 		want      string
 	}{
 		{onFunc(""), "names no check"},
+		{source.Directive{Text: "forbid_cals=fmt.*", Target: source.TargetStatement, AfterProse: true}, `did you mean "forbid_calls"`},
 		{onFunc("bce"), `did you mean "nobounds"`},
 		{onFunc("inline=1"), "takes no value"},
 		{onFunc("max_cost"), "needs a value"},

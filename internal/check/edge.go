@@ -91,7 +91,7 @@ func trustEntry(symbol string) string {
 	if cName, ok := strings.CutPrefix(name, "_Cfunc_"); ok {
 		return "C." + cName
 	}
-	return lastElement(linkPath) + "." + name
+	return sym.LastElement(linkPath) + "." + name
 }
 
 // addLoss adds an allocation unless what it makes is kept.

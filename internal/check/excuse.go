@@ -58,8 +58,8 @@ func (a Allows) Func(fn *program.Func, t Trait) bool {
 
 // servesDiff reports whether an allow covers something that diff could find.
 func (j *judge) servesDiff(pkg *program.Package, f *function, a *allow) bool {
-	// An assertion of the whole function would have used it. Without one, what only
-	// the compiler could tell is taken to be there.
+	// If the whole function has this check, an unused allow really is unused. If not,
+	// a site that only the compiler could show is taken to be there.
 	asserted := slices.ContainsFunc(f.assertions, func(other *assertion) bool { return other.check == a.check && !other.rule.InLoops && other.span == nil })
 	covers := func(pos source.Pos) bool { return a.span == nil || a.span.Contains(pos) }
 	if asserted {

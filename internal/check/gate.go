@@ -107,10 +107,13 @@ func (gs Gates) Needs(u *program.Unit, build policy.Build) (need output.Need) {
 			}
 		}
 	}
+	if !u.Directives {
+		return need
+	}
 	for _, f := range u.Source.Files {
 		src, _ := f.Read() // The compiler reports a file that cannot be read.
 		for _, c := range registry {
-			if u.Directives && c.needs&^need != 0 && source.MentionsCheck(src, c.Name) {
+			if c.needs&^need != 0 && source.MentionsCheck(src, c.Name) {
 				need |= c.needs
 			}
 		}

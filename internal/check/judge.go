@@ -169,6 +169,7 @@ func (j *judge) judgePackage(pkg *program.Package) {
 		j.prog.Fail(&DebugBuildError{pkg.Path, pkg.Unjudged})
 		return
 	}
+	pkg.DecodeAhead(funcs)
 	for _, fn := range funcs {
 		for _, a := range j.functionOf(fn.Decl, fn.Home).assertions {
 			j.newSubject(pkg, fn.Home, fn.Decl, fn, a).judge()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/compare"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -101,13 +102,11 @@ func (l *ledger) followRenames(groups []*group) {
 	}
 	for i, k := range compare.Likest(old, now, func(i, k int, likeness float64) bool {
 		was, is := l.funcs[i], unknown[k]
-		return likeness >= 0.5 && (was.Package == is.Package || strings.EqualFold(lastName(was.Name), lastName(is.Name))) && !l.j.declares(l.gate, was)
+		return likeness >= 0.5 && (was.Package == is.Package || strings.EqualFold(sym.LastName(was.Name), sym.LastName(is.Name))) && !l.j.declares(l.gate, was)
 	}) {
 		l.formerly[unknown[k]] = l.funcs[i]
 	}
 }
-
-func lastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // declares reports whether a function is known to exist, in this build or another.
 func (j *judge) declares(g *Gate, fn baseline.Func) bool {

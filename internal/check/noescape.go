@@ -46,7 +46,7 @@ func judgeNoEscape(s *subject) {
 // a call of an allocator, nothing that escapes is allocated.
 func (s *subject) mayHaveEscapes() bool {
 	for site := range s.fn.Sites {
-		if !site.MayEscape() && !(s.isUnknownRuntime(site) && isImplicit(site)) {
+		if !site.MayEscape() && (!s.isUnknownRuntime(site) || !isImplicit(site)) {
 			continue
 		}
 		// A message can place the value on any line of the statement.

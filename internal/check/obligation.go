@@ -200,14 +200,14 @@ func Selects(g policy.Glob, d *source.Func) bool {
 	return g.Match(sym.PlainName(d.Name)) || d.Alias != "" && g.Match(sym.PlainName(d.Alias))
 }
 
-// selects reports whether the selector g takes d. Where funcs is given, it takes
-// an excluded function too, so that it is not stale.
+// selects reports whether the selector g takes d. An exact name takes an
+// excluded function too, so that it is not stale.
 func selects(r *policy.Rule, g policy.Glob, d *source.Func, paths ...string) bool {
 	// A profile knows the literals at package level only by number, as closures of init.
 	if r.Hot != nil && !isHot(r.Hot, sym.PlainName(d.Name), paths...) && (!d.Literal || !isHot(r.Hot, "init", paths...)) {
 		return false
 	}
-	return Selects(g, d) && (len(r.Funcs) > 0 || !d.Test && !excludes(r, d))
+	return Selects(g, d) && (len(r.Funcs) > 0 || !d.Test) && (g.Exact() || !excludes(r, d))
 }
 
 func excludes(r *policy.Rule, d *source.Func) bool {

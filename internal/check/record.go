@@ -102,7 +102,7 @@ func (l *ledger) update(prune, tests bool) (u baseline.Update, unused int) {
 	return u, unused
 }
 
-// settles reports whether the build shows all that a key stands for.
+// settles reports whether this build saw every site of a key, so that its entries may be replaced.
 func (l *ledger) settles(key baseline.Key, found bool) bool {
 	j, g := l.j, l.gate
 	if key.Test = false; j.uncountedKeys[key] {

@@ -23,8 +23,8 @@ func (gs Gates) Reaching(units []*program.Unit) (reaching map[*policy.Rule]bool,
 	return reaching, err
 }
 
-// reachesImporters follows demandsOf. Outside the main module any rule does,
-// since it changes how a call into the package is weighed.
+// reachesImporters reports whether importers need r, as demandsOf does. Those of a
+// dependency always do, since it changes how a call into the package is weighed.
 func (j *judge) reachesImporters(pkg *program.Package, r *policy.Rule) bool {
 	if !pkg.Main || slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return t.Check == inline }) {
 		return true

@@ -22,7 +22,7 @@ type search struct {
 // A fault is a site that a check objects to, or a call that leads to one.
 type fault struct {
 	*edge
-	// said is set for a check that has its own words for it.
+	// said is the message of the check that a deep rule ran there, if any.
 	said *problem
 }
 

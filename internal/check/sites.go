@@ -8,6 +8,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // This file has what the checks of one kind of site share.
@@ -33,12 +34,7 @@ func (s *subject) limitSites(kind program.Kind, one, many string) {
 			total++
 		}
 	}
-	quantity := func(n int) string {
-		if n == 1 {
-			return "1 " + one
-		}
-		return fmt.Sprintf("%d %s", n, many)
-	}
+	quantity := func(n int) string { return wording.Quantity(n, one, many) }
 	var notes []Note
 	for _, pos := range slices.SortedFunc(maps.Keys(counts), source.Pos.Compare) {
 		notes = append(notes, Note{s.j.locate(pos), strings.TrimPrefix(quantity(counts[pos]), "1 ")})

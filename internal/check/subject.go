@@ -10,6 +10,7 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // A subject is one assertion about one compiled function. A check's judge
@@ -95,10 +96,11 @@ func (s *subject) need(evidence output.Need) bool {
 		doubts = []facts.GapKind{facts.GapVerdict}
 	}
 	if evidence != 0 && s.callee != nil && s.callee.sealed {
-		s.add(s.decl.Pos, problem{
-			status: Unproven, message: s.Check + " needs the compiler's output for " + s.decl.Name + ", which is in another package",
-			hint: "give that package a rule of its own, and trust the function in this one",
-		})
+		why, hint := "is in another package", "give that package a rule of its own, and trust the function in this one"
+		if s.callee.code.Assembly {
+			why, hint = "is written in assembly", "read it, and trust it"
+		}
+		s.add(s.decl.Pos, problem{status: Unproven, message: s.Check + " needs the compiler's output for " + s.decl.Name + ", which " + why, hint: hint})
 		return false
 	}
 	gap, doubtful := s.fn.Gap(doubts...)
@@ -202,7 +204,7 @@ func (s *subject) countsAnywhere(site *program.Site) (source.Pos, bool) {
 		return site.Pos, false
 	}
 	pos, ok := s.inSpan(site)
-	return pos, ok && !(placed && s.j.excused(s.check, site))
+	return pos, ok && (!placed || !s.j.excused(s.check, site))
 }
 
 // atSite reports a problem at a site, if that counts.
@@ -314,10 +316,4 @@ func (s *subject) flowNotes(flow []program.FlowStep) (notes []Note) {
 }
 
 // clip keeps a long expression from filling the screen.
-func clip(text string) string {
-	const longest = 80
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return wording.Clip(text, 80) }

@@ -40,7 +40,7 @@ type treeKey struct {
 	trust, from string
 }
 
-// A visit is some code as some of its callers call it.
+// A visit is a function, with what its caller fixes.
 type visit struct {
 	code *program.Code
 	program.Reading
@@ -50,7 +50,7 @@ type visit struct {
 	via *trail
 }
 
-// A trail is the packages whose code has passed a value on.
+// A trail is the packages that may hold a callback's code.
 type trail struct{ packages []*program.Package }
 
 // A node is a visit with the calls that it makes.
@@ -185,7 +185,7 @@ func (t *tree) edgesOf(n *node) []*edge {
 			}
 		}
 	}
-	// The appends say it better, where the compiler has left their calls.
+	// Report an append, not the later move of its result, where the compiler has left its call.
 	if t.mode&flow.Warm != 0 && slices.ContainsFunc(n.edges, func(e *edge) bool { return e.Role == sym.Grows && !isMove(e.Site) }) {
 		n.edges = slices.DeleteFunc(n.edges, func(e *edge) bool { return isMove(e.Site) })
 	}
@@ -194,7 +194,7 @@ func (t *tree) edgesOf(n *node) []*edge {
 
 // follows reports whether a site is a call that the tree has to account for.
 func (t *tree) follows(site *program.Site, recovered bool) bool {
-	if !site.IsCall() || site.Role == sym.Harmless || site.Kind == program.Alloc && !t.ofAllocation {
+	if !site.IsCall() || site.Role == sym.Harmless || site.Kind == program.Alloc && !t.ofAllocation || t.ofAllocation && sym.NeverAllocates(site.Callee) {
 		return false
 	}
 	// The standard library's assembly calls into the innards of the runtime.
@@ -238,7 +238,7 @@ func newReach(t *tree, wanted func(*program.Site) bool) *reach {
 	return &reach{tree: t, wanted: wanted, marks: map[reachKey]*mark{}}
 }
 
-// finds also counts what takes source to settle: code that is trusted or out of view.
+// finds counts a callee that is trusted or out of view as found, since only source can decide it.
 func (r *reach) finds(c *program.Code, recovered bool) bool {
 	m, _ := r.visit(c, recovered)
 	return m.found

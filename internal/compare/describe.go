@@ -6,6 +6,7 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // A Line is one of a function. Decl is nil where there is none.
@@ -19,12 +20,7 @@ func (l Line) Text() string {
 	if l.Decl == nil {
 		return ""
 	}
-	const longest = 100
-	text := l.Decl.TextAt(l.Pos)
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
+	return wording.Clip(l.Decl.TextAt(l.Pos), 100)
 }
 
 // String returns the text after the name of its function.
@@ -60,9 +56,9 @@ func LinesOf(s *program.Site) (own, inlined Line) {
 }
 
 // Describe returns what s is recognised by.
-func Describe(s *program.Site) Site {
+func Describe(s *program.Site, frequency program.Frequency) Site {
 	own, inlined := LinesOf(s)
-	site := Site{Frequency: s.Frequency(), Text: own.Text(), Via: inlined.String(), Count: 1, Allocator: s.Kind == program.Alloc}
+	site := Site{Frequency: frequency, Text: own.Text(), Via: inlined.String(), Count: 1, Allocator: s.Kind == program.Alloc}
 	if site.Via == "" && s.Kind == program.Call && sym.IsWritten(s.Callee) && !sym.IsClosure(s.Callee) {
 		site.Via = sym.ShortName(s.Callee, s.Code.Package.LinkPath)
 	}

@@ -155,17 +155,6 @@ func (in *Instance) opensAt(syntax ast.Node, at Line) bool {
 	return !ok || in.line(call.Lparen) == at
 }
 
-// Calls returns the calls that can run, in the order of the source.
-func (in *Instance) Calls() (calls []*Call) {
-	in.inspectLive(func(syntax ast.Node) {
-		if in.isCall(syntax) {
-			calls = append(calls, in.call(syntax))
-		}
-	})
-	slices.SortStableFunc(calls, func(a, b *Call) int { return int(a.syntax.Pos() - b.syntax.Pos()) })
-	return calls
-}
-
 func (in *Instance) inspectLive(visit func(ast.Node)) {
 	for i, live := range in.reached() {
 		if live {

@@ -40,7 +40,7 @@ type Instance struct {
 // given is what tells the instances of a function apart.
 type given struct {
 	mode Mode
-	// succeeds says that a failure of this call would be one of the call in question.
+	// succeeds says that callers pass this call's error up to the function being judged.
 	succeeds bool
 	// args has the values that each parameter may have, where they are known.
 	args [][]Value
@@ -97,7 +97,7 @@ func (in *Instance) HasCallbacks() bool {
 	})
 }
 
-// supplied returns the arguments of a call by somebody who answers for the functions that they pass.
+// supplied returns arguments that mark the func parameters as judged at the callers.
 func (f *Func) supplied() [][]Value {
 	args := make([][]Value, len(f.params))
 	for i, param := range f.params {

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 )
+
+const jsonSchema = 1
 
 func writeJSON(out *bytes.Buffer, v verdict) error {
 	return encodeJSON(out, struct {
@@ -19,7 +21,17 @@ func writeJSON(out *bytes.Buffer, v verdict) error {
 		Summary  check.Summary   `json:"summary"`
 		Skips    []string        `json:"skips,omitempty"`
 		Trusted  []string        `json:"trusted,omitempty"`
-	}{facts.Schema, v.Findings, v.Summary, v.Skips, v.Trusted})
+	}{jsonSchema, v.Findings, v.Summary, v.Skips, v.Trusted})
+}
+
+// WriteJSON writes value as one line that is safe to show in a terminal or a CI log.
+func WriteJSON(w io.Writer, value any) error {
+	var out bytes.Buffer
+	if err := encodeJSON(&out, value); err != nil {
+		return err
+	}
+	_, err := out.WriteTo(w)
+	return err
 }
 
 func encodeJSON(out *bytes.Buffer, value any) error {

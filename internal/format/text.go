@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -96,7 +97,7 @@ func writeSummary(out *bytes.Buffer, v verdict) {
 		fmt.Fprintln(out, v.paint(faint, "skipped: "+why))
 	}
 	if n := v.Summary.Unused; n > 0 {
-		fmt.Fprintln(out, v.paint(yellow, Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed"))
+		fmt.Fprintln(out, v.paint(yellow, wording.Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed"))
 	}
 	if len(v.Trusted) > 0 {
 		fmt.Fprintln(out, v.paint(faint, "taken on trust: "+strings.Join(v.Trusted, ", ")))

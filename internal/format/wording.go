@@ -27,14 +27,6 @@ func Summary(r *check.Result) string {
 	return text
 }
 
-// Quantity writes a number with its noun.
-func Quantity(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
 // statement says what is wrong. An unproven finding must not read as a violation.
 func statement(f *check.Finding) string {
 	if f.Status == check.Unproven {

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/google/pprof/profile"
-	"golang.org/x/mod/module"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
@@ -35,10 +33,7 @@ func NameOf(symbol string) Name {
 }
 
 // Short returns the name with only the last element of its package, as in "bytes.Buffer.Len".
-func (n Name) Short() string {
-	prefix, _, _ := module.SplitPathVersion(n.Package)
-	return path.Base(prefix) + "." + n.Func
-}
+func (n Name) Short() string { return sym.LastElement(n.Package) + "." + n.Func }
 
 // Percent returns a share in percent, to two decimals.
 func Percent(share float64) float64 { return math.Round(share*10000) / 100 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// Receiver returns the function, and its parameter, to which a flow in f ends by being passed, or nil.
+// Receiver returns the callee and the parameter at which a flow in f ends, or nil.
 func (f *Func) Receiver(flow []FlowStep) (callee *Func, param string) {
 	last := flow[len(flow)-1]
 	if !strings.HasSuffix(last.Text, "(call parameter)") {

@@ -71,11 +71,8 @@ type Unit struct {
 func (u *Unit) Has(need output.Need) bool { return u.have()&need == need }
 
 func (u *Unit) have() output.Need {
-	switch {
-	case u.Evidence == nil:
+	if u.Evidence == nil {
 		return 0
-	case u.Evidence.Has&output.Messages != 0:
-		return u.Evidence.Has | output.Verdicts
 	}
 	return u.Evidence.Has
 }

@@ -2,8 +2,11 @@ package program
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/code"
@@ -69,13 +72,34 @@ func (c *Code) Machine() *code.Func {
 	} else if c.machine == nil {
 		if p.decoded[c.index] == nil {
 			p.decoded[c.index] = p.objectCode.Func(c.index)
-			p.nameInlined(p.decoded[c.index])
 		}
+		p.nameInlined(p.decoded[c.index])
 		if c.machine = p.decoded[c.index]; c.machine.Unknown != "" {
 			p.Want(output.Listing)
 		}
 	}
 	return c.machine
+}
+
+// DecodeAhead decodes p's code of the functions on every core.
+func (p *Package) DecodeAhead(funcs []*Func) {
+	if p.Has(output.Listing) {
+		return
+	}
+	funcs = slices.DeleteFunc(slices.Clone(funcs), func(f *Func) bool { return p.decoded[f.Main.index] != nil })
+	decoded := make([]*code.Func, len(funcs))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range funcs {
+		group.Go(func() error {
+			decoded[i] = p.objectCode.Func(f.Main.index)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for i, f := range funcs {
+		p.decoded[f.Main.index] = decoded[i]
+	}
 }
 
 // nameInlined finds in source the names of the inlined functions that the object

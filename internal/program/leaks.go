@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
@@ -49,7 +50,7 @@ func (f *Func) readLeaks() {
 	}
 	for _, m := range f.said.all {
 		why := reasons[m.At]
-		leak := Leak{Param: m.Subject[strings.LastIndexByte(m.Subject, '.')+1:], Pos: m.At}
+		leak := Leak{Param: sym.LastName(m.Subject), Pos: m.At}
 		switch {
 		case m.Kind == output.Leaks || m.Kind == output.ContentLeaks:
 			leak.Content = m.Kind == output.ContentLeaks

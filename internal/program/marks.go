@@ -113,8 +113,8 @@ func (s *Site) onCycle() bool {
 	return s.point >= 0 && g.looped[s.point]
 }
 
-// BesideBarrier reports whether no jump or call but a write barrier's own parts
-// the instruction at pc from a barrier that several stores can share.
+// BesideBarrier reports whether pc is in straight-line code next to a write
+// barrier that several stores can share.
 func (c *Code) BesideBarrier(pc int32) bool {
 	g := c.flowGraph()
 	// A barrier is a branch, the call, and at times a jump before and after that.

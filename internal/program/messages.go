@@ -223,7 +223,7 @@ func (f *Func) readBoundsChecks() {
 		}
 		delete(own, m.At.WholeLine())
 		if unknownCall && !outermost[m.At.WholeLine()] && f.Main.hasLine(m.At) && !f.Decl.Generic {
-			addGap(&f.said.gaps, facts.GapListing, fmt.Sprintf("line %d: %s, but the code there calls nothing that gcgate knows as a bounds check", m.At.Line, m.Text))
+			addGap(&f.said.gaps, facts.GapMessage, fmt.Sprintf("line %d: %s, but the code there calls nothing that gcgate knows as a bounds check", m.At.Line, m.Text))
 		}
 	}
 }

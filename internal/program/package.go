@@ -272,7 +272,7 @@ func (p *Package) Decls() []*source.Func {
 // with either receiver. It parses only the files that spell the name.
 func (p *Package) DeclsNamed(name string) []*source.Func {
 	name = sym.PlainName(name)
-	word := []byte(name[strings.LastIndexByte(name, '.')+1:])
+	word := []byte(sym.LastName(name))
 	decls, err := p.Source.FuncsWith(func(src []byte) bool { return bytes.Contains(src, word) })
 	p.Program.Fail(err)
 	return slices.DeleteFunc(decls, func(d *source.Func) bool { return sym.PlainName(d.Name) != name && sym.PlainName(d.Alias) != name })

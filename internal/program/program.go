@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/source"
@@ -22,6 +23,8 @@ type Program struct {
 	// renamed holds every unit's Names.
 	renamed map[string]string
 	errs    []error
+	// failing guards errs, since decoding on several cores opens archives.
+	failing sync.Mutex
 }
 
 func newProgram(b *Build) *Program {
@@ -50,6 +53,8 @@ func (p *Program) Package(u *Unit) *Package { return p.byUnit[u] }
 // Fail records a fault that makes any answer worthless. Settle returns it.
 func (p *Program) Fail(err error) {
 	if err != nil {
+		p.failing.Lock()
+		defer p.failing.Unlock()
 		p.errs = append(p.errs, err)
 	}
 }

@@ -21,7 +21,7 @@ type Stop struct {
 	// Call is the call in the source that leads on, if one was found, and Callee what it runs.
 	Call   *flow.Call
 	Callee flow.Value
-	// Next is the context of that, or of the callee with no such call.
+	// Next is the callee's context. If no call was found, it is that of an unknown caller.
 	Next *flow.Context
 }
 
@@ -165,7 +165,7 @@ func (f Frame) mayBe(v flow.Value) bool {
 
 func methodName(symbol string) string {
 	name := strings.TrimSuffix(sym.StripTypeArgs(symbol), "-fm")
-	return name[strings.LastIndexByte(name, '.')+1:]
+	return sym.LastName(name)
 }
 
 // dynamic returns a stop for each thing that a call through a register can run.

@@ -127,7 +127,7 @@ type Member struct {
 	IsFunc bool
 }
 
-// A lead is a type whose members another one has.
+// A lead is a type that is reached through an alias or an embedded field.
 type lead struct {
 	Name
 	// noMethods marks the U of "type T U", which keeps its own methods.

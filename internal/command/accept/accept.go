@@ -12,8 +12,8 @@ import (
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/textfile"
+	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -85,5 +85,5 @@ func describe(target baseline.Target, old, next baseline.Debt) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", format.Quantity(entries, "entry", "entries"), target, added, raised, lowered, removed)
+	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", wording.Quantity(entries, "entry", "entries"), target, added, raised, lowered, removed)
 }

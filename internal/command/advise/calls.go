@@ -161,7 +161,7 @@ func directCall(f, method *function) string {
 		if !token.IsExported(name) || slices.ContainsFunc(slices.Collect(method.home.Below), func(p *program.Package) bool { return p.Path == f.home.Path }) {
 			return pgo
 		}
-		name = method.home.Path[strings.LastIndexByte(method.home.Path, '/')+1:] + "." + name
+		name = sym.LastElement(method.home.Path) + "." + name
 	}
 	return fmt.Sprintf("hold a %s%s in place of the interface, test for that type before the call, or %s", star, name, pgo)
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // largeCopy is the size in bytes from which a copy takes more than a few instructions.
@@ -50,7 +50,7 @@ func (a *adviser) loops(hot []*function) {
 		switch time := at.f.lines[at.line]; {
 		case time == nil:
 		case at.kind == program.Bounds:
-			a.add(at.f, at.line, at.kind, a.timeOfOwnLine(time), format.Quantity(len(sites), "bounds check", "bounds checks")+" in a loop",
+			a.add(at.f, at.line, at.kind, a.timeOfOwnLine(time), wording.Quantity(len(sites), "bounds check", "bounds checks")+" in a loop",
 				"range over the slice, cut it to the length that the loop needs beforehand, or index an array through a mask")
 		default:
 			a.add(at.f, at.line, at.kind, a.timeOfOwnLine(time)+timeCopying(time), fmt.Sprintf("a copy of %d bytes in a loop", sites[0].Bytes),

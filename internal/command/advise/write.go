@@ -1,12 +1,12 @@
 package advise
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // Formats are those that Write knows.
@@ -15,13 +15,10 @@ var Formats = []string{"text", "json", "markdown"}
 // Write writes the advice in one of Formats. least is the percent below which code is cold.
 func (r *Result) Write(w io.Writer, name string, least float64) error {
 	var out strings.Builder
-	summary := fmt.Sprintf("%s at %g%% or more; %.0f%% of the profile is in or beneath these packages", format.Quantity(len(r.Items), "change", "changes"), least, r.Covered)
+	summary := fmt.Sprintf("%s at %g%% or more; %.0f%% of the profile is in or beneath these packages", wording.Quantity(len(r.Items), "change", "changes"), least, r.Covered)
 	switch name {
 	case "json":
-		enc := json.NewEncoder(w)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		return enc.Encode(struct {
+		return format.WriteJSON(w, struct {
 			Schema int    `json:"schema"`
 			Advice []Item `json:"advice"`
 		}{1, append([]Item{}, r.Items...)})

@@ -157,7 +157,7 @@ func (r *factsReader) isOwn(symbol string) bool {
 	return pkg == ownPkg && (name == ownName || sym.IsClosureOf(name, ownName))
 }
 
-// site has for its After the distance from the start of the function, which any edit above it changes.
+// site puts the line's distance from the start of the function into After, since facts have no source text.
 func (r *factsReader) site(kind Kind, s facts.Site, callee string) site {
 	out := site{Site: compare.Site{Frequency: program.Branch, After: strconv.Itoa(s.Line - r.Line), Count: 1, Allocator: kind == Alloc}, kind: kind, at: r.locate(s.Pos), callee: callee}
 	if s.Loop {

@@ -10,6 +10,7 @@ import (
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // A snapshot is one side, whether it is read from the model or from facts files.
@@ -114,13 +115,7 @@ func (f *function) title() string {
 	return f.name + clip(strings.ReplaceAll(f.shape(), "go.shape.", ""))
 }
 
-func clip(text string) string {
-	const longest = 60
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return wording.Clip(text, 60) }
 
 // isNamed is false for init and _, of which a package can have any number.
 func (f *function) isNamed() bool { return f.name != "init" && f.name != "_" }
@@ -187,7 +182,7 @@ func featuresOf(funcs []*function) (lists [][]string) {
 
 // isRename asks less likeness of a function that has kept the last word of its name.
 func isRename(old, now *function, likeness float64) bool {
-	last := func(f *function) string { return f.key.name[strings.LastIndexByte(f.key.name, '.')+1:] }
+	last := func(f *function) string { return sym.LastName(f.key.name) }
 	if old.key.variant != now.key.variant {
 		return false
 	} else if now.isNamed() && strings.EqualFold(last(old), last(now)) {

@@ -134,7 +134,7 @@ func (r *modelReader) call(callee string, at source.Pos) site {
 
 func (r *modelReader) site(s *program.Site) site {
 	own, inlined := compare.LinesOf(s)
-	out := site{Site: compare.Describe(s), kind: Kind(s.Kind), at: r.locate(cmp.Or(s.Pos, r.Decl.Pos)), callee: s.Callee, inner: inlined.Text(), model: s}
+	out := site{Site: compare.Describe(s, s.Frequency()), kind: Kind(s.Kind), at: r.locate(cmp.Or(s.Pos, r.Decl.Pos)), callee: s.Callee, inner: inlined.Text(), model: s}
 	own.Line--
 	out.After, out.spared = own.Text(), r.allows.Site(s, s.Kind)
 	for _, frame := range s.Callees() {

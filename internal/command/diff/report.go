@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -88,7 +87,7 @@ type Report struct {
 func (r *Report) Failed() bool { return r.Summary.Regressed+r.Summary.Unproven > 0 }
 
 func (c *comparison) report(old, now Side, summary Summary) *Report {
-	r := &Report{Schema: facts.Schema, Old: old, New: now, Changes: []Change{}, Summary: summary}
+	r := &Report{Schema: 1, Old: old, New: now, Changes: []Change{}, Summary: summary}
 	// Regressions that pass come first among the other changes.
 	rank := func(c *Change) int {
 		if c.Worse {

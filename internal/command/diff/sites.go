@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/compare"
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // of returns a new list of the sites of a kind.
@@ -148,7 +148,7 @@ func countFrom(sites []site, least program.Frequency) (n int) {
 
 // phrase words a result of countFrom.
 func (k siteKind) phrase(n int, least program.Frequency) string {
-	return format.Quantity(n, k.one, k.many) + often(least)
+	return wording.Quantity(n, k.one, k.many) + often(least)
 }
 
 func often(least program.Frequency) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
@@ -27,7 +28,7 @@ type startupKey struct {
 // in an init function, in the initialiser of a variable, or in another such function.
 func (s *startup) reachesAlone(pkg *program.Package, name string) bool {
 	isMethod := strings.Contains(name, ".")
-	name = name[strings.LastIndexByte(name, '.')+1:]
+	name = sym.LastName(name)
 	if name == "init" && !isMethod {
 		return true
 	} else if token.IsExported(name) && (isMethod || pkg.LinkPath != "main") {

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // What is shown unless all is asked for. A Go upgrade resizes most functions,
@@ -37,7 +37,7 @@ func WriterNamed(name string) (Writer, error) {
 }
 
 func writeJSON(w io.Writer, r *Report, _ bool) error {
-	return json.NewEncoder(w).Encode(r)
+	return format.WriteJSON(w, r)
 }
 
 // A section is the changes of one status.
@@ -102,11 +102,11 @@ func (at Location) prefix() string {
 // Verdict counts the changes in words.
 func (r *Report) Verdict() string {
 	s := r.Summary
-	text := format.Quantity(s.Regressed, "regression", "regressions")
+	text := wording.Quantity(s.Regressed, "regression", "regressions")
 	if s.Unproven > 0 {
 		text += fmt.Sprintf(", %d unproven", s.Unproven)
 	}
-	return text + ", " + format.Quantity(s.Improved, "improvement", "improvements") + ", " + format.Quantity(s.Changed, "other change", "other changes")
+	return text + ", " + wording.Quantity(s.Improved, "improvement", "improvements") + ", " + wording.Quantity(s.Changed, "other change", "other changes")
 }
 
 func (r *Report) scope() string {
@@ -114,9 +114,9 @@ func (r *Report) scope() string {
 	if target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }; target(r.Old) != target(r.New) {
 		old, now = old+target(r.Old), now+target(r.New)
 	}
-	text := fmt.Sprintf("%s compared, from %s to %s", format.Quantity(r.Summary.Compared, "function", "functions"), old, now)
+	text := fmt.Sprintf("%s compared, from %s to %s", wording.Quantity(r.Summary.Compared, "function", "functions"), old, now)
 	if r.Summary.Skipped > 0 {
-		text += "; skipped " + format.Quantity(r.Summary.Skipped, "generic function", "generic functions") + " with no instance, which -test may supply"
+		text += "; skipped " + wording.Quantity(r.Summary.Skipped, "generic function", "generic functions") + " with no instance, which -test may supply"
 	}
 	return text
 }

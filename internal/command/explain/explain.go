@@ -3,7 +3,6 @@ package explain
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -102,10 +101,7 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 }
 
 func writeJSON(w io.Writer, funcs []*annotate.Func) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(struct {
+	return format.WriteJSON(w, struct {
 		Schema int              `json:"schema"`
 		Funcs  []*annotate.Func `json:"funcs"`
 	}{1, funcs})

@@ -11,6 +11,7 @@ import (
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // A page collects lines of text. Source and names are the user's, so every line is escaped.
@@ -55,7 +56,7 @@ func (p *page) function(f *annotate.Func, searched string) {
 	}
 }
 
-func count(n int, noun string) string { return format.Quantity(n, noun, noun+"s") }
+func count(n int, noun string) string { return wording.Quantity(n, noun, noun+"s") }
 
 func otherSites(sites map[program.Kind]int) string {
 	var counts []string

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/command/annotate"
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // A variant is one way to build the benchmark.
@@ -118,7 +118,7 @@ func (t *target) variants(dir string, usesPGO bool) ([]*variant, error) {
 			return ""
 		}
 		return fmt.Sprintf("%s gone from the package, %d of them from the function",
-			format.Quantity(before.packageBounds-after.packageBounds, "check", "checks"), before.bounds-after.bounds)
+			wording.Quantity(before.packageBounds-after.packageBounds, "check", "checks"), before.bounds-after.bounds)
 	}
 	var list []*variant
 	// Shapes can differ, and PGO inlines a function only where it is hot.
@@ -146,7 +146,7 @@ func (t *target) notInlined() *variant {
 		if after.calls <= before.calls {
 			return ""
 		}
-		return format.Quantity(after.calls-before.calls, "more call", "more calls")
+		return wording.Quantity(after.calls-before.calls, "more call", "more calls")
 	}
 	t.edit(v, func(above []byte) []byte { return append(above, "\n"+noinline+"\n"...) })
 	return v
@@ -159,7 +159,7 @@ func (t *target) inlined(dir string) (*variant, error) {
 		if after.copies <= before.copies && after.calls >= before.calls {
 			return ""
 		}
-		effect := fmt.Sprintf("%d of %s left", after.calls, format.Quantity(before.calls, "call", "calls"))
+		effect := fmt.Sprintf("%d of %s left", after.calls, wording.Quantity(before.calls, "call", "calls"))
 		// A caller pays its whole cost now, which can take the caller over the budget.
 		if lost := before.inlined.Lost(after.inlined); len(lost) > 3 {
 			effect += fmt.Sprintf("; %d other functions no longer inline", len(lost))

@@ -8,13 +8,12 @@ import (
 	"go/token"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // The most functions that a first policy names, so that people read it.
@@ -42,7 +41,7 @@ type functionKey struct{ path, name string }
 func (f *function) name() string { return sym.PlainName(f.decl.Name) }
 
 func (f *function) exported() bool {
-	return token.IsExported(f.name()[strings.LastIndexByte(f.name(), '.')+1:])
+	return token.IsExported(sym.LastName(f.name()))
 }
 
 // pattern names f's package in a policy that lies in dir.
@@ -150,11 +149,11 @@ func guess(all []*function) []*function {
 	for _, f := range picked {
 		switch {
 		case f.inLoops > 0:
-			f.why = "inlined in loops: " + format.Quantity(f.inLoops, "call", "calls")
+			f.why = "inlined in loops: " + wording.Quantity(f.inLoops, "call", "calls")
 		case tightLoop[f] > 0:
 			f.why = "a loop that calls nothing"
 		case f.inlined > 0:
-			f.why = "inlined: " + format.Quantity(f.inlined, "call", "calls")
+			f.why = "inlined: " + wording.Quantity(f.inlined, "call", "calls")
 		}
 	}
 	return picked

@@ -10,7 +10,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
 type file struct {
@@ -90,7 +91,7 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 			}
 			at := f.pos.Position(n.Pos())
 			for i, fn := range funcs {
-				if !found[i] && fn.Name[strings.LastIndexByte(fn.Name, '.')+1:] == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
+				if !found[i] && sym.LastName(fn.Name) == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
 					if found[i] = true; t.body != nil {
 						t.wanted, t.dearest = append(t.wanted, i), max(t.dearest, fn.Cost)
 					}

@@ -36,8 +36,8 @@ func tableOf(version string) *tables.Table {
 // fits catches a fork that has changed the builtins but not the version. The
 // functions that grow the stack are near the end of the list, so a builtin that
 // is added or removed moves them. Each function that checks its stack calls one
-// last, and calls none of them earlier. With no such function, an object that
-// uses builtins cannot vouch for them.
+// last, and calls none of them earlier. An object with no such function has
+// nothing to test, and its version is believed.
 func fits(f *file, t *tables.Table) bool {
 	const noSplit = 1 << 4
 	plain, closure := slices.Index(t.Builtins, "runtime.morestack_noctxt"), slices.Index(t.Builtins, "runtime.morestack")

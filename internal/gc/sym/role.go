@@ -162,8 +162,6 @@ func linkedRole(symbol string) Role {
 		"internal/runtime/atomic.storePointer", "internal/runtime/atomic.casPointer",
 		"time.now", "time.runtimeNow", "time.runtimeNano", "time.runtimeIsBubbled":
 		return Harmless
-	case "strings.IndexRune": // Its string(r) does not escape, and a rune always fits the buffer on the stack.
-		return Harmless
 	}
 	if hasAnyPrefix(symbol, "type:.eq", "type:.hash", "__x86.get_pc_thunk.",
 		"sync.runtime_Semacquire", "internal/sync.runtime_Semacquire", "sync.runtime_notifyList",
@@ -172,6 +170,11 @@ func linkedRole(symbol string) Role {
 	}
 	return Ordinary
 }
+
+// NeverAllocates reports whether a function of the standard library calls an
+// allocator that cannot allocate. The string(r) in strings.IndexRune does not
+// escape, and a rune always fits the buffer on the stack.
+func NeverAllocates(symbol string) bool { return symbol == "strings.IndexRune" }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	for _, prefix := range prefixes {

@@ -4,6 +4,7 @@ package sym
 
 import (
 	"net/url"
+	"path"
 	"strings"
 )
 
@@ -40,8 +41,20 @@ func ShortName(symbol, from string) string {
 	if pkg == from || pkg == "" {
 		return name
 	}
-	return pkg[strings.LastIndexByte(pkg, '/')+1:] + "." + name
+	return LastElement(pkg) + "." + name
 }
+
+// LastElement returns the end of an import path, and passes over a major version.
+func LastElement(importPath string) string {
+	dir, last := path.Split(importPath)
+	if dir != "" && len(last) > 1 && strings.TrimRight(last, "0123456789") == "v" {
+		return path.Base(dir)
+	}
+	return last
+}
+
+// LastName returns "M" of "T.M" or "pkg.(*T).M", and "F" of "F".
+func LastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 func packageEnd(symbol string) int {
 	// A hash can hold a slash.
@@ -190,14 +203,6 @@ func IsClosureOf(name, holder string) bool {
 func IsClosure(symbol string) bool {
 	symbol = TrimInlineHash(symbol)
 	return TrimClosure(symbol) != symbol
-}
-
-// IsWrittenIn reports whether symbol is a closure of the same function as other
-// is, or belongs to. Go 1.26 names the copy of one after the function that it
-// was inlined into, package included, so only the end of the name tells.
-func IsWrittenIn(symbol, other string) bool {
-	stem := func(symbol string) string { return "." + TrimClosure(StripTypeArgs(LocalName(symbol))) }
-	return IsClosure(symbol) && strings.HasSuffix(stem(symbol), stem(other))
 }
 
 // IsRangeBody reports whether a symbol is the body of a range-over-func loop.

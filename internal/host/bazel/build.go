@@ -196,7 +196,7 @@ func addBareNames(root string, compiles map[*program.Unit]*compile) {
 	}
 }
 
-// exportData stands in used for all that a compile may read of its imports.
+// exportData is the key in used that means all that a compile may read of its imports.
 const exportData = ""
 
 // unused lists the inputs that were not read. Bazel does not run the action again for a change in those.

@@ -6,10 +6,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
@@ -52,7 +52,7 @@ func (c catalog) declares(fn baseline.Func) (declared, known bool) {
 	if !slices.ContainsFunc(c.compiles, func(compiled *compile) bool { return compiled.Path == fn.Package }) {
 		return true, true
 	}
-	decls, _ := c.Decls(policy.Package{Path: fn.Package}, fn.Name[strings.LastIndexByte(fn.Name, '.')+1:])
+	decls, _ := c.Decls(policy.Package{Path: fn.Package}, sym.LastName(fn.Name))
 	return slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Name == fn.Name }), true
 }
 

@@ -17,7 +17,7 @@ import (
 
 // weigh returns a breakdown, or nil, for each request.
 func (b *Build) weigh(ctx context.Context, requests []program.CostRequest) ([]*cost.Breakdown, error) {
-	memo, err := openMemo()
+	memo, err := b.session.openMemo()
 	if err != nil {
 		return nil, err
 	}

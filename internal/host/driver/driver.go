@@ -146,6 +146,8 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 		err := s.readGates()
 		if err != nil {
 			stop()
+		} else {
+			go s.sources.parseAhead(compiling, s.Workspace, s.Gates)
 		}
 		return err
 	})
@@ -154,7 +156,7 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 		s.goOutput.Reset()
 		return nil, err
 	}
-	if err != nil {
+	if stop(); err != nil {
 		return nil, err
 	}
 	return s.newBuild(ctx, packages)
@@ -167,9 +169,8 @@ func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 	}
 	// A profile that is wrong, and matters, fails again below.
 	_, _ = s.prepare(ctx, s.likelyProfiles())
-	stop := s.sources.readAhead(s.Workspace)
 	packages, err := s.list(ctx)
-	if stop(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if fresh, err := s.prepare(ctx, s.profilesOf(packages)); err != nil {

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host/capture"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // fetch sets the evidence of the units, from the memo or else from the compiler.
@@ -25,7 +25,7 @@ func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 	for _, r := range requests {
 		needs[r.Unit] = r.Need
 	}
-	memo, err := openMemo()
+	memo, err := b.session.openMemo()
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (b *Build) order(ctx context.Context, orders map[*Package]capture.Order, ac
 		return nil
 	}
 	defer s.showGoOutput()
-	s.opts.Progress("asking the compiler about " + format.Quantity(len(missing), "package", "packages"))
+	s.opts.Progress("asking the compiler about " + wording.Quantity(len(missing), "package", "packages"))
 	temp, err := os.MkdirTemp(s.env.GOTMPDIR, "gcgate-")
 	if err == nil {
 		temp, err = filepath.Abs(temp)

@@ -35,9 +35,6 @@ type Package struct {
 	listed listed
 }
 
-// ArchiveFile returns the file in the build cache that holds the compiled package.
-func (p *Package) ArchiveFile() string { return p.listed.Export }
-
 // goList compiles patterns with go list, under a wrapper in front of the user's.
 func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper, flags, patterns []string) error {
 	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)

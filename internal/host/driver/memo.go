@@ -17,11 +17,13 @@ import (
 // folder. One that is missing, damaged or unwritable costs only time.
 type memo struct{ dir, self string }
 
-func openMemo() (m memo, err error) {
+func (s *Session) openMemo() (m memo, err error) {
 	if dir, err := os.UserCacheDir(); err == nil {
 		m.dir = filepath.Join(dir, "gcgate")
 	}
 	m.self, err = selfID()
+	// Messages name the files of the standard library by their full paths.
+	m.self += s.env.GOROOT
 	return m, err
 }
 

@@ -3,15 +3,18 @@ package driver
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
+	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // sources are the Go files that a session has looked at. Variants of a package
@@ -86,17 +89,29 @@ func (s *sources) mentionsDirective(name string) (bool, error) {
 	return mentions, nil
 }
 
-// readAhead parses the files with directives until it is stopped. Much of the go
-// command's time is spent on one core.
-func (s *sources) readAhead(w *workspace.Workspace) (stop func()) {
-	var stopped atomic.Bool
-	go w.AnyPackage(func(_ string, files []string) bool { //nolint:errcheck // Whoever needs a file reads it again.
-		for _, name := range files {
-			if mentions, _ := s.mentionsDirective(name); mentions && !strings.HasSuffix(name, "_test.go") {
-				_, _ = s.file(name).Parse()
+// parseAhead parses what the judge will, until ctx ends: first the packages that a
+// rule covers whole, then the files with directives. Much of the go command's
+// time is spent on one core.
+func (s *sources) parseAhead(ctx context.Context, w *workspace.Workspace, gates check.Gates) {
+	parse := func(wanted func(dir, name string) bool) {
+		// Whoever needs a file reads it again, and reports what is wrong.
+		_, _ = w.AnyPackage(func(dir string, files []string) bool {
+			for _, name := range files {
+				if ctx.Err() == nil && wanted(dir, name) && !strings.HasSuffix(name, "_test.go") {
+					_, _ = s.file(name).Parse()
+				}
 			}
+			return ctx.Err() != nil
+		})
+	}
+	for _, g := range gates {
+		if whole := slices.DeleteFunc(slices.Clone(g.Rules), func(r *policy.Rule) bool { return r.Funcs != nil }); len(whole) > 0 {
+			p := &policy.Policy{Dir: g.Dir, Rules: whole}
+			parse(func(dir, _ string) bool { return p.Covers(policy.Package{Dir: dir, Main: true}) })
 		}
-		return stopped.Load()
+	}
+	parse(func(_, name string) bool {
+		mentions, _ := s.mentionsDirective(name)
+		return mentions
 	})
-	return func() { stopped.Store(true) }
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -20,7 +21,7 @@ func (w *Workspace) declares() func(baseline.Func) (declared, known bool) {
 				return false, false
 			}
 			// A folder that cannot be read has no function.
-			decls, _ := catalog.Decls(policy.Package{Dir: dir}, fn.Name[strings.LastIndexByte(fn.Name, '.')+1:])
+			decls, _ := catalog.Decls(policy.Package{Dir: dir}, sym.LastName(fn.Name))
 			if slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Name == fn.Name }) {
 				return true, true
 			}
