@@ -20,7 +20,7 @@ type Options struct {
 	Profile *hotspots.Profile
 }
 
-// HotPercent is the share of a profile, with its callees, from which a function is hot.
+// HotPercent is the share of a profile from which a function is hot.
 const HotPercent = 1
 
 // ErrNothingInCommon reports a comparison that could not have failed.
@@ -53,7 +53,7 @@ func compareSnapshots(old, now *snapshot, opts Options) (*Report, error) {
 	pairs, removed, added := match(old, now)
 	if len(pairs) == 0 {
 		return nil, fmt.Errorf("%w: %s and %s have no function in common", ErrNothingInCommon, old.Label, now.Label)
-	} else if opts.Profile != nil && !slices.ContainsFunc(pairs, func(p pair) bool { return c.share(p) > 0 }) {
+	} else if opts.Profile != nil && !slices.ContainsFunc(pairs, func(p pair) bool { return c.share(p, Alloc) > 0 }) {
 		return nil, errors.New("the profile has no samples in the functions that are compared, so nothing could fail")
 	}
 	c.comings(removed, added)
@@ -149,11 +149,16 @@ func (c *comparison) newKey(f *function, symbol string) funcKey {
 	return key
 }
 
-// share returns how much of the profile runs in and below a function, under either name.
-func (c *comparison) share(p pair) (share float64) {
+// share returns how much of the profile a change of a kind bears on, under either name of the function.
+func (c *comparison) share(p pair, kind Kind) (share float64) {
 	for _, f := range []*function{p.old, p.now} {
-		if c.Profile != nil && f != nil {
-			share = max(share, c.Profile.Func(c.Profile.NameFor(f.key.path, f.linkPath(), f.name)).WithCallees)
+		if c.Profile == nil || f == nil {
+			continue
+		}
+		if samples := c.Profile.Func(c.Profile.NameFor(f.key.path, f.linkPath(), f.name)); kind.isInstruction() {
+			share = max(share, samples.WithInlined)
+		} else {
+			share = max(share, samples.WithCallees)
 		}
 	}
 	return share
@@ -167,7 +172,7 @@ func (c *comparison) add(p pair, status Status, kind Kind, old, now int, format 
 	}
 	change := &Change{
 		Status: status, Kind: kind, Package: f.key.path, Func: f.name, Location: f.at,
-		Old: old, New: now, Message: fmt.Sprintf(format, args...), Related: []Note{}, share: c.share(p),
+		Old: old, New: now, Message: fmt.Sprintf(format, args...), Related: []Note{}, share: c.share(p, kind),
 	}
 	if f.key.variant != "" {
 		change.Message += ", as built for" + f.key.variant

@@ -60,6 +60,12 @@ func (k siteKind) onRequest() bool {
 	return program.Kind(k.Kind).Needs() != 0 || k.Kind == Kind(program.Call)
 }
 
+// isInstruction marks the kinds that cost a few instructions, and so matter only
+// where the function's own code is hot, whatever its callees take.
+func (k Kind) isInstruction() bool {
+	return k == Bounds || k == Kind(program.Barrier) || program.Kind(k).Needs() != 0
+}
+
 // DefaultKinds returns the kinds that fail unless others are named.
 func DefaultKinds() []Kind { return []Kind{Inlinable, Inline, Alloc, Bounds, Leak, Frame} }
 

@@ -48,7 +48,7 @@ type Change struct {
 	Related []Note `json:"related"`
 	// Worse marks a regression that passes, for its kind or because its code is not hot.
 	Worse bool `json:"worse,omitempty"`
-	// Percent is the function's share of the profile, with its callees.
+	// Percent is the function's share of the profile.
 	Percent float64 `json:"percent,omitempty"`
 
 	share float64

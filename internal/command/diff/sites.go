@@ -175,7 +175,7 @@ func (c *comparison) blame(findings []finding) {
 	for _, f := range findings {
 		for _, w := range f.worse {
 			if change := c.causes[f.causeOf(w, regressed)]; change != nil {
-				change.Related, change.share = append(change.Related, Note{w.at, "which " + f.edit.now.title() + " now has too"}), max(change.share, c.share(f.pair))
+				change.Related, change.share = append(change.Related, Note{w.at, "which " + f.edit.now.title() + " now has too"}), max(change.share, c.share(f.pair, f.Kind))
 			}
 		}
 	}
