@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wild"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -34,7 +36,7 @@ func judgeForbidCalls(s *subject) {
 		if !site.Shared && site.Callee != "" && !f.isInsideForbidden(site) {
 			f.judgeCall(site)
 		}
-		callees := site.Methods()
+		callees := append(site.Methods(), f.hiddenBy(site)...)
 		if asValue {
 			callees = append(callees, site.FuncValues()...)
 		}
@@ -78,6 +80,22 @@ func (f forbidder) isInsideForbidden(site *program.Site) bool {
 	frames := site.Callees()
 	// The allocation of an inlined function's parameter is in none of its instructions.
 	return slices.ContainsFunc(frames, func(frame program.Frame) bool { return slices.Contains(site.Stack, frame) && f.forbids(frame.Writer()) })
+}
+
+// hiddenBy returns the inlined functions of which only the allocation at site may be left.
+func (f forbidder) hiddenBy(site *program.Site) (callees []string) {
+	mayHave := func(pkg *program.Package, name string) bool {
+		return slices.ContainsFunc(f.globs, func(g policy.Glob) bool {
+			lastWord := g.String()[strings.LastIndexByte(g.String(), '.')+1:]
+			return wild.Match(lastWord, name, "*") && (pkg.LinkPath == f.from.LinkPath || mayHold(g, pkg.LinkPath))
+		})
+	}
+	if site.MayHideCall(mayHave, f.forbids) && f.need(output.Messages) {
+		for _, owner := range site.ParamOwners() {
+			callees = append(callees, owner.Symbol)
+		}
+	}
+	return callees
 }
 
 func (f forbidder) judgeCall(site *program.Site) {

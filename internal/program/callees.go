@@ -1,6 +1,7 @@
 package program
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -61,6 +62,44 @@ func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
 		}
 	}
 	return calls
+}
+
+// MayHideCall reports whether s can be all that is left of a call of a function that
+// wanted accepts. The compiler gives the allocation of a parameter to the caller, so
+// "func To(v T) *T { return &v }" is in no inline tree. mayHave says in which
+// packages to look for a name that the statement calls.
+func (s *Site) MayHideCall(mayHave func(pkg *Package, name string) bool, wanted func(symbol string) bool) bool {
+	line := s.Stack[len(s.Stack)-1]
+	if sym.Kind(s.Callee) != "newobject" {
+		return false
+	}
+	d, home := line.Decl()
+	if d == nil {
+		return false
+	}
+	m := s.Code.Machine()
+	isSeen := func(symbol string) bool {
+		return slices.ContainsFunc(m.Tree, func(n code.Inline) bool { return sym.StripTypeArgs(n.Func) == symbol }) ||
+			slices.ContainsFunc(m.Ops, func(op code.Op) bool { return sym.StripTypeArgs(op.Callee) == symbol })
+	}
+	called := d.CalledAt(line.Pos)
+	for _, pkg := range slices.AppendSeq([]*Package{home}, home.Below) {
+		names := slices.DeleteFunc(slices.Clone(called), func(name string) bool { return !mayHave(pkg, name) })
+		if len(names) == 0 {
+			continue
+		}
+		decls, err := pkg.Source.FuncsWith(func(src []byte) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(src, []byte(name)) })
+		})
+		pkg.Program.Fail(err)
+		for _, callee := range decls {
+			symbol := sym.Join(pkg.LinkPath, callee.Name)
+			if slices.Contains(names, callee.Name[strings.LastIndexByte(callee.Name, '.')+1:]) && wanted(symbol) && !isSeen(symbol) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Intrinsics returns the calls that the compiler replaced with instructions of

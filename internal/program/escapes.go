@@ -309,23 +309,28 @@ func (j *escapeJoin) creditParam(s *Site) {
 		if s.paramOf != nil && !slices.ContainsFunc(j.values[s.Stack[0].WholeLine()], func(v *Value) bool { return v.Moved }) {
 			s.paramOf = nil
 		}
-		return
+	} else if owners := s.ParamOwners(); len(owners) == 1 {
+		s.paramOf = &owners[0]
 	}
+}
+
+// ParamOwners returns the inlined functions that have a parameter or result with
+// the name and position of what s allocates. It needs output.Messages.
+func (s *Site) ParamOwners() (owners []Frame) {
 	if s.Value == nil || !s.Value.Moved || s.Value.Column == 0 {
-		return
+		return nil
 	}
-	variable := s.Value.What[strings.LastIndexByte(s.Value.What, '.')+1:]
-	var owners []Frame
-	onLine := j.Package.messageIndex().byLine[s.Value.WholeLine()]
+	p, variable := s.Code.Package, s.Value.What[strings.LastIndexByte(s.Value.What, '.')+1:]
+	onLine := p.messageIndex().byLine[s.Value.WholeLine()]
 	for _, m := range onLine {
 		name, inlined := sym.InlinedCallee(m.Text)
 		if !inlined || m.At != s.Value.Pos || sym.IsClosure(name) {
 			continue
 		}
 		var namesakes []Frame
-		for home, d := range j.Package.declsCalled(sym.StripTypeArgs(name)) {
+		for home, d := range p.declsCalled(sym.StripTypeArgs(name)) {
 			if at, ok := signatureHas(d, variable); ok {
-				namesakes = append(namesakes, Frame{Symbol: sym.Join(home.LinkPath, d.Name), Pos: at, in: j.Package})
+				namesakes = append(namesakes, Frame{Symbol: sym.Join(home.LinkPath, d.Name), Pos: at, in: p})
 			}
 		}
 		// The inline tree has import paths, but no columns: it settles a name that is called once on the line.
@@ -334,9 +339,7 @@ func (j *escapeJoin) creditParam(s *Site) {
 		}
 		owners = append(owners, namesakes...)
 	}
-	if owners = slices.Compact(owners); len(owners) == 1 {
-		s.paramOf = &owners[0]
-	}
+	return slices.Compact(owners)
 }
 
 func (s *Site) inlinesOnLine(symbol string) bool {

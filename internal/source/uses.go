@@ -144,6 +144,36 @@ func (f *Func) KeepsChannelsAt(pos Pos) bool {
 	return kept
 }
 
+// CalledAt returns the last word of what each call names, in the statements on the line of pos.
+func (f *Func) CalledAt(pos Pos) (names []string) {
+	for _, n := range f.NodesAt(pos) {
+		ast.Inspect(n.Syntax, func(part ast.Node) bool {
+			if call, ok := part.(*ast.CallExpr); ok {
+				if name := lastWord(call.Fun); name != "" {
+					names = append(names, name)
+				}
+			}
+			_, block := part.(*ast.BlockStmt)
+			return !block
+		})
+	}
+	return names
+}
+
+func lastWord(callee ast.Expr) string {
+	switch e := ast.Unparen(callee).(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return e.Sel.Name
+	case *ast.IndexExpr:
+		return lastWord(e.X)
+	case *ast.IndexListExpr:
+		return lastWord(e.X)
+	}
+	return ""
+}
+
 // AddsInPlaceAt reports whether the statement at pos has a "+=". For strings that
 // allocates on the heap, and escape analysis says nothing of it.
 func (f *Func) AddsInPlaceAt(pos Pos) bool {
