@@ -38,8 +38,8 @@ type Rule struct {
 	When    constraint.Expr
 	InLoops bool
 	// Deep extends the checks of sites to all that the functions call.
-	Deep bool
-	Trust   []Glob
+	Deep  bool
+	Trust []Glob
 }
 
 // A Term is a check with its argument, if it takes one.
