@@ -55,7 +55,7 @@ func judgeForbidCalls(s *subject) {
 			calls = append(calls, c.Intrinsics()...)
 		}
 		for _, call := range calls {
-			i := slices.IndexFunc(call, func(site *program.Site) bool { _, ok := s.inScope(site); return ok })
+			i := slices.IndexFunc(call, s.inScope)
 			if i >= 0 && f.forbids(call[i].Callee) && !f.isInsideForbidden(call[i]) {
 				f.report(call[i], "calls", call[i].Callee)
 			}

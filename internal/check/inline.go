@@ -63,7 +63,7 @@ func (s *subject) writtenCalls(defined string) (calls []*program.Site) {
 		return defined != "" && (symbol == defined || sym.IsClosureOf(symbol, defined))
 	}
 	for site := range s.fn.Sites {
-		if _, inScope := s.inScope(site); inScope && site.IsCall() && len(site.Callees()) == 0 && sym.IsWritten(site.Callee) && !isDefined(site.Callee) &&
+		if s.inScope(site) && site.IsCall() && len(site.Callees()) == 0 && sym.IsWritten(site.Callee) && !isDefined(site.Callee) &&
 			!slices.ContainsFunc(site.Stack, func(f program.Frame) bool { return isDefined(f.Symbol) }) {
 			calls = append(calls, site)
 		}

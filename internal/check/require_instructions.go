@@ -33,7 +33,7 @@ func judgeRequireInstructions(s *subject) {
 
 func (s *subject) hasInstruction(p *asm.Pattern) bool {
 	for _, site := range s.matches(p) {
-		if _, ok := s.inScope(site); ok {
+		if s.inScope(site) {
 			return true
 		}
 	}

@@ -223,9 +223,9 @@ func (s *subject) atSite(site *program.Site, p problem) {
 	}
 }
 
-func (s *subject) inScope(site *program.Site) (source.Pos, bool) {
-	pos, ok := s.inSpan(site)
-	return pos, ok && (!s.rule.InLoops || mayRepeat(site))
+func (s *subject) inScope(site *program.Site) bool {
+	_, ok := s.inSpan(site)
+	return ok && (!s.rule.InLoops || mayRepeat(site))
 }
 
 func (s *subject) inSpan(site *program.Site) (source.Pos, bool) {

@@ -10,6 +10,9 @@ var (
 	poolPut = Name{"sync", "(*Pool).Put"}
 	onceDo  = Name{"sync", "(*Once).Do"}
 
+	// What is appended to the spare room of a buffer, and then written to it, makes the buffer grow as much.
+	bufferRoom, bufferWrite = Name{"bytes", "(*Buffer).AvailableBuffer"}, Name{"bytes", "(*Buffer).Write"}
+
 	onceMakers = []Name{{"sync", "OnceFunc"}, {"sync", "OnceValue"}, {"sync", "OnceValues"}}
 )
 

@@ -96,7 +96,7 @@ func (f *Func) errorPaths() *failures {
 func (f *Func) mayClearError() bool {
 	v := f.vars[f.results[len(f.results)-1]]
 	return v != nil && (v.exposed || slices.ContainsFunc(v.sources, func(s source) bool {
-		return s.in != f && !(s.expr != nil && f.isErrorIf(s.expr, nil).has(v)) && !s.in.onlyWhileNil(v, s)
+		return s.in != f && (s.expr == nil || !f.isErrorIf(s.expr, nil).has(v)) && !s.in.onlyWhileNil(v, s)
 	}))
 }
 
@@ -164,6 +164,9 @@ func (f *Func) failsFrom(n *node, fails []cause, passedOn func(*ast.CallExpr)) c
 		}
 	}
 	before := after
+	if stored := f.storedError(n); stored != nil {
+		before = before.or(f.isErrorIf(stored, passedOn))
+	}
 	for _, a := range f.assignedAt(n) {
 		before = before.without(f.local(a.target))
 	}
@@ -173,6 +176,24 @@ func (f *Func) failsFrom(n *node, fails []cause, passedOn func(*ast.CallExpr)) c
 		}
 	}
 	return before
+}
+
+// storedError returns the e of "p.err = e", if "return p.err" comes next.
+func (f *Func) storedError(n *node) ast.Expr {
+	list := assignments(n.syntax)
+	if len(list) != 1 || !f.canFail || n.next[0].returns() == nil {
+		return nil
+	}
+	results := n.next[0].returns().Results
+	if _, ok := list[0].target.(*ast.SelectorExpr); !ok || len(results) == 0 || types.ExprString(results[len(results)-1]) != types.ExprString(list[0].target) {
+		return nil
+	}
+	for part := range ast.Preorder(n.next[0].syntax) {
+		if f.isCall(part) {
+			return nil
+		}
+	}
+	return list[0].expr
 }
 
 func (f *Func) assignedAt(n *node) []assignment {

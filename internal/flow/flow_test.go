@@ -133,7 +133,9 @@ func wrap(err error) error { if err == nil { return nil }; return errors.Join(er
 func F(b bool) (err error) {
 `
 	for body, cold := range map[string]bool{
-		"@ return io.EOF":                                                     true,
+		"@ return io.EOF": true,
+		"var p struct{ err error }; @ p.err = io.EOF; return p.err": true,
+		"var p struct{ err error }; @ p.err = try(); return p.err":  false,
 		"@ return last":                                                       false,
 		"@ return try()":                                                      false,
 		"@ if b { return nil }; return io.EOF":                                false,

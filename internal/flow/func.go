@@ -261,11 +261,8 @@ func (t *typed) noteUses(n ast.Node) {
 	}
 	switch n := n.(type) {
 	case *ast.UnaryExpr:
-		if n.Op == token.AND {
-			use(n.X).exposed = true
-		} else if n.Op == token.NOT {
-			use(n.X).compared = true
-		}
+		v := use(n.X)
+		v.exposed, v.compared = v.exposed || n.Op == token.AND, v.compared || n.Op == token.NOT
 	case *ast.SelectorExpr:
 		if v := t.local(n.X); v != nil && !is[*types.Pointer](t.typeOf(n.X)) {
 			method, _ := t.Uses[n.Sel].(*types.Func)

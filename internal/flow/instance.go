@@ -118,7 +118,7 @@ func (in *Instance) reached() []bool {
 	in.live = slices.Repeat([]bool{true}, len(g.nodes))
 	live := make([]bool, len(g.nodes))
 	for work := []*node{g.nodes[0]}; len(work) > 0; work = work[1:] {
-		if n := work[0]; !live[n.index] && !(in.succeeds && in.canFail && in.errorPaths().cold[n.index]) {
+		if n := work[0]; !live[n.index] && (!in.succeeds || !in.canFail || !in.errorPaths().cold[n.index]) {
 			live[n.index] = true
 			for edge, next := range n.next {
 				if in.takes(n, edge) {

@@ -145,6 +145,15 @@ func (r *runner) applyCallee(call *Call, callee Value, args []*value) []*value {
 	if callee.Kind == Function && WarmsUp(callee) && len(args) > 0 {
 		return r.warmUp(call, callee.Names[0], args)
 	}
+	if callee.Kind == Function && (callee.Names[0] == bufferRoom || callee.Names[0] == bufferWrite) && len(args) > 0 {
+		buf := r.member(place{addresses: targets(args[0])}, "buf")
+		if callee.Names[0] == bufferRoom {
+			return []*value{r.read(buf)}
+		}
+		if written := args[len(args)-1]; slices.EqualFunc(written.atoms, r.read(buf).atoms, func(a, b atom) bool { return a.term == b.term && a.flaws == 0 }) {
+			r.storeAny(buf.addresses, written)
+		}
+	}
 	if callee.decl != nil && callee.decl.file.pkg.Std && (callee.decl.file.pkg.isOpaque() || !r.mayKeep(call)) {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -116,4 +117,52 @@ func BadLocalOnce() {
 func BadResetOnce() {
 	once = sync.Once{}
 	once.Do(func() { sink = make([]int, 1000) })
+}
+
+func GoodAvailableBuffer() {
+	buffer.Reset()
+	buffer.Write(strconv.AppendInt(buffer.AvailableBuffer(), number, 10))
+}
+
+var emptyBuffer bytes.Buffer
+
+func BadAvailableBuffer() {
+	size = len(strconv.AppendInt(emptyBuffer.AvailableBuffer(), number, 10)) & 0
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func GoodPooledBuffer() {
+	b := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if b.Cap() <= 1<<16 {
+			b.Reset()
+			buffers.Put(b)
+		}
+	}()
+	b.WriteString(strings.TrimSpace(text))
+}
+
+type writer struct{ bytes.Buffer }
+
+var embedded writer
+
+func GoodEmbeddedBuffer() {
+	embedded.Truncate(0)
+	embedded.Write(data)
+}
+
+func GoodAppendText() {
+	b, err := now.AppendText(buf[:0])
+	if err != nil {
+		panic(err)
+	}
+	buf = b
+}
+
+func GoodSlices() {
+	numbers = slices.Insert(numbers[:2], 1, 7, 8)
+	slices.Sort(numbers)
+	numbers = slices.Delete(numbers, 0, 1)
+	size = strings.IndexFunc(text, unicode.IsSpace) & 0
 }
