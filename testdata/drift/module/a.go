@@ -182,3 +182,12 @@ func Frame(i int) int {
 func SaysFound(s []int, i int) int { return s[i] }
 
 func SaysMoved(n int) { Kept = &n }
+
+//gcgate:nogarbage
+func AppendsToNil(n int) { Ints = append([]int(nil), n, n) }
+
+//gcgate:max_allocs=1
+func AllocatesTwice() { Kept, Any = new(int), new(string) }
+
+//gcgate:max_stack=8
+func NeedsStack(n int) int { return lib.Far(n) + 1 }
