@@ -191,3 +191,21 @@ func AllocatesTwice() { Kept, Any = new(int), new(string) }
 
 //gcgate:max_stack=8
 func NeedsStack(n int) int { return lib.Far(n) + 1 }
+
+//gcgate:nobarrier
+func Stores(p *int) { Kept = p }
+
+//gcgate:nonilcheck
+func ChecksNil(table *[1024]int, b byte) int { return table[b] }
+
+//gcgate:max_copy=64
+func Copies(to, from *[64]int) { *to = *from }
+
+//gcgate:max_spills=0
+func Spills(n int) int { return lib.Far(n) + n }
+
+//gcgate:forbid_instructions=IDIV
+func Divides(a, b int) int { return a / b }
+
+//gcgate:require_instructions=POPCNT
+func LacksInstruction(a, b int) int { return a + b }
