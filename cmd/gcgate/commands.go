@@ -87,7 +87,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 			format.Error(stderr, err)
 			return exitUnchecked
 		}
-		args = append(own, args[0])
+		args = slices.Concat(own, args[:1])
 	}
 	c, ok := findCommand(args[0])
 	if !ok {

@@ -28,6 +28,36 @@ func judgeNoBarrier(s *subject) {
 			hint:    "put the directive on the enclosing statement or function",
 		})
 	}
+	if s.pkg.Toolchain().GOARCH != "amd64" && s.callee == nil {
+		s.doubtAllowedBarriers()
+	}
+}
+
+// doubtAllowedBarriers reports the assignments that may share a barrier which an allow on their neighbour excuses.
+func (s *subject) doubtAllowedBarriers() {
+	f, barriers := s.j.functionOf(s.decl, s.home), map[source.Pos]bool{}
+	if f.allows == nil {
+		return
+	}
+	for site := range s.fn.Sites {
+		if site.Kind == program.Barrier && s.inScope(site) {
+			barriers[site.WholeLine()] = true
+		}
+	}
+	for _, run := range s.decl.RunsOfAssignments() {
+		if !slices.ContainsFunc(run, func(n *source.Node) bool { return barriers[n.WholeLine()] && f.excuses(s.check, n.Pos) }) {
+			continue
+		}
+		for _, n := range run {
+			if !barriers[n.WholeLine()] && !f.excuses(s.check, n.Pos) {
+				s.add(n.Pos, problem{
+					status:  Unproven,
+					message: "cannot tell on " + s.pkg.Toolchain().GOARCH + " whether this statement shares the allowed write barrier beside it in " + s.decl.Name,
+					hint:    "allow it too",
+				})
+			}
+		}
+	}
 }
 
 // mayShareBarrier reports whether the subject is a simple statement whose barrier

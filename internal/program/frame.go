@@ -101,7 +101,7 @@ func (c *Code) Inlines() []Inline {
 		if ranges := nodes[span.Inline].Ranges; len(ranges) > 0 && ranges[len(ranges)-1][1] == int(span.PC) {
 			ranges[len(ranges)-1][1] = end
 		} else {
-			nodes[span.Inline].Ranges = append(ranges, [2]int{int(span.PC), end})
+			nodes[span.Inline].Ranges = append(nodes[span.Inline].Ranges, [2]int{int(span.PC), end})
 		}
 	}
 	return nodes

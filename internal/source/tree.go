@@ -65,6 +65,23 @@ func (f *Func) Nodes() []*Node { return f.tree().nodes }
 // first. A statement in a block, or in a literal, is not its parent's own.
 func (f *Func) NodesAt(pos Pos) []*Node { return f.tree().byLine[pos.WholeLine()] }
 
+// RunsOfAssignments returns the plain assignments of f, with those that follow one another together.
+func (f *Func) RunsOfAssignments() (runs [][]*Node) {
+	var last *Node
+	for _, n := range f.Nodes() {
+		switch assign, ok := n.Syntax.(*ast.AssignStmt); {
+		case !ok || assign.Tok != token.ASSIGN:
+			n = nil
+		case last != nil && last.Parent == n.Parent:
+			runs[len(runs)-1] = append(runs[len(runs)-1], n)
+		default:
+			runs = append(runs, []*Node{n})
+		}
+		last = n
+	}
+	return runs
+}
+
 // SameStatement reports whether one statement, or signature, is on both lines.
 func (f *Func) SameStatement(a, b Pos) bool {
 	return a.SameLine(b) || slices.ContainsFunc(f.NodesAt(a), func(n *Node) bool { return slices.Contains(f.NodesAt(b), n) })
