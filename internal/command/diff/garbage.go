@@ -115,20 +115,24 @@ func callsAmong(list []garbage) (sites []site) {
 	return sites
 }
 
-// moreGarbage returns the new sites that make garbage more often than anything in the old function did.
+// moreGarbage returns the new or more frequent sites that make garbage more often than anything in the old function did.
 func (c *comparison) moreGarbage(e *edit, before, after []garbage, known []worse) (list []worse) {
-	top, calledBefore := program.Cold, map[funcKey]bool{}
+	top, calledBefore := program.Cold, map[funcKey]program.Frequency{}
 	for _, g := range before {
 		top = max(top, g.Frequency)
 		for _, symbol := range append(slices.Clip(g.through), g.callee) {
-			calledBefore[c.newKey(e.old, symbol)] = true
+			key := c.newKey(e.old, symbol)
+			calledBefore[key] = max(calledBefore[key], g.model.Frequency())
 		}
 	}
 	for _, g := range after {
 		callee := append(slices.Clip(g.through), g.callee)[0]
+		// What an old callee does is reported there, but how often it is called is the caller's doing.
+		was, isOld := calledBefore[e.now.calleeKey(callee)]
+		calledMore := g.isCall() && g.through == nil && g.model.Frequency() > was
 		switch {
 		case g.Frequency <= top || e.isSpared(g.site) || slices.ContainsFunc(known, func(w worse) bool { return w.model == g.model }):
-		case before != nil && (!g.isCall() && g.through == nil || calledBefore[e.now.calleeKey(callee)]):
+		case before != nil && (!g.isCall() && g.through == nil || isOld && !calledMore):
 		case e.calledDynamically(callee):
 		default:
 			list = append(list, e.follow(g))
