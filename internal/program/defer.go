@@ -105,7 +105,7 @@ func runsOneOf(statements, rest []*Site) bool {
 	if slices.ContainsFunc(statements, func(s *Site) bool { return s.SameLine(call.Pos) }) {
 		later := 0
 		for _, next := range rest[1:] {
-			if next.Deferred && next.SameLine(call.Pos) {
+			if next.Deferred {
 				later++
 			}
 		}

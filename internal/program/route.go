@@ -49,7 +49,7 @@ func (r Reading) Routes(s *Site) (ends []*Stop) {
 	for _, stop := range r.descend(s.Stack) {
 		switch {
 		case s.Kind == Dynamic:
-			ends = append(ends, r.dynamic(stop, s.Deferred)...)
+			ends = append(ends, r.dynamic(stop, s)...)
 		case s.Kind == Call && s.Role != sym.Harmless:
 			next := Frame{Symbol: s.Callee, in: s.Code.Package}
 			if target := s.Target(); target != nil {
@@ -169,11 +169,17 @@ func methodName(symbol string) string {
 }
 
 // dynamic returns a stop for each thing that a call through a register can run.
-func (r Reading) dynamic(s *Stop, deferred bool) (ways []*Stop) {
+func (r Reading) dynamic(s *Stop, site *Site) (ways []*Stop) {
 	if !s.known() {
 		return []*Stop{s}
 	}
-	calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return call.Deferred() && deferred || !call.Static() && !deferred })
+	calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred })
+	// A defer statement has a site of its own, so an instruction on its line is the call that follows it.
+	if site.Deferred && site.point >= 0 && calls != nil {
+		if others := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
+			calls = others
+		}
+	}
 	if calls == nil && s.reached() {
 		return []*Stop{s}
 	}

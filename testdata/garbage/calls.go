@@ -41,6 +41,12 @@ func BadWrapped()   { negated(loud) }
 func BadPicked()    { find(pick(yes)) }
 func BadSort()      { slices.SortFunc(numbers, func(a, b int) int { loud(a); return a - b }) }
 
+//go:noinline
+func afterDefer(f func(int) bool) { defer quiet(1); f(1) }
+
+func GoodAfterDefer() { afterDefer(quiet) }
+func BadAfterDefer()  { afterDefer(loud) }
+
 func BadReassigned() {
 	f := quiet
 	if yes {
