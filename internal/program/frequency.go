@@ -155,8 +155,11 @@ func (c *Code) isRepeatedBy(f *Func) bool {
 	if nodes == nil {
 		nodes = f.Decl.NodesAt(c.Pos)
 	}
+	// A use in the literal itself is a recursion.
 	if slices.ContainsFunc(nodes, func(n *source.Node) bool { return n.Repeats }) ||
-		slices.ContainsFunc(uses, func(u source.Use) bool { return (u.Called || u.Passed) && u.In.Repeats }) {
+		slices.ContainsFunc(uses, func(u source.Use) bool {
+			return (u.Called || u.Passed) && (u.In.Repeats || slices.Contains(nodes, u.In.Literal()))
+		}) {
 		return true
 	}
 	stored := slices.ContainsFunc(uses, func(u source.Use) bool {
