@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -229,6 +230,10 @@ func (c *Code) doomedPoints() []bool {
 	isPanic := func(i int) bool { return panics[i] }
 	// A loop that never ends is no way to a panic, though it has no other exit.
 	lives := g.reaching(func(i int) bool { return g.points[i].exit || g.cyclic[i] && c.mayNeverEnd(i) }, isPanic)
+	// Nor is a call of such a loop, where the function has no other way to go.
+	if !lives[0] {
+		lives = g.reaching(func(i int) bool { return lives[i] || !panics[i] && c.callsEndlessLoop(i) }, isPanic)
+	}
 	doomed := g.reaching(isPanic, isPanic)
 	for i := range doomed {
 		doomed[i] = doomed[i] && !lives[i]
@@ -261,6 +266,39 @@ func neverReturns(c *Code) bool {
 		}
 	}
 	return g.returnsAlone == no && c.isDoomed(0)
+}
+
+// callsEndlessLoop reports whether a point is a statement of its own that calls
+// a function of the main module, in which a loop may never end.
+func (c *Code) callsEndlessLoop(i int) bool {
+	op := c.flowGraph().points[i].op
+	if op == nil || op.Kind != code.Call || op.Callee == "" || sym.RoleOf(op.Callee) != sym.Ordinary {
+		return false
+	}
+	callee := c.Package.Resolve(op.Callee)
+	if callee == nil || callee.Assembly || !callee.Package.Main {
+		return false
+	}
+	// A call whose result is used may be wording the message.
+	d, _ := c.Decl()
+	if d == nil || !slices.ContainsFunc(d.NodesAt(ownLine(c.StackAt(op.PC))), isPlainCall) {
+		return false
+	}
+	for j, cyclic := range callee.flowGraph().cyclic {
+		if cyclic && callee.mayNeverEnd(j) {
+			return true
+		}
+	}
+	return false
+}
+
+// isPlainCall reports whether n is a statement that calls something other than panic.
+func isPlainCall(n *source.Node) bool {
+	if stmt, ok := n.Syntax.(*ast.ExprStmt); ok {
+		call, ok := stmt.X.(*ast.CallExpr)
+		return ok && types.ExprString(call.Fun) != "panic"
+	}
+	return false
 }
 
 // mayNeverEnd reports whether a point on a cycle waits on a channel, or closes a
