@@ -86,7 +86,15 @@ func (j *judge) judgeImplementation(pkg *program.Package, c *contract, impl flow
 		a.outcome = outcomeIn(j.outcomes, outcomeKey{decl: d.Pos, check: c.Check, directive: c.pos})
 		a.because = []Note{{j.locate(c.pos), "it implements " + sym.ShortName(sym.Join(c.home.LinkPath, c.method), home.LinkPath) + ", which has the directive"}}
 		for _, fn := range compiler.FuncsOf(home, d) {
-			j.newSubject(compiler, home, d, fn, &a).judge()
+			s := j.newSubject(compiler, home, d, fn, &a)
+			// A func parameter is left to the callers, but one that calls through the interface does not see the receiver.
+			if s.judge(); impl.OfFunc {
+				s.atDecl(problem{
+					status:  Unproven,
+					message: fmt.Sprintf("cannot prove that %s %s: its receiver is a function, which could be anything", d.Name, c.check.promise),
+					hint:    "implement the interface with a type of its own, or accept the method with //gcgate:allow " + c.check.Name + " REASON",
+				})
+			}
 		}
 	}
 }

@@ -15,6 +15,8 @@ type Implementation struct {
 	Type, Method Name
 	// Abstract marks the method of an embedded interface.
 	Abstract bool
+	// OfFunc marks a method whose receiver is a function.
+	OfFunc bool
 }
 
 // Implementations returns those of p's types for the method "T.M" of an interface in home.
@@ -72,7 +74,7 @@ func (p *Package) Implementation(name string, home *Package, method string) (imp
 			return impl, false
 		}
 		if wanted.Name() == method {
-			impl = Implementation{Name{p.LinkPath, name}, nameOf(has), isAbstract(has)}
+			impl = Implementation{Name{p.LinkPath, name}, nameOf(has), isAbstract(has), is[*types.Signature](has.Signature().Recv().Type())}
 		}
 	}
 	return impl, impl.Method.Local != ""
