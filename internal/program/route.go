@@ -173,7 +173,9 @@ func (r Reading) dynamic(s *Stop, site *Site) (ways []*Stop) {
 	if !s.known() {
 		return []*Stop{s}
 	}
-	calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred })
+	calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool {
+		return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred
+	})
 	// A defer statement has a site of its own, so an instruction on its line is the call that follows it.
 	if site.Deferred && site.point >= 0 && calls != nil {
 		if others := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
