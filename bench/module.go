@@ -63,12 +63,23 @@ func (b *bench) policyEdit() error {
 	return errors.Join(err, os.WriteFile(b.policyFile(), b.layout.policy, 0o666))
 }
 
-func (b *bench) edits() error {
+func (b *bench) ruledEdit() error {
+	edit, err := b.editor(b.layout.ruled)
+	if err != nil {
+		return err
+	}
+	pattern := b.pattern(b.layout.ruled)
+	return errors.Join(
+		b.compare("check, edit in a package with rules ("+pattern+")", 1, b.runs, withBefore(edit, b.check(pattern), plain(pattern))...),
+		b.compare("-toolexec, the same edit", 1, b.runs, withBefore(edit, b.gated(pattern), plain(pattern))...))
+}
+
+func (b *bench) otherEdits() error {
 	l := b.layout
 	for _, e := range []struct {
 		what string
 		pkg  *driver.Package
-	}{{"with rules", l.ruled}, {"that only calls", l.caller}, {"that ruled ones import", l.below}, {"that nothing concerns", l.unconcerned}} {
+	}{{"that only calls", l.caller}, {"that ruled ones import", l.below}, {"that nothing concerns", l.unconcerned}} {
 		if e.pkg == nil {
 			continue
 		}
@@ -77,19 +88,11 @@ func (b *bench) edits() error {
 			return err
 		}
 		// The packages that make demands have to be named to gcassert, which otherwise checks nothing.
-		patterns := []string{b.pattern(e.pkg)}
-		if e.pkg != l.ruled {
-			patterns = append(patterns, l.covered...)
-		}
+		patterns := append([]string{b.pattern(e.pkg)}, l.covered...)
 		jobs := append([]job{b.check(patterns...)}, b.peers(patterns...)...)
 		scenario := fmt.Sprintf("check, edit in a package %s (%s)", e.what, patterns[0])
 		if err := b.compare(scenario, 1, b.runs, withBefore(edit, jobs...)...); err != nil {
 			return err
-		}
-		if e.pkg == l.ruled {
-			if err := b.compare("-toolexec, the same edit", 1, b.runs, withBefore(edit, b.gated(patterns...), plain(patterns...))...); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
