@@ -3,7 +3,10 @@ module github.com/gcgate/gcgate
 go 1.26.0
 
 // pre-commit runs "go install ./...", which should install gcgate alone.
-ignore ./bench
+ignore (
+	./bench
+	./internal/gc/tables/generate
+)
 
 require (
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63

@@ -27,7 +27,7 @@ func TestScenariosRun(t *testing.T) {
 	}
 	for _, row := range []string{
 		"check, nothing changed", "policy edited", "with rules (./low)", "that only calls (./caller)", "that nothing concerns (./other)",
-		"report, nothing changed", "cold go build", "noalloc rule",
+		"report, nothing changed", "first check ./... after a build", "cold check with noalloc", "cold -toolexec with noalloc",
 	} {
 		if !strings.Contains(string(out), row) {
 			t.Errorf("no row %q in:\n%s", row, out)

@@ -18,6 +18,8 @@ type term struct {
 	number int
 	local  *types.Var
 	site   ast.Node
+	// pool is the variable that a pooled object came from, if that is known.
+	pool *term
 	// id gives terms an order. It is 0 in the key by which one is found.
 	id int
 }

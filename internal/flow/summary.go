@@ -242,15 +242,22 @@ func (r *runner) warmUp(call *Call, method Name, args []*value) []*value {
 	v := r.read(p)
 	r.grow(growthKey{site: call.syntax}, v)
 	r.storeAny(p.addresses, v)
+	var pool *term
+	if len(p.addresses) == 1 && p.addresses[0].kind == global {
+		pool = p.addresses[0]
+	}
 	switch method {
 	case poolGet:
-		object := r.term(term{kind: pooled, site: call.syntax})
+		object := r.term(term{kind: pooled, site: call.syntax, pool: pool})
 		if g := r.borrow(growthKey{call.syntax, object}, object); r.isNeverRefilled(r.receiver(call.fun())) {
 			g.lost = NotPutBack
 		}
 		return []*value{valueOf(object)}
 	case poolPut:
-		r.settle(targets(args[len(args)-1])...)
+		// To fill another pool leaves the object's own one empty.
+		r.settle(slices.DeleteFunc(slices.Clone(targets(args[len(args)-1])), func(object *term) bool {
+			return pool != nil && object.pool != nil && object.pool != pool
+		})...)
 	}
 	return nil
 }
@@ -319,7 +326,7 @@ func (t *translation) translate(from *term) *value {
 		if i := slices.Index(t.objects, from); i < mostObjects {
 			made := term{kind: fresh, site: t.site, number: i + 1}
 			if from.kind == pooled {
-				made.kind = pooled
+				made.kind, made.pool = pooled, from.pool
 			}
 			return valueOf(r.term(made))
 		}

@@ -24,10 +24,16 @@ func writeJSON(out *bytes.Buffer, v verdict) error {
 	}{jsonSchema, v.Findings, v.Summary, v.Skips, v.Trusted})
 }
 
-// WriteJSON writes value as one line that is safe to show in a terminal or a CI log.
-func WriteJSON(w io.Writer, value any) error {
-	var out bytes.Buffer
-	if err := encodeJSON(&out, value); err != nil {
+// WriteJSON writes value so that it is safe to show in a terminal or a CI log.
+// Without an indent, that is one line.
+func WriteJSON(w io.Writer, indent string, value any) error {
+	var line, out bytes.Buffer
+	if err := encodeJSON(&line, value); err != nil {
+		return err
+	}
+	if indent == "" {
+		out = line
+	} else if err := json.Indent(&out, line.Bytes(), "", indent); err != nil {
 		return err
 	}
 	_, err := out.WriteTo(w)

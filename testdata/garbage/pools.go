@@ -35,6 +35,12 @@ func GoodPool() {
 	e.add()
 }
 
+var left, right = sync.Pool{New: func() any { return new(encoder) }}, sync.Pool{}
+
+func GoodOwnPool() { left.Put(left.Get()) }
+
+func BadOtherPool() { right.Put(left.Get()) }
+
 func GoodAcquire() {
 	e := acquire()
 	e.add()

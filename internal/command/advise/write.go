@@ -18,7 +18,7 @@ func (r *Result) Write(w io.Writer, name string, least float64) error {
 	summary := fmt.Sprintf("%s at %g%% or more; %.0f%% of the profile is in or beneath these packages", wording.Quantity(len(r.Items), "change", "changes"), least, r.Covered)
 	switch name {
 	case "json":
-		return format.WriteJSON(w, struct {
+		return format.WriteJSON(w, "  ", struct {
 			Schema int    `json:"schema"`
 			Advice []Item `json:"advice"`
 		}{1, append([]Item{}, r.Items...)})

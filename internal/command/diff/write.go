@@ -37,7 +37,7 @@ func WriterNamed(name string) (Writer, error) {
 }
 
 func writeJSON(w io.Writer, r *Report, _ bool) error {
-	return format.WriteJSON(w, r)
+	return format.WriteJSON(w, "", r)
 }
 
 // A section is the changes of one status.

@@ -101,7 +101,7 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 }
 
 func writeJSON(w io.Writer, funcs []*annotate.Func) error {
-	return format.WriteJSON(w, struct {
+	return format.WriteJSON(w, "  ", struct {
 		Schema int              `json:"schema"`
 		Funcs  []*annotate.Func `json:"funcs"`
 	}{1, funcs})
