@@ -40,8 +40,9 @@ func TestPreCommit(t *testing.T) {
 	run(hooks, "git", "init")
 	run(source, "git", "--git-dir="+filepath.Join(hooks, ".git"), "--work-tree=.", "add", ".")
 	run(hooks, "git", "commit", "-m", "gcgate")
+	// Left to itself, pre-commit downloads Go where the one on PATH lies in the home folder.
 	writeFiles(t, project, map[string]string{
-		".pre-commit-config.yaml": "repos:\n  - repo: " + hooks + "\n    rev: " + run(hooks, "git", "rev-parse", "HEAD") + "\n    hooks:\n      - id: gcgate\n",
+		".pre-commit-config.yaml": "repos:\n  - repo: " + hooks + "\n    rev: " + run(hooks, "git", "rev-parse", "HEAD") + "\n    hooks:\n      - id: gcgate\n        language_version: system\n",
 		"go.mod":                  "module example.com/m\ngo 1.26\n",
 		"a/a.go":                  "package a\n\nfunc Head(s []int) int { return len(s) }\n",
 		"b/b.go":                  "package b\n\nimport \"example.com/m/a\"\n\n//gcgate:nobounds\nfunc F(s []int) int { return a.Head(s) }\n",

@@ -3,6 +3,7 @@ package program
 import (
 	"cmp"
 	"go/ast"
+	"path"
 	"slices"
 	"strings"
 
@@ -189,6 +190,11 @@ func (p *Package) mainCodes(home *Package, d *source.Func) []*Code {
 		return nil
 	case !d.Literal && d.Name != "init":
 		if c := p.Code(sym.Join(p.LinkPath, d.Name)); c != nil && c.Pos.File != "" {
+			// Go 1.27 does not trim a path that a //line comment leads out of the package,
+			// so an archive that another checkout has cached names that checkout's file.
+			if c.Pos.File != d.File && c.Pos.Line == d.Line && path.Base(c.Pos.File) == path.Base(d.File) {
+				p.files[c.File], c.Pos.File = d.File, d.File
+			}
 			return []*Code{c}
 		}
 	}
