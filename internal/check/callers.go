@@ -37,6 +37,9 @@ func (j *judge) mustInline(from *program.Package, symbol string) []*assertion {
 	return nil
 }
 
+// countsDictionaries reports whether a call through a generic's dictionary breaks a. For gcassert it does not.
+func (a *assertion) countsDictionaries() bool { return !a.gcassert }
+
 // judgeCallers reports the calls in codes of functions that must be inlined.
 func (j *judge) judgeCallers(pkg *program.Package, codes []*program.Code) {
 	// Machine code that was not understood may hide such a call.
@@ -64,9 +67,13 @@ func (j *judge) judgeCallers(pkg *program.Package, codes []*program.Code) {
 			j.newSubject(pkg, home, d, c.Func(), doubt).reportGap(c.Machine().Unknown)
 		}
 		for _, site := range c.Sites() {
-			for _, callee := range append(site.Methods(), site.Callee) {
+			callees := []string{site.Callee}
+			if j.demandsOf(pkg).receivers != nil {
+				callees = append(site.Methods(), site.Callee)
+			}
+			for _, callee := range callees {
 				for _, a := range j.mustInline(pkg, callee) {
-					if strings.HasSuffix(site.File, "_test.go") || site.Callee != "" && neverInlines(site) {
+					if callee != site.Callee && !a.countsDictionaries() || strings.HasSuffix(site.File, "_test.go") || site.Callee != "" && neverInlines(site) {
 						continue
 					}
 					key := caller{a, c.Func(), d.Pos}
@@ -105,5 +112,6 @@ func neverInlines(site *program.Site) bool {
 	case target.IsInlined():
 		return false
 	}
-	return target.Assembly || target.Package.Want(output.Verdicts) && target.Verdict().Known() && !target.Verdict().Inlinable
+	// Without the verdict, the declaration is unproven.
+	return target.Assembly || !target.Package.Want(output.Verdicts) || target.Verdict().Known() && !target.Verdict().Inlinable
 }

@@ -131,7 +131,7 @@ func (j *judge) demandsOf(pkg *program.Package) demands {
 	d.contracts = len(j.obligationsOf(pkg).contracts) > 0
 	for _, f := range j.obligationsOf(pkg).funcs {
 		d.inlining, d.instances = d.inlining || f.mustInline() != nil, d.instances || f.Generic && f.assertions != nil
-		if typ, _, isMethod := strings.Cut(sym.PlainName(f.Name), "."); isMethod && f.mustInline() != nil {
+		if typ, _, isMethod := strings.Cut(sym.PlainName(f.Name), "."); isMethod && slices.ContainsFunc(f.mustInline(), (*assertion).countsDictionaries) {
 			d.receivers = append(d.receivers, sym.Join(pkg.LinkPath, typ))
 		}
 	}

@@ -21,6 +21,8 @@ type assertion struct {
 	named bool
 	// span is nil for the whole function.
 	span source.Span
+	// gcassert marks a directive of that tool, which keeps its meaning.
+	gcassert bool
 	// firstLine marks gcassert's scope.
 	firstLine bool
 	// closure is set where the term is about a function literal as a whole.
@@ -239,7 +241,7 @@ func (j *judge) applyDirective(pkg *program.Package, d source.Directive) {
 			f.allows = append(f.allows, &allow{c, d.Pos, span, outcomeIn(j.allows, key)})
 			continue
 		}
-		a := &assertion{Term: t, check: c, rule: j.directiveRule, named: true, span: span, firstLine: d.Gcassert && span != nil, outcome: outcomeIn(j.outcomes, key)}
+		a := &assertion{Term: t, check: c, rule: j.directiveRule, named: true, span: span, gcassert: d.Gcassert, firstLine: d.Gcassert && span != nil, outcome: outcomeIn(j.outcomes, key)}
 		if c.onClosures {
 			a.closure = d.Closure
 		}

@@ -40,32 +40,46 @@ func (r *reader) slice(n ast.Node) []byte {
 // lineTexts leaves out the signature and the braces where they share a line with the body.
 func (r *reader) lineTexts(fn ast.Node) map[Pos]string {
 	_, body := partsOf(fn)
-	src, frame, inside := r.slice(fn), map[Pos][]byte{}, map[Pos][]byte{}
+	src, frame, inside := r.slice(fn), map[Pos]*[]byte{}, map[Pos]*[]byte{}
 	file := token.NewFileSet().AddFile("", -1, len(src))
 	var s scanner.Scanner
 	s.Init(file, src, nil, 0)
-	for end := 0; ; {
+	var line, currentLine Pos
+	var current *[]byte
+	currentIn := false
+	for from, end := 0, 0; ; {
 		at, kind, text := s.Scan()
 		if kind == token.EOF {
 			break
 		} else if text == "\n" {
 			continue
 		}
-		start, lines := file.Offset(at), frame
-		if at = fn.Pos() + token.Pos(start); body != nil && body.Lbrace < at && at < body.Rbrace {
-			lines = inside
+		start := file.Offset(at)
+		at = fn.Pos() + token.Pos(start)
+		if gap := src[min(from, start):start]; line.Line == 0 || r.renumbered || bytes.IndexByte(gap, '\n') >= 0 {
+			line = r.pos(at).WholeLine()
 		}
-		line := r.pos(at).WholeLine()
-		if start > end && lines[line] != nil {
-			lines[line] = append(lines[line], ' ')
+		// Looking up a line for each token was most of the time.
+		if in := body != nil && body.Lbrace < at && at < body.Rbrace; current == nil || line != currentLine || in != currentIn {
+			lines := frame
+			if in {
+				lines = inside
+			}
+			if lines[line] == nil {
+				lines[line] = new([]byte)
+			}
+			current, currentLine, currentIn = lines[line], line, in
+		}
+		if start > end && *current != nil {
+			*current = append(*current, ' ')
 		}
 		text = cmp.Or(text, kind.String())
-		lines[line], end = append(lines[line], text...), start+len(text)
+		*current, from, end = append(*current, text...), start, start+len(text)
 	}
 	maps.Copy(frame, inside)
 	texts := make(map[Pos]string, len(frame))
 	for line, text := range frame {
-		texts[line] = string(text)
+		texts[line] = string(*text)
 	}
 	return texts
 }
