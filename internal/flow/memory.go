@@ -258,7 +258,7 @@ func (w *World) join(a, b *value) *value {
 	}
 	same := slices.EqualFunc(joined.atoms, a.atoms, func(x, y atom) bool { return x.flaws == y.flaws && x.stale.Cmp(y.stale) == 0 })
 	for _, fields := range []map[string]*value{a.fields, b.fields} {
-		for name := range fields {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			if f := w.join(w.project(a, name), w.project(b, name)); f != a.fields[name] {
 				joined, same = joined.with(name, f), false
 			}
@@ -375,7 +375,7 @@ func (w *World) elements(v *value) (addresses []*term) {
 // absorb makes s what is known where its path meets that of other, and reports whether that changed it.
 func (s *state) absorb(other *state) (changed bool) {
 	for _, cells := range []map[*term]*value{s.cells, other.cells} {
-		for address := range cells {
+		for _, address := range slices.SortedFunc(maps.Keys(cells), func(a, b *term) int { return a.id - b.id }) {
 			if v := s.join(s.load(address), other.load(address)); v != s.cells[address] {
 				s.cells[address], changed = v, true
 			}

@@ -361,8 +361,8 @@ func (t *translation) value(from *value) *value {
 	if v == nil {
 		v = &value{}
 	}
-	for name, f := range from.fields {
-		v = v.with(name, t.value(f))
+	for _, name := range slices.Sorted(maps.Keys(from.fields)) {
+		v = v.with(name, t.value(from.fields[name]))
 	}
 	return v
 }
