@@ -173,7 +173,7 @@ func (g *gated) judge(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := result.AddCosts(build); err != nil {
+	if err := check.AddCosts(result, build); err != nil {
 		format.Error(g.stderr, err)
 	}
 	g.entry.NotInlinable = slices.Compact(slices.Sorted(slices.Values(result.NotInlinable)))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/policy"
@@ -170,7 +171,7 @@ func (s *session) catalog(ctx context.Context) *workspace.Catalog {
 }
 
 // report prints the findings, and fails if they break the policy.
-func (s *session) report(result *check.Result, stderr io.Writer) error {
+func (s *session) report(result *finding.Result, stderr io.Writer) error {
 	if err := format.Findings(stderr, result, format.Options{Cwd: s.workspace.Cwd}); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/accept"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/policy"
@@ -69,7 +70,7 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 	if err := format.Accepted(s.stdout, before, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}
-	after.Findings = slices.DeleteFunc(after.Findings, func(f check.Finding) bool { return f.Level != policy.Error })
+	after.Findings = slices.DeleteFunc(after.Findings, func(f finding.Finding) bool { return f.Level != policy.Error })
 	if err := format.Findings(s.stdout, after, format.Options{Cwd: cwd}); err != nil {
 		return err
 	}

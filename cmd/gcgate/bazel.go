@@ -11,6 +11,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/bazel"
 )
@@ -131,13 +132,13 @@ func (a *bazelAction) writeBaselines(gates check.Gates) error {
 	return err
 }
 
-func (a *bazelAction) write(name, kind string, result *check.Result) error {
+func (a *bazelAction) write(name, kind string, result *finding.Result) error {
 	var text bytes.Buffer
 	return errors.Join(format.Write(&text, kind, result, bazelFormat(result)), os.WriteFile(name, text.Bytes(), 0o666))
 }
 
 // bazelFormat makes paths start at the execution root, where the main repository lies as it does in the workspace.
-func bazelFormat(result *check.Result) format.Options {
+func bazelFormat(result *finding.Result) format.Options {
 	root, err := os.Getwd()
 	if err != nil {
 		root = result.Root

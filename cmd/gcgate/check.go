@@ -12,6 +12,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
@@ -43,7 +44,7 @@ func checkCommand() command {
 				if err != nil {
 					return err
 				}
-				if err := result.AddCosts(built.Build); ctx.Err() != nil {
+				if err := check.AddCosts(result, built.Build); ctx.Err() != nil {
 					return context.Cause(ctx)
 				} else if err != nil {
 					format.Error(s.stderr, err)
@@ -74,7 +75,7 @@ func formatOptions(session *driver.Session) format.Options {
 	return opts
 }
 
-func writeVerdict(s streams, name, file string, result *check.Result, opts format.Options) error {
+func writeVerdict(s streams, name, file string, result *finding.Result, opts format.Options) error {
 	if file == "" {
 		opts.Color = wantsColor(s.stdout)
 		return format.Write(s.stdout, name, result, opts)

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/compiletest"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 var allCodegen = flag.Bool("codegen", false, "put all of GOROOT/test/codegen as directives, at every level of amd64 and arm64")
@@ -52,7 +52,7 @@ func TestCodegen(t *testing.T) {
 			idle := 0
 			for _, f := range same.Findings {
 				// Go's tests forbid some instructions that the target does not have.
-				if f.Status == check.Unproven && f.Check == "forbid_instructions" && strings.Contains(f.Message, "can match no instruction") {
+				if f.Status == finding.Unproven && f.Check == "forbid_instructions" && strings.Contains(f.Message, "can match no instruction") {
 					idle++
 				} else {
 					t.Errorf("%s:%d: %s", f.File, f.Line, f.Message)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 // TestFixingExamples runs the code in docs/fixing.md, each example as a package.
@@ -34,7 +35,7 @@ func TestFixingExamples(t *testing.T) {
 
 	violated := map[string]bool{}
 	for _, f := range m.check("./Before/...").Findings {
-		if violated[f.Check] = true; f.Status != check.Violated || path.Base(f.Package) != f.Check {
+		if violated[f.Check] = true; f.Status != finding.Violated || path.Base(f.Package) != f.Check {
 			t.Errorf("%s fails for another reason: %s", f.Package, f.Message)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 // A rewording and a compilerDrift are the settings of testdata/drift/fake.
@@ -121,7 +122,7 @@ func TestDrift(t *testing.T) {
 
 	truth := driftModule(t).check()
 	for _, c := range check.All() {
-		if !slices.ContainsFunc(truth.Findings, func(f check.Finding) bool { return f.Check == c.Name }) {
+		if !slices.ContainsFunc(truth.Findings, func(f finding.Finding) bool { return f.Check == c.Name }) {
 			t.Errorf("the fixture does not break %s", c.Name)
 		}
 	}
@@ -132,7 +133,7 @@ func TestDrift(t *testing.T) {
 		t.Parallel()
 		got := checkWith(t, d).Findings
 		for _, want := range truth.Findings {
-			if !slices.ContainsFunc(got, func(f check.Finding) bool { return f.Func == want.Func && f.Check == want.Check }) {
+			if !slices.ContainsFunc(got, func(f finding.Finding) bool { return f.Func == want.Func && f.Check == want.Check }) {
 				t.Errorf("%s passes in silence in %s", want.Check, want.Func)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/starter"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
@@ -130,7 +131,7 @@ func withBuild(ctx context.Context, r starter.Request, session *driver.Session) 
 		return r, err
 	}
 	r.Build = built.Build
-	r.Judge = func(p *policy.Policy) (*check.Result, error) {
+	r.Judge = func(p *policy.Policy) (*finding.Result, error) {
 		session.Gates = check.Gates{{Policy: p}}
 		return built.Judge(ctx)
 	}

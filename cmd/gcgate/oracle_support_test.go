@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 // A scratchModule is a temporary module that tests run real tools in.
@@ -57,8 +57,8 @@ func (m scratchModule) output(program string, args ...string) []byte {
 }
 
 type checkVerdict struct {
-	Findings []check.Finding
-	Summary  check.Summary
+	Findings []finding.Finding
+	Summary  finding.Summary
 }
 
 // check runs gcgate check, which must reach a verdict.

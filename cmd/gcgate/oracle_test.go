@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 var (
@@ -42,9 +42,9 @@ func TestOracles(t *testing.T) {
 
 func compareAllocations(m scratchModule, program string, funcs []generatedFunc) {
 	t := m.t
-	verdict, failures := m.check("./p"), map[string]check.Finding{}
+	verdict, failures := m.check("./p"), map[string]finding.Finding{}
 	for _, f := range verdict.Findings {
-		if failures[f.Func].Status != check.Violated {
+		if failures[f.Func].Status != finding.Violated {
 			failures[f.Func] = f
 		}
 	}
@@ -61,7 +61,7 @@ func compareAllocations(m scratchModule, program string, funcs []generatedFunc) 
 			t.Errorf("noalloc holds, but it allocates %s times:\n%s", counts[i], fn.source)
 		case failed && fn.clean:
 			t.Errorf("false alarm: %s\n%s", failure.Message, fn.source)
-		case failure.Status == check.Violated:
+		case failure.Status == finding.Violated:
 			if violated++; allocates {
 				confirmed++
 			}

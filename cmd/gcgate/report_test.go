@@ -12,8 +12,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
@@ -53,7 +53,7 @@ func TestReportJoinsFindingsToSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := unpack[struct {
-		Findings []check.Finding
+		Findings []finding.Finding
 		Funcs    []annotate.Summary
 	}](t, page, "overview")
 	if len(got.Findings) != 1 || len(got.Funcs) != 3 {

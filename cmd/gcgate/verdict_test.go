@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -123,7 +123,7 @@ func (c *verdictCase) failing() []string {
 func (c *verdictCase) check(t *testing.T, target string) {
 	t.Helper()
 	stdout, stderr, status := c.run(t, target, filepath.Join(binDir, "gcgate"), "check", "-format=json")
-	var result struct{ Findings []check.Finding }
+	var result struct{ Findings []finding.Finding }
 	if err := json.Unmarshal(stdout, &result); err != nil {
 		t.Fatalf("%s: status %d: %s", target, status, stderr)
 	}
@@ -132,7 +132,7 @@ func (c *verdictCase) check(t *testing.T, target string) {
 		key := fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Check)
 		if f.Level == policy.Warning {
 			key += "!"
-		} else if f.Status == check.Unproven {
+		} else if f.Status == finding.Unproven {
 			key += "?"
 		}
 		if got[key] = f.Message; !slices.Contains(c.want, key) {

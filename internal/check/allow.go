@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -95,8 +96,8 @@ func (j *judge) warnOfIdleAllows(pkg *program.Package) {
 			if a.outcome.judged || pkg.Inherits(f.Func) || slices.Contains(o.dormant, a.check.Name) || j.servesDiff(pkg, f, a) || j.mayBeUsedElsewhere(pkg, f, a) {
 				continue
 			}
-			j.reports = append(j.reports, &report{gate: j.gates[0], Finding: Finding{
-				Status: Violated, Level: policy.Warning, Check: AllowCheck, Package: pkg.Path, Func: f.Name, Location: j.locate(a.pos),
+			j.reports = append(j.reports, &report{gate: j.gates[0], Finding: finding.Finding{
+				Status: finding.Violated, Level: policy.Warning, Check: finding.AllowCheck, Package: pkg.Path, Func: f.Name, Location: j.locate(a.pos),
 				Message: "allow " + a.check.Name + " excuses nothing", Hint: "remove the directive",
 			}})
 		}

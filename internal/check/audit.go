@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -90,7 +91,7 @@ func (a *auditor) find(g policy.Glob, accept func(policy.Package, *source.Func) 
 func anyFunc(policy.Package, *source.Func) bool { return true }
 
 // at places a line of the policy.
-func (a *auditor) at(line int) Location {
+func (a *auditor) at(line int) finding.Location {
 	return a.locate(source.Pos{File: filepath.Join(a.gate.Dir, filepath.Base(a.gate.File)), Line: line})
 }
 
@@ -101,8 +102,8 @@ func (a *auditor) stale(line int, level policy.Level, terms []policy.Term, messa
 	}
 }
 
-func (a *auditor) finding(line int, level policy.Level, check, message, hint string) Finding {
-	return Finding{Status: Unproven, Level: level, Check: check, Rule: a.rule.Name, Location: a.at(line), Message: message, Hint: hint}
+func (a *auditor) finding(line int, level policy.Level, check, message, hint string) finding.Finding {
+	return finding.Finding{Status: finding.Unproven, Level: level, Check: check, Rule: a.rule.Name, Location: a.at(line), Message: message, Hint: hint}
 }
 
 func (a *auditor) unmatched(g policy.Glob, outside bool) {

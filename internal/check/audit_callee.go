@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -51,7 +52,7 @@ func (j *judge) auditCallees(pkg *program.Package, single bool) {
 				(&auditor{j, newDeclCache(catalog, j.prog), j.gateOf[a.rule], a.rule}).staleCallees()
 			} else if search := (calleeSearch{j, a.Globs[0], homes, false}); a.rule == j.directiveRule && !search.exists() {
 				j.newSubject(pkg, pkg, f.Func, nil, a).add(source.Pos{File: f.File, Line: a.Globs[0].Line},
-					problem{status: Unproven, final: true, message: fmt.Sprintf("%q names no function", a.Globs[0].Text), hint: search.hint()})
+					problem{status: finding.Unproven, final: true, message: fmt.Sprintf("%q names no function", a.Globs[0].Text), hint: search.hint()})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
@@ -96,7 +97,7 @@ func (s *subject) worstOf(b *budget) (worst *node) {
 }
 
 // pathNotes lists the sites that make up a node's cost, as far as the edge of the user's code.
-func (s *subject) pathNotes(b *budget, root *node, word func(e *edge, amount int) string) (notes []Note) {
+func (s *subject) pathNotes(b *budget, root *node, word func(e *edge, amount int) string) (notes []finding.Note) {
 	const most = 20
 	seen := map[*node]bool{root: true}
 	var visit func(n *node)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/compare"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -19,7 +20,7 @@ import (
 // call out of that code that leads to any.
 type account struct {
 	count int
-	notes []Note
+	notes []finding.Note
 	// entries are for trust, and hints are the other advice.
 	entries, hints []string
 	wishes         []wish
@@ -53,7 +54,7 @@ func (s *subject) explainOnly(search *search, first *fault, sites []*program.Sit
 	within := map[*fault]*node{}
 	var names []string
 	var last *fault
-	var status Status
+	var status finding.Status
 	for work := []*node{first.to}; len(work) > 0; work = work[1:] {
 		for _, f := range search.labels[work[0]].faults {
 			if within[f] = work[0]; s.isOpen(search, f) && cameBy[f.to] == nil {
@@ -83,15 +84,15 @@ func (s *subject) explainOnly(search *search, first *fault, sites []*program.Sit
 }
 
 // word builds the message "F -> g -> h allocates" from the names on the way to the cause last.
-func (s *subject) word(status Status, names []string, last *fault, all *account) problem {
+func (s *subject) word(status finding.Status, names []string, last *fault, all *account) problem {
 	name := s.decl.Name
 	p := problem{status: status, notes: slices.Clip(all.notes), wishes: all.wishes, hint: s.advice(all)}
 	switch chain := strings.Join(append([]string{name}, names...), " -> "); {
 	case last.said != nil:
 		p.message = name + " reaches code in which " + last.said.message + ": " + chain
-	case p.status == Unproven && names == nil:
+	case p.status == finding.Unproven && names == nil:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": it " + s.what(last)
-	case p.status == Unproven:
+	case p.status == finding.Unproven:
 		p.message = "cannot prove that " + name + " " + s.promise() + ": " + chain + " " + s.what(last)
 	case names == nil:
 		p.message = name + " " + s.check.breach + ": it " + s.what(last)
@@ -151,7 +152,7 @@ func (s *subject) accountOf(search *search, top *node) *account {
 			case !seen[f.to]:
 				seen[f.to] = true
 				if hops++; hops == mostHops {
-					all.note(Note{Message: "and so on"})
+					all.note(finding.Note{Message: "and so on"})
 				} else if hops < mostHops && isWritten(f.to.code.Symbol) && s.j.isUsers(f.Code) {
 					all.note(s.notesOf(f.edge, "calls "+s.nameOf(f.to.code.Entry()))...)
 				}
@@ -161,7 +162,7 @@ func (s *subject) accountOf(search *search, top *node) *account {
 	}
 	visit(top)
 	if len(all.notes) >= mostNotes {
-		all.notes = append(all.notes, Note{Message: fmt.Sprintf("and more: there are %d causes in all", all.count)})
+		all.notes = append(all.notes, finding.Note{Message: fmt.Sprintf("and more: there are %d causes in all", all.count)})
 	}
 	return all
 }
@@ -197,7 +198,7 @@ func (s *subject) causesOf(search *search, first *fault, throughAll bool) (cause
 	for _, l := range order {
 		for _, f := range l.faults {
 			if !isOpen(f) {
-				causes = append(causes, cause{f.Site, compare.Through(often[l], f.frequency()), search.statusOf(f) == Unproven})
+				causes = append(causes, cause{f.Site, compare.Through(often[l], f.frequency()), search.statusOf(f) == finding.Unproven})
 			}
 		}
 	}
@@ -207,10 +208,10 @@ func (s *subject) causesOf(search *search, first *fault, throughAll bool) (cause
 	return causes
 }
 
-func (c *account) note(notes ...Note) {
+func (c *account) note(notes ...finding.Note) {
 	for _, note := range notes {
 		// Only messages give a column, and not to every site of a line.
-		if len(c.notes) < mostNotes && !slices.ContainsFunc(c.notes, func(other Note) bool {
+		if len(c.notes) < mostNotes && !slices.ContainsFunc(c.notes, func(other finding.Note) bool {
 			return other.Line == note.Line && other.Message == note.Message && other.File == note.File
 		}) {
 			c.notes = append(c.notes, note)
@@ -244,7 +245,7 @@ func (s *subject) addCause(search *search, all *account, f *fault, below bool) {
 		hint, all.wishes = f.said.hint, append(all.wishes, f.said.wishes...)
 	case last.doubt != nil && last.doubt.entry != "" && (foreign == "" || last.stop.Callee.Kind == flow.Named && last == f):
 		entry = last.doubt.entry
-	case foreign != "" && (last.loss <= flow.FromUnknown || search.statusOf(f) == Unproven):
+	case foreign != "" && (last.loss <= flow.FromUnknown || search.statusOf(f) == finding.Unproven):
 		entry = trustEntry(foreign)
 	case f.allocates() && f.MayEscape() && f.loss <= flow.NotGrowth && f.Code.Package.Main:
 		why := s.whyEscapes(f.Site)
@@ -276,15 +277,15 @@ func (s *subject) firstForeign(f *fault) string {
 func isWritten(symbol string) bool { return !sym.IsRangeBody(symbol) && !sym.IsDeferWrapper(symbol) }
 
 // notesOf says that the code of an edge does something, at the last of its lines that is the user's.
-func (s *subject) notesOf(e *edge, what string) (notes []Note) {
+func (s *subject) notesOf(e *edge, what string) (notes []finding.Note) {
 	name, pos := s.nameOf(e.Code.Entry()), e.Pos
 	for _, frame := range s.usersFrames(e) {
 		if pos.File != "" && name != s.nameOf(frame) {
-			notes = append(notes, Note{s.j.locate(pos), name + " inlines " + s.nameOf(frame)})
+			notes = append(notes, finding.Note{Location: s.j.locate(pos), Message: name + " inlines " + s.nameOf(frame)})
 		}
 		name, pos = s.nameOf(frame), frame.Pos
 	}
-	return append(notes, Note{s.j.locate(pos), name + " " + what})
+	return append(notes, finding.Note{Location: s.j.locate(pos), Message: name + " " + what})
 }
 
 // nameOf names a closure after the function that it is written in, whatever inlining has put in front.

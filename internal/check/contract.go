@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -84,13 +85,13 @@ func (j *judge) judgeImplementation(pkg *program.Package, c *contract, impl flow
 		}
 		a := *c.assertion
 		a.outcome = outcomeIn(j.outcomes, outcomeKey{decl: d.Pos, check: c.Check, directive: c.pos})
-		a.because = []Note{{j.locate(c.pos), "it implements " + sym.ShortName(sym.Join(c.home.LinkPath, c.method), home.LinkPath) + ", which has the directive"}}
+		a.because = []finding.Note{{Location: j.locate(c.pos), Message: "it implements " + sym.ShortName(sym.Join(c.home.LinkPath, c.method), home.LinkPath) + ", which has the directive"}}
 		for _, fn := range compiler.FuncsOf(home, d) {
 			s := j.newSubject(compiler, home, d, fn, &a)
 			// A func parameter is left to the callers, but one that calls through the interface does not see the receiver.
 			if s.judge(); impl.OfFunc {
 				s.atDecl(problem{
-					status:  Unproven,
+					status:  finding.Unproven,
 					message: fmt.Sprintf("cannot prove that %s %s: its receiver is a function, which could be anything", d.Name, c.check.promise),
 					hint:    "implement the interface with a type of its own, or accept the method with //gcgate:allow " + c.check.Name + " REASON",
 				})
@@ -103,7 +104,7 @@ func (j *judge) judgeImplementation(pkg *program.Package, c *contract, impl flow
 func (j *judge) doubtEmbedded(pkg *program.Package, c *contract, impl flow.Implementation) {
 	name := func(n flow.Name) string { return sym.ShortName(symbolOf(n), c.home.LinkPath) }
 	j.newSubject(pkg, c.home, &source.Func{Name: c.method, Pos: c.pos}, nil, c.assertion).add(c.pos, problem{
-		status:  Unproven,
+		status:  finding.Unproven,
 		message: fmt.Sprintf("cannot prove that %s %s: %s implements it by embedding %s, which could be anything", c.method, c.check.promise, name(impl.Type), name(impl.Method)),
 		hint:    "put the directive on that method too, or write the method out and allow its call",
 	})

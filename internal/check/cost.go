@@ -5,23 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// An excess is a function whose inline cost is above a limit.
-type excess struct {
-	fn    *program.Func
-	limit int
-}
-
 // overBudget returns the problem of a part that costs more than limit, with the
 // hint that its code alone can give. AddCosts has a better one.
 func (s *subject) overBudget(whole part, limit int) (p problem) {
 	if s.closure == nil {
-		p.excess = excess{s.fn, limit}
+		p.excess = finding.Excess{Func: s.fn, Limit: limit}
 	}
 	var kept []*program.Site
 	for _, c := range whole.codes[:min(len(whole.codes), 1)] {
@@ -47,17 +42,17 @@ func (s *subject) overBudget(whole part, limit int) (p problem) {
 
 // AddCosts tells each function that fails for its inline cost what its statements cost,
 // and which to move. That compiles its package once more, and changes no verdict.
-func (r *Result) AddCosts(b *program.Build) error {
+func AddCosts(r *finding.Result, b *program.Build) error {
 	var funcs []*program.Func
 	for _, f := range r.Findings {
-		if f.excess.fn != nil && f.Level == policy.Error && !slices.Contains(funcs, f.excess.fn) {
-			funcs = append(funcs, f.excess.fn)
+		if f.Excess.Func != nil && f.Level == policy.Error && !slices.Contains(funcs, f.Excess.Func) {
+			funcs = append(funcs, f.Excess.Func)
 		}
 	}
 	breakdowns, err := b.Breakdowns(funcs)
 	for i, f := range r.Findings {
-		if breakdown := breakdowns[f.excess.fn]; breakdown != nil {
-			r.Findings[i].Hint, r.Findings[i].Related = breakdown.Advice(f.excess.limit), append([]Note{{Message: costsByLine(breakdown)}}, f.Related...)
+		if breakdown := breakdowns[f.Excess.Func]; breakdown != nil {
+			r.Findings[i].Hint, r.Findings[i].Related = breakdown.Advice(f.Excess.Limit), append([]finding.Note{{Message: costsByLine(breakdown)}}, f.Related...)
 		}
 	}
 	return err

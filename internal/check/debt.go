@@ -9,6 +9,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/compare"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
@@ -29,7 +30,7 @@ type cause struct {
 
 // A report is a finding that the baseline has yet to see.
 type report struct {
-	Finding
+	finding.Finding
 	// gate has the baseline that can excuse it.
 	gate *Gate
 	// problems all read as this finding. With none, nothing can excuse it.
@@ -40,7 +41,7 @@ type report struct {
 	wishes   []wish
 
 	// unexcused are the notes that say why the baseline does not excuse it.
-	unexcused []Note
+	unexcused []finding.Note
 	// newCauses are those of its causes that the baseline lacks, and hasOld says that there are others.
 	newCauses []*program.Site
 	hasOld    bool
@@ -205,7 +206,7 @@ func groupDebts(reports []*report, test bool, how counting) (groups []*group) {
 
 // settle holds the reports of one compile against the baselines. Doing so per
 // compile gives the same verdict whether or not the whole build is in view.
-func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
+func (j *judge) settle(pkg *program.Package, excused map[finding.Key]bool) {
 	byGate := map[*Gate][]*report{}
 	for _, r := range j.reports {
 		byGate[r.gate] = append(byGate[r.gate], r)
@@ -223,7 +224,7 @@ func (j *judge) settle(pkg *program.Package, excused map[findingKey]bool) {
 	}
 	for _, r := range j.reports {
 		if fails, seen := failing[r]; seen && !fails {
-			excused[r.key()] = true
+			excused[r.Key()] = true
 		} else {
 			r.leadToNew()
 			j.result.Findings = append(j.result.Findings, r.Finding)
@@ -280,7 +281,7 @@ func (l *ledger) settle(groups []*group, failing map[*report]bool) {
 				m.hasOld = true
 				continue
 			}
-			note := Note{Message: l.whyNotExcused(g, m.Site, was, allowance)}
+			note := finding.Note{Message: l.whyNotExcused(g, m.Site, was, allowance)}
 			if counted > 0 {
 				note.Message = fmt.Sprintf("the baseline allows %d in this function, and there are now %d", counted, total)
 			} else if m.cause != nil && len(allowance) > 0 && len(m.newCauses) < mostUnexcused {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
@@ -47,7 +48,7 @@ func parseDirective(d source.Directive) (directive, error) {
 	if d.Target == source.TargetNone {
 		return directive{}, fmt.Errorf("//gcgate:%s is misplaced: put it in a function's doc comment, or directly above or after a statement", first)
 	}
-	if strings.EqualFold(first, AllowCheck) && d.Target != source.TargetMethod {
+	if strings.EqualFold(first, finding.AllowCheck) && d.Target != source.TargetMethod {
 		return parseAllow(rest)
 	}
 	text, _, _ = strings.Cut(text, " //")
@@ -77,7 +78,7 @@ func isWordList(text string) bool {
 	if name, value, ok := strings.Cut(text, "="); ok && !strings.Contains(value, " ") {
 		text = name
 	}
-	return text != "" && !strings.HasSuffix(text, ",") && !strings.EqualFold(text, AllowCheck) && text != strings.ToUpper(text) &&
+	return text != "" && !strings.HasSuffix(text, ",") && !strings.EqualFold(text, finding.AllowCheck) && text != strings.ToUpper(text) &&
 		!strings.ContainsFunc(strings.ReplaceAll(text, ", ", ","), func(c rune) bool {
 			return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_,=", c)
 		})
@@ -87,7 +88,7 @@ func isWordList(text string) bool {
 func isProse(first, rest string) bool {
 	first, _, _ = strings.Cut(first, ",")
 	first, _, _ = strings.Cut(first, "=")
-	_, edits := spell.Nearest(first, append(names(), AllowCheck))
+	_, edits := spell.Nearest(first, append(names(), finding.AllowCheck))
 	return edits > 2 && (rest != "" || first == "")
 }
 
@@ -95,7 +96,7 @@ func directiveCheck(name string) (*Check, error) {
 	if c := Named(name); c != nil {
 		return c, nil
 	}
-	nearest, _ := spell.Nearest(name, append(names(), AllowCheck))
+	nearest, _ := spell.Nearest(name, append(names(), finding.AllowCheck))
 	if strings.EqualFold(name, "bce") {
 		nearest = nobounds
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -20,7 +21,7 @@ func (s *subject) whyEscapes(site *program.Site) (p problem) {
 		verb = " is moved to the heap"
 	}
 	p = s.flowOf(site)
-	p.notes = append([]Note{{Location: s.j.locate(v.Pos), Message: clip(v.What) + verb}}, p.notes...)
+	p.notes = append([]finding.Note{{Location: s.j.locate(v.Pos), Message: clip(v.What) + verb}}, p.notes...)
 	return p
 }
 
@@ -47,7 +48,7 @@ func (s *subject) flowOf(site *program.Site) (p problem) {
 		if i < 0 {
 			break
 		}
-		p.notes = append(p.notes, Note{Location: s.j.locate(leaks[i].Pos), Message: s.short(callee.Main.Symbol) + " leaks " + leaks[i].What()})
+		p.notes = append(p.notes, finding.Note{Location: s.j.locate(leaks[i].Pos), Message: s.short(callee.Main.Symbol) + " leaks " + leaks[i].What()})
 		fn, steps = callee, leaks[i].Flow
 	}
 	return p

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -70,24 +71,24 @@ var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no di
 
 // Judge returns the verdict on a build, and fetches the evidence that it takes.
 // With a catalog, it also looks for names and patterns that match nothing.
-func (gs Gates) Judge(b *program.Build, catalog Catalog) (*Result, error) {
-	return gs.judge(b, func(j *judge) *Result { return j.run(catalog) })
+func (gs Gates) Judge(b *program.Build, catalog Catalog) (*finding.Result, error) {
+	return gs.judge(b, func(j *judge) *finding.Result { return j.run(catalog) })
 }
 
 // JudgeCompile is Judge for one package of a build whose rules have been audited
 // already. It looks only for the callees that such an audit has to leave.
-func (gs Gates) JudgeCompile(b *program.Build, library Library) (*Result, error) {
-	return gs.judge(b, func(j *judge) *Result {
+func (gs Gates) JudgeCompile(b *program.Build, library Library) (*finding.Result, error) {
+	return gs.judge(b, func(j *judge) *finding.Result {
 		j.library = library
 		return j.run(nil)
 	})
 }
 
-func (gs Gates) judge(b *program.Build, read func(*judge) *Result) (result *Result, err error) {
+func (gs Gates) judge(b *program.Build, read func(*judge) *finding.Result) (result *finding.Result, err error) {
 	if err := b.Settle(func(p *program.Program) { result = read(newJudge(gs, p)) }); err != nil {
 		return nil, err
 	}
-	if b.Whole && result.Summary == (Summary{Unused: result.Summary.Unused}) {
+	if b.Whole && result.Summary == (finding.Summary{Unused: result.Summary.Unused}) {
 		return result, ErrNothingToCheck
 	}
 	return result, nil

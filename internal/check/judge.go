@@ -3,12 +3,12 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -21,7 +21,7 @@ type judge struct {
 	prog  *program.Program
 	// library may be nil.
 	library Library
-	result  Result
+	result  finding.Result
 	// reports are the findings of the package being judged.
 	reports []*report
 
@@ -54,7 +54,7 @@ type judge struct {
 
 func newJudge(gates Gates, p *program.Program) *judge {
 	j := &judge{
-		gates: gates, prog: p, result: Result{Root: gates[0].Dir},
+		gates: gates, prog: p, result: finding.Result{Root: gates[0].Dir},
 		outcomes: map[outcomeKey]*outcome{}, allows: map[outcomeKey]*outcome{}, matched: map[selector]bool{},
 		patterns:      map[*regexp.Regexp]pattern{},
 		directiveRule: &policy.Rule{Level: policy.Error},
@@ -71,7 +71,7 @@ func newJudge(gates Gates, p *program.Program) *judge {
 	return j
 }
 
-func (j *judge) run(catalog Catalog) *Result {
+func (j *judge) run(catalog Catalog) *finding.Result {
 	if library, ok := catalog.(Library); ok {
 		j.library = library
 	}
@@ -82,7 +82,7 @@ func (j *judge) run(catalog Catalog) *Result {
 		j.judgePackage(pkg)
 		reports[i] = j.reports
 	}
-	excused := map[findingKey]bool{}
+	excused := map[finding.Key]bool{}
 	withTests := slices.ContainsFunc(judged, func(pkg *program.Package) bool { return pkg.Test })
 	for i, pkg := range judged {
 		if j.reports = reports[i]; j.isConcerned(pkg) && pkg.Unjudged == "" {
@@ -218,23 +218,19 @@ func (j *judge) noteSkip(why string) {
 }
 
 // locate names the file of pos from the root.
-func (j *judge) locate(pos source.Pos) Location {
-	at := Location(pos)
-	if rel, err := filepath.Rel(j.result.Root, pos.File); err == nil && pos.File != "" {
-		at.File = filepath.ToSlash(rel)
-	}
-	return at
+func (j *judge) locate(pos source.Pos) finding.Location {
+	return finding.Locate(j.result.Root, pos)
 }
 
 func (j *judge) summarise(baselined int) {
 	r := &j.result
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+	slices.SortStableFunc(r.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(source.Pos(a.Location).Compare(source.Pos(b.Location)),
 			cmp.Compare(a.Check, b.Check), cmp.Compare(a.Func, b.Func), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Level, b.Level))
 	})
-	distinct := []Finding{}
+	distinct := []finding.Finding{}
 	for _, f := range r.Findings {
-		if last := len(distinct) - 1; last >= 0 && distinct[last].key() == f.key() {
+		if last := len(distinct) - 1; last >= 0 && distinct[last].Key() == f.Key() {
 			distinct[last].Shapes = append(distinct[last].Shapes, f.Shapes...)
 		} else {
 			distinct = append(distinct, f)
@@ -244,11 +240,11 @@ func (j *judge) summarise(baselined int) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		if f.Related == nil {
-			f.Related = []Note{}
+			f.Related = []finding.Note{}
 		}
-		if f.Status == Unproven {
+		if f.Status == finding.Unproven {
 			r.Summary.Unproven++
-		} else if f.Check != AllowCheck {
+		} else if f.Check != finding.AllowCheck {
 			r.Summary.Violated++
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
@@ -18,18 +19,18 @@ import (
 func TestNoallocIsReachability(t *testing.T) {
 	const trusted = "m/p0.F3"
 	eachChain(t, "require = 'noalloc'\ntrust = '"+trusted+"'", func(_ *rand.Rand, p *chain, pol *check.Gate) {
-		got := map[string]check.Status{}
+		got := map[string]finding.Status{}
 		for _, f := range p.judge(t, pol).Findings {
-			if symbol := f.Package + "." + f.Func; got[symbol] != check.Violated {
+			if symbol := f.Package + "." + f.Func; got[symbol] != finding.Violated {
 				got[symbol] = f.Status
 			}
 		}
 		for symbol := range p.funcs {
-			var want check.Status
+			var want finding.Status
 			if p.reaches(symbol, trusted, "runtime.newobject") {
-				want = check.Violated
+				want = finding.Violated
 			} else if p.reaches(symbol, trusted, "", "runtime.fromTheFuture") {
-				want = check.Unproven
+				want = finding.Unproven
 			}
 			if got[symbol] != want {
 				t.Errorf("%s is %q, want %q", symbol, got[symbol], want)
@@ -40,14 +41,14 @@ func TestNoallocIsReachability(t *testing.T) {
 
 // The wrapper sees one package at a time, and of the others only their code.
 func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
-	places := func(findings []check.Finding) (list []string) {
+	places := func(findings []finding.Finding) (list []string) {
 		for _, f := range findings {
 			list = append(list, fmt.Sprint(f.Location, f.Check, f.Status))
 		}
 		return list
 	}
 	eachChain(t, "require = ['noalloc', 'inline', 'nobounds']\ntrust = 'p0.F1'", func(_ *rand.Rand, p *chain, pol *check.Gate) {
-		var got []check.Finding
+		var got []finding.Finding
 		var recorded baseline.Baseline
 		units := p.units()
 		for i, u := range units {

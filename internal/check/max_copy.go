@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -26,7 +27,7 @@ func judgeMaxCopy(s *subject) {
 		case site.Kind != program.Copy:
 		case site.Bytes == 0:
 			s.atSite(site, problem{
-				status:  Unproven,
+				status:  finding.Unproven,
 				message: s.decl.Name + " copies a value whose size its code does not show" + s.fromInlined(site),
 				hint:    "if it is small enough, say so with //gcgate:allow max_copy",
 			})

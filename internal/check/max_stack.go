@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -31,7 +32,7 @@ func judgeMaxStack(s *subject) {
 		s.limit(amount, fmt.Sprintf("%s needs %d bytes of stack", s.decl.Name, amount), p)
 		return
 	}
-	p.status, p.message = Unproven, "cannot prove that "+s.decl.Name+" "+s.check.promise+": it is recursive, or calls what is"
+	p.status, p.message = finding.Unproven, "cannot prove that "+s.decl.Name+" "+s.check.promise+": it is recursive, or calls what is"
 	p.hint = "turn the recursion into a loop; if its depth has a bound, say so with //gcgate:allow max_stack on the recursive call"
 	s.atDecl(p)
 }

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -23,7 +24,7 @@ func judgeNoBarrier(s *subject) {
 	s.forbid(program.Barrier, "a write barrier")
 	if s.reported == nil && s.mayShareBarrier() {
 		s.atDecl(problem{
-			status:  Unproven,
+			status:  finding.Unproven,
 			message: "cannot tell on " + s.pkg.Toolchain().GOARCH + " whether this statement shares the write barrier beside it in " + s.decl.Name,
 			hint:    "put the directive on the enclosing statement or function",
 		})
@@ -51,7 +52,7 @@ func (s *subject) doubtAllowedBarriers() {
 		for _, n := range run {
 			if !barriers[n.WholeLine()] && !f.excuses(s.check, n.Pos) {
 				s.add(n.Pos, problem{
-					status:  Unproven,
+					status:  finding.Unproven,
 					message: "cannot tell on " + s.pkg.Toolchain().GOARCH + " whether this statement shares the allowed write barrier beside it in " + s.decl.Name,
 					hint:    "allow it too",
 				})

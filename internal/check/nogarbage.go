@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -57,7 +58,7 @@ func (g GarbageFinder) In(fn *program.Func) (found []Garbage) {
 	s := g.j.newSubject(fn.Package, fn.Home, fn.Decl, fn, &assertion{Term: policy.Term{Check: nogarbage}, check: Named(nogarbage), rule: g.j.directiveRule})
 	search, seen := s.search(garbageQuestion, nil), map[*program.Site]bool{}
 	s.eachFault(search, func(f *fault) {
-		if search.statusOf(f) != Violated || seen[f.Site] {
+		if search.statusOf(f) != finding.Violated || seen[f.Site] {
 			return
 		}
 		seen[f.Site] = true

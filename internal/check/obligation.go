@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -29,7 +30,7 @@ type assertion struct {
 	closure *source.Node
 	outcome *outcome
 	// because says why it applies, where neither a rule nor a directive names the function.
-	because []Note
+	because []finding.Note
 }
 
 // An outcome is shared by the variants of a package, so that each assertion counts once.
@@ -154,7 +155,7 @@ func (j *judge) applyRule(pkg *program.Package, r *policy.Rule, candidates *decl
 			if result.skipped = !active; active {
 				f.assertions = append(f.assertions, &assertion{Term: t, check: Named(t.Check), rule: r, named: named[d], outcome: result})
 			} else if r.DependsOnFlags() {
-				j.uncounted(pkg.Path, d.Name, t.Check, Violated, Unproven)
+				j.uncounted(pkg.Path, d.Name, t.Check, finding.Violated, finding.Unproven)
 			}
 		}
 	}

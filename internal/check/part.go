@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -37,6 +38,6 @@ func (s *subject) whole() (p part, ok bool) {
 	if judged := s.fn.ClosureAt(s.closure); judged != nil {
 		return part{judged.Name, judged.Verdict, slices.DeleteFunc(p.codes, func(c *program.Code) bool { return !judged.Is(c) }), judged.Symbol}, true
 	}
-	s.atDecl(problem{status: Unproven, message: "the closure in " + s.decl.Name + " was not compiled", hint: "remove the directive if the closure is dead code"})
+	s.atDecl(problem{status: finding.Unproven, message: "the closure in " + s.decl.Name + " was not compiled", hint: "remove the directive if the closure is dead code"})
 	return p, false
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -117,7 +118,7 @@ func (c *chain) fetch(requests []program.Request) error {
 	return nil
 }
 
-func (c *chain) judge(t *testing.T, g *check.Gate) *check.Result {
+func (c *chain) judge(t *testing.T, g *check.Gate) *finding.Result {
 	t.Helper()
 	result, err := check.Gates{g}.Judge(&program.Build{Units: c.units(), Whole: true, Fetch: c.fetch}, nil)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -30,8 +31,8 @@ type Record struct {
 
 // Record judges a whole build, and returns the changes by which it would pass.
 // The result is the verdict without them.
-func (gs Gates) Record(b *program.Build, catalog Catalog, opts RecordOptions) (result *Result, records []Record, err error) {
-	result, err = gs.judge(b, func(j *judge) *Result {
+func (gs Gates) Record(b *program.Build, catalog Catalog, opts RecordOptions) (result *finding.Result, records []Record, err error) {
+	result, err = gs.judge(b, func(j *judge) *finding.Result {
 		j.recording, records = true, nil
 		result := j.run(catalog)
 		for _, l := range j.allLedgers() {
@@ -185,9 +186,9 @@ func (j *judge) callsAny(caller baseline.Func, callees map[baseline.Func]bool) b
 }
 
 // uncounted records that the build does not show all of a function's sites for a check.
-func (j *judge) uncounted(path, name string, check string, statuses ...Status) {
+func (j *judge) uncounted(path, name string, check string, statuses ...finding.Status) {
 	for _, status := range statuses {
-		j.uncountedKeys[baseline.Key{Func: baseline.Func{Package: path, Name: name}, Check: check, Unproven: status == Unproven}] = true
+		j.uncountedKeys[baseline.Key{Func: baseline.Func{Package: path, Name: name}, Check: check, Unproven: status == finding.Unproven}] = true
 	}
 }
 
@@ -195,9 +196,9 @@ func (j *judge) uncounted(path, name string, check string, statuses ...Status) {
 func (j *judge) uncountGeneric(pkg *program.Package, f *source.Func, withTests bool) {
 	for _, check := range names() {
 		if j.prog.Partial {
-			j.uncounted(pkg.Path, f.Name, check, Violated, Unproven)
+			j.uncounted(pkg.Path, f.Name, check, finding.Violated, finding.Unproven)
 		} else if withTests {
-			j.uncounted(pkg.Path, f.Name, check, Unproven)
+			j.uncounted(pkg.Path, f.Name, check, finding.Unproven)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -29,7 +30,7 @@ type fault struct {
 // A label is what a search knows of a node.
 type label struct {
 	faults []*fault
-	status Status
+	status finding.Status
 	// worst starts a shortest way to a fault of that status.
 	worst *fault
 	// cause is the end of that way, once it is needed.
@@ -45,21 +46,21 @@ type link struct {
 	*fault
 }
 
-func (s *search) statusOf(f *fault) Status {
+func (s *search) statusOf(f *fault) finding.Status {
 	switch {
 	case f.to != nil:
 		return s.labels[f.to].status
-	case f.doubt != nil || f.said != nil && f.said.status == Unproven:
-		return Unproven
+	case f.doubt != nil || f.said != nil && f.said.status == finding.Unproven:
+		return finding.Unproven
 	}
-	return Violated
+	return finding.Violated
 }
 
 // label works out the faults of n and of all that it reaches.
 func (s *search) label(n *node) *label {
 	var found []*label
 	s.explore(n, &found)
-	for _, status := range []Status{Violated, Unproven} {
+	for _, status := range []finding.Status{finding.Violated, finding.Unproven} {
 		var work []*label
 		raise := func(l *label, f *fault) {
 			if l.status == "" && s.statusOf(f) == status && !s.excused(f) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/wording"
@@ -35,9 +36,9 @@ func (s *subject) limitSites(kind program.Kind, one, many string) {
 		}
 	}
 	quantity := func(n int) string { return wording.Quantity(n, one, many) }
-	var notes []Note
+	var notes []finding.Note
 	for _, pos := range slices.SortedFunc(maps.Keys(counts), source.Pos.Compare) {
-		notes = append(notes, Note{s.j.locate(pos), strings.TrimPrefix(quantity(counts[pos]), "1 ")})
+		notes = append(notes, finding.Note{Location: s.j.locate(pos), Message: strings.TrimPrefix(quantity(counts[pos]), "1 ")})
 	}
 	s.limit(total, s.decl.Name+" has "+quantity(total), problem{notes: notes})
 }
@@ -70,9 +71,9 @@ func (s *subject) atTerm(message, hint string) {
 	if s.callee != nil {
 		return // The function of the rule has reported it.
 	}
-	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, Violated, Unproven)
+	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, finding.Violated, finding.Unproven)
 	if s.rule == s.j.directiveRule {
-		s.add(s.scopePos(), problem{status: Unproven, final: true, message: message, hint: hint})
+		s.add(s.scopePos(), problem{status: finding.Unproven, final: true, message: message, hint: hint})
 		return
 	}
 	s.outcome.failed = true

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -28,7 +29,7 @@ type subject struct {
 	// callee is set where a deep rule has led to the code.
 	callee *callee
 	// reported holds the subject's own reports.
-	reported map[findingKey]*report
+	reported map[finding.Key]*report
 }
 
 func (j *judge) newSubject(pkg, home *program.Package, d *source.Func, fn *program.Func, a *assertion) *subject {
@@ -37,11 +38,11 @@ func (j *judge) newSubject(pkg, home *program.Package, d *source.Func, fn *progr
 
 // A problem is what a check has to say about one place.
 type problem struct {
-	status  Status
+	status  finding.Status
 	message string
 	// hint replaces the check's own.
 	hint  string
-	notes []Note
+	notes []finding.Note
 	// site is where it is, unless it is of the function as a whole.
 	site *program.Site
 	// what tells it from others at that site, for the baseline.
@@ -58,7 +59,7 @@ type problem struct {
 	final bool
 	// wishes are the evidence that would explain it better. Only a failure pays for that.
 	wishes []wish
-	excess excess
+	excess finding.Excess
 }
 
 type wish struct {
@@ -100,7 +101,7 @@ func (s *subject) need(evidence output.Need) bool {
 		if s.callee.code.Assembly {
 			why, hint = "is written in assembly", "read it, and trust it"
 		}
-		s.add(s.decl.Pos, problem{status: Unproven, message: s.Check + " needs the compiler's output for " + s.decl.Name + ", which " + why, hint: hint})
+		s.add(s.decl.Pos, problem{status: finding.Unproven, message: s.Check + " needs the compiler's output for " + s.decl.Name + ", which " + why, hint: hint})
 		return false
 	}
 	gap, doubtful := s.fn.Gap(doubts...)
@@ -115,9 +116,9 @@ func (s *subject) need(evidence output.Need) bool {
 
 // reportGap is beyond the reach of allows and baselines.
 func (s *subject) reportGap(text string) {
-	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, Violated, Unproven)
+	s.j.uncounted(s.home.Path, s.decl.Name, s.Check, finding.Violated, finding.Unproven)
 	s.add(s.decl.Pos, problem{
-		status:  Unproven,
+		status:  finding.Unproven,
 		final:   true,
 		message: fmt.Sprintf("cannot judge %s: the output of %s was not understood: %s", s.decl.Name, s.pkg.Toolchain().Version, text),
 		hint:    "upgrade gcgate, or build with a Go release that it supports",
@@ -134,7 +135,7 @@ func (s *subject) judgeWithoutCode() {
 		s.outcome.skipped = true
 		s.j.noteSkip("functions without a Go body cannot be judged")
 	case d.Bodyless:
-		s.atDecl(problem{status: Unproven, message: d.Name + " has no Go body to judge", hint: "exclude it, or limit the rule with when"})
+		s.atDecl(problem{status: finding.Unproven, message: d.Name + " has no Go body to judge", hint: "exclude it, or limit the rule with when"})
 	case d.Name == "_": // A literal that nothing keeps is not compiled.
 		s.outcome.skipped = true
 	case !d.Generic:
@@ -145,7 +146,7 @@ func (s *subject) judgeWithoutCode() {
 			hint += ": var _ = " + instance
 		}
 		s.atDecl(problem{
-			status:  Unproven,
+			status:  finding.Unproven,
 			message: d.Name + " is generic and is never instantiated in this build, so there is no code to judge",
 			hint:    hint,
 		})
@@ -242,9 +243,9 @@ func (s *subject) inSpan(site *program.Site) (source.Pos, bool) {
 	return site.Pos, false
 }
 
-func (j *judge) inlineNotes(site *program.Site) (notes []Note) {
+func (j *judge) inlineNotes(site *program.Site) (notes []finding.Note) {
 	for _, frame := range site.Callees() {
-		notes = append(notes, Note{j.locate(frame.Pos), "inlined from " + sym.ShortName(frame.Symbol, site.Code.Package.LinkPath)})
+		notes = append(notes, finding.Note{Location: j.locate(frame.Pos), Message: "inlined from " + sym.ShortName(frame.Symbol, site.Code.Package.LinkPath)})
 	}
 	return notes
 }
@@ -264,15 +265,15 @@ func (s *subject) add(pos source.Pos, p problem) {
 		return
 	}
 	s.outcome.failed = true
-	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), decl: s.decl, wishes: p.wishes, Finding: Finding{
-		Status: cmp.Or(p.status, Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
+	r := &report{gate: cmp.Or(s.j.gateOf[s.rule], s.j.gates.nearest(s.home.Dir)), decl: s.decl, wishes: p.wishes, Finding: finding.Finding{
+		Status: cmp.Or(p.status, finding.Violated), Level: s.rule.Level, Check: s.Check, Rule: s.rule.Name,
 		Package: s.home.Path, Func: s.decl.Name, Location: s.j.locate(cmp.Or(pos, s.decl.Pos)),
-		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: slices.Concat(p.notes, s.because), excess: p.excess,
+		Message: p.message, Hint: cmp.Or(p.hint, s.check.Hint), Related: slices.Concat(p.notes, s.because), Excess: p.excess,
 	}}
 	if s.fn != nil && s.decl.Generic {
 		r.instance, r.Shapes = s.fn.Main.Symbol, []string{s.fn.Shape()}
 	}
-	if p.weight == (weight{}) && r.Status == Unproven {
+	if p.weight == (weight{}) && r.Status == finding.Unproven {
 		p.weight.unproven = 1
 	} else if p.weight == (weight{}) {
 		p.weight.violated = 1
@@ -280,14 +281,14 @@ func (s *subject) add(pos source.Pos, p problem) {
 	if !p.final {
 		r.problems = []problem{p}
 	}
-	if same := s.reported[r.key()]; same != nil {
+	if same := s.reported[r.Key()]; same != nil {
 		same.problems = append(same.problems, r.problems...)
 		return
 	}
 	if s.reported == nil {
-		s.reported = map[findingKey]*report{}
+		s.reported = map[finding.Key]*report{}
 	}
-	s.reported[r.key()], s.j.reports = r, append(s.j.reports, r)
+	s.reported[r.Key()], s.j.reports = r, append(s.j.reports, r)
 }
 
 // short names a symbol for a reader of the subject's package.
@@ -308,9 +309,9 @@ func describeCall(site *program.Site, short func(symbol string) string) string {
 	return "calls " + short(site.Callee)
 }
 
-func (s *subject) flowNotes(flow []program.FlowStep) (notes []Note) {
+func (s *subject) flowNotes(flow []program.FlowStep) (notes []finding.Note) {
 	for _, step := range flow {
-		notes = append(notes, Note{s.j.locate(step.Pos), "flows through " + step.Text})
+		notes = append(notes, finding.Note{Location: s.j.locate(step.Pos), Message: "flows through " + step.Text})
 	}
 	return notes
 }

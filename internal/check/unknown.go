@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -13,7 +14,7 @@ import (
 func (s *subject) doubtUnknownRuntime(suspect func(*program.Site) bool) {
 	for site := range s.fn.Sites {
 		if s.isUnknownRuntime(site) && suspect(site) {
-			s.atSite(site, problem{status: Unproven, message: s.decl.Name + " calls " + site.Callee + ", which gcgate does not know", hint: "upgrade gcgate"})
+			s.atSite(site, problem{status: finding.Unproven, message: s.decl.Name + " calls " + site.Callee + ", which gcgate does not know", hint: "upgrade gcgate"})
 		}
 	}
 }

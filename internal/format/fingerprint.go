@@ -6,14 +6,14 @@ import (
 	"path"
 	"regexp"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 // fingerprints names each finding so that a code host knows it again in a later
 // commit. Lines are left out, and so are the numbers in a message: a cost that
 // goes from 96 to 97 is the same finding. Findings that are then alike are told
 // apart by their order.
-func fingerprints(findings []check.Finding, repo repository) []string {
+func fingerprints(findings []finding.Finding, repo repository) []string {
 	number := regexp.MustCompile(`\b\d+\b`)
 	seen := map[string]int{}
 	prints := make([]string, len(findings))

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 // Options are the settings that formats share.
@@ -28,7 +28,7 @@ type Options struct {
 
 // A verdict is a result on its way out.
 type verdict struct {
-	*check.Result
+	*finding.Result
 	Options
 }
 
@@ -73,7 +73,7 @@ func find(name string) (format, error) {
 }
 
 // Write writes r in the named format.
-func Write(w io.Writer, name string, r *check.Result, opts Options) error {
+func Write(w io.Writer, name string, r *finding.Result, opts Options) error {
 	f, err := find(name)
 	if err != nil {
 		return err

@@ -12,19 +12,19 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
-func finding(file string, line int, message string) check.Finding {
-	return check.Finding{
-		Status: check.Violated, Level: policy.Error, Check: "nobounds", Package: "m/p", Func: "F",
-		Location: check.Location{File: file, Line: line}, Message: message, Hint: "try this",
+func newFinding(file string, line int, message string) finding.Finding {
+	return finding.Finding{
+		Status: finding.Violated, Level: policy.Error, Check: "nobounds", Package: "m/p", Func: "F",
+		Location: finding.Location{File: file, Line: line}, Message: message, Hint: "try this",
 	}
 }
 
 // render writes the findings of a module that is in the folder mod of its repository.
-func render(t *testing.T, name string, findings ...check.Finding) string {
+func render(t *testing.T, name string, findings ...finding.Finding) string {
 	t.Helper()
 	top := t.TempDir()
 	root := filepath.Join(top, "mod")
@@ -36,7 +36,7 @@ func render(t *testing.T, name string, findings ...check.Finding) string {
 	}
 	var out strings.Builder
 	opts := Options{Cwd: root, Repository: top, Anchors: []string{"/elsewhere/gcgate.toml", filepath.Join(root, "go.mod")}}
-	if err := Write(&out, name, &check.Result{Root: root, Findings: findings}, opts); err != nil {
+	if err := Write(&out, name, &finding.Result{Root: root, Findings: findings}, opts); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -77,11 +77,11 @@ func TestEscapes(t *testing.T) {
 
 func TestTextStaysTextInEveryFormat(t *testing.T) {
 	const odd = "::error::<b>]]>|[a](b){0}%0A,##[error]\x1b[2J\x00\u009b\u202e\xff\r\n::stop-commands::x"
-	f := finding(odd, 1, odd)
+	f := newFinding(odd, 1, odd)
 	f.Rule, f.Package, f.Func, f.Hint = odd, odd, odd, odd
-	f.Related = []check.Note{{Message: odd}, {Location: f.Location, Message: odd}}
-	plain := finding("a.go", 1, "a")
-	plain.Related = []check.Note{{Message: "a"}, {Location: plain.Location, Message: "a"}}
+	f.Related = []finding.Note{{Message: odd}, {Location: f.Location, Message: odd}}
+	plain := newFinding("a.go", 1, "a")
+	plain.Related = []finding.Note{{Message: "a"}, {Location: plain.Location, Message: "a"}}
 	for _, name := range Names() {
 		out := render(t, name, f)
 		if got, want := strings.Count(out, "\n"), strings.Count(render(t, name, plain), "\n"); got != want {
@@ -98,7 +98,7 @@ func TestTextStaysTextInEveryFormat(t *testing.T) {
 		}
 	}
 	valid := strings.ToValidUTF8(odd, "\ufffd")
-	if got := decode[struct{ Findings []check.Finding }](t, json.Unmarshal, render(t, "json", f)).Findings[0].Message; got != valid {
+	if got := decode[struct{ Findings []finding.Finding }](t, json.Unmarshal, render(t, "json", f)).Findings[0].Message; got != valid {
 		t.Errorf("JSON has %q, want %q", got, valid)
 	}
 	if got := decode[junitReport](t, xml.Unmarshal, render(t, "junit", f)).Suite.Cases[0].Failure.Message; got != visible(odd) {
@@ -107,7 +107,7 @@ func TestTextStaysTextInEveryFormat(t *testing.T) {
 }
 
 func TestGitHubEscapes(t *testing.T) {
-	got, _, _ := strings.Cut(render(t, "github", finding("a:b,100%\n.go", 3, "x%0A")), "\n")
+	got, _, _ := strings.Cut(render(t, "github", newFinding("a:b,100%\n.go", 3, "x%0A")), "\n")
 	want := `::error file=mod/a%3Ab%2C100%25%0A.go,line=3,title=gcgate nobounds::x%250A (nobounds)%0Atry this%0Aat mod/a:b,100%25\n.go:3`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -115,10 +115,10 @@ func TestGitHubEscapes(t *testing.T) {
 }
 
 func TestSARIFPlaces(t *testing.T) {
-	wide, allow := finding("wide.go", 1, "T{0}"), finding("a b:#.go", 0, "f[i](x)")
+	wide, allow := newFinding("wide.go", 1, "T{0}"), newFinding("a b:#.go", 0, "f[i](x)")
 	wide.Column = 8
-	allow.Check, allow.Level, allow.Func = check.AllowCheck, policy.Warning, ""
-	out := render(t, "sarif", wide, allow, finding("/goroot/io.go", 7, "m"), finding("", 0, "m"), finding("../up.go", 2, "m"))
+	allow.Check, allow.Level, allow.Func = finding.AllowCheck, policy.Warning, ""
+	out := render(t, "sarif", wide, allow, newFinding("/goroot/io.go", 7, "m"), newFinding("", 0, "m"), newFinding("../up.go", 2, "m"))
 	run := decode[sarifLog](t, json.Unmarshal, out).Runs[0]
 	var got []string
 	for _, r := range run.Results {
@@ -139,10 +139,10 @@ func TestSARIFPlaces(t *testing.T) {
 }
 
 func TestLongSARIFKeepsTheWorst(t *testing.T) {
-	warning, doubt, violation := finding("a.go", 1, "warning"), finding("b.go", 1, "doubt"), finding("c.go", 1, "violation")
-	warning.Level, doubt.Status = policy.Warning, check.Unproven
-	violation.Related = slices.Repeat([]check.Note{{Location: doubt.Location}}, 2000)
-	findings := slices.Concat([]check.Finding{warning}, slices.Repeat([]check.Finding{doubt}, 25_000), []check.Finding{violation})
+	warning, doubt, violation := newFinding("a.go", 1, "warning"), newFinding("b.go", 1, "doubt"), newFinding("c.go", 1, "violation")
+	warning.Level, doubt.Status = policy.Warning, finding.Unproven
+	violation.Related = slices.Repeat([]finding.Note{{Location: doubt.Location}}, 2000)
+	findings := slices.Concat([]finding.Finding{warning}, slices.Repeat([]finding.Finding{doubt}, 25_000), []finding.Finding{violation})
 	run := decode[sarifLog](t, json.Unmarshal, render(t, "sarif", findings...)).Runs[0]
 	first, last := run.Results[0], run.Results[len(run.Results)-1]
 	if len(run.Results) != 25_000 || first.Level != policy.Error || len(last.Related) != 999 {
@@ -154,10 +154,10 @@ func TestLongSARIFKeepsTheWorst(t *testing.T) {
 }
 
 func TestFindingsKeepTheirIdentity(t *testing.T) {
-	at := func(line, cost int, goroot string) []check.Finding {
-		return []check.Finding{
-			finding("a.go", line, "s[i]"), finding("a.go", line, "s[i]"), finding("a.go", line+1, "s[i]"),
-			finding("a.go", line, fmt.Sprintf("cost %d at line %d", cost, line)), finding(goroot+"/io.go", line, "s[i]"),
+	at := func(line, cost int, goroot string) []finding.Finding {
+		return []finding.Finding{
+			newFinding("a.go", line, "s[i]"), newFinding("a.go", line, "s[i]"), newFinding("a.go", line+1, "s[i]"),
+			newFinding("a.go", line, fmt.Sprintf("cost %d at line %d", cost, line)), newFinding(goroot+"/io.go", line, "s[i]"),
 		}
 	}
 	for name, identities := range map[string]func(string) []string{
@@ -194,7 +194,7 @@ func TestFindingsKeepTheirIdentity(t *testing.T) {
 
 func TestSharedHintIsShownOnce(t *testing.T) {
 	for findings, want := range map[int]int{3: 3, 4: 1} {
-		out := render(t, "text", slices.Repeat([]check.Finding{finding("a.go", 1, "m")}, findings)...)
+		out := render(t, "text", slices.Repeat([]finding.Finding{newFinding("a.go", 1, "m")}, findings)...)
 		if got := strings.Count(out, "try this"); got != want {
 			t.Errorf("%d findings have %d hints, want %d", findings, got, want)
 		}
@@ -202,7 +202,7 @@ func TestSharedHintIsShownOnce(t *testing.T) {
 }
 
 func TestTextSummaryAndColor(t *testing.T) {
-	r := &check.Result{Summary: check.Summary{Held: 1, Skipped: 2, Baselined: 3}, Skips: []string{"why"}}
+	r := &finding.Result{Summary: finding.Summary{Held: 1, Skipped: 2, Baselined: 3}, Skips: []string{"why"}}
 	for color, want := range map[bool]string{
 		false: "skipped: why\n1 held, 0 violated, 0 unproven, 2 skipped, 3 baselined\n",
 		true:  "\x1b[2mskipped: why\x1b[0m\n\x1b[32m1 held, 0 violated, 0 unproven, 2 skipped, 3 baselined\x1b[0m\n",
@@ -215,9 +215,9 @@ func TestTextSummaryAndColor(t *testing.T) {
 }
 
 func TestLongMarkdownKeepsErrors(t *testing.T) {
-	warning := finding("a.go", 1, "only a warning")
+	warning := newFinding("a.go", 1, "only a warning")
 	warning.Level = policy.Warning
-	out := render(t, "markdown", append(slices.Repeat([]check.Finding{warning}, 2000), finding("z.go", 1, "the error"))...)
+	out := render(t, "markdown", append(slices.Repeat([]finding.Finding{warning}, 2000), newFinding("z.go", 1, "the error"))...)
 	missing := fmt.Sprintf("\n%d more did not fit", 2000-strings.Count(out, "only a warning"))
 	if len(out) > 65536 || !strings.Contains(out, "the error") || !strings.Contains(out, missing) {
 		t.Errorf("%d bytes, ending in %q", len(out), out[len(out)-200:])

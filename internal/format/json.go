@@ -9,18 +9,18 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 )
 
 const jsonSchema = 1
 
 func writeJSON(out *bytes.Buffer, v verdict) error {
 	return encodeJSON(out, struct {
-		Schema   int             `json:"schema"`
-		Findings []check.Finding `json:"findings"`
-		Summary  check.Summary   `json:"summary"`
-		Skips    []string        `json:"skips,omitempty"`
-		Trusted  []string        `json:"trusted,omitempty"`
+		Schema   int               `json:"schema"`
+		Findings []finding.Finding `json:"findings"`
+		Summary  finding.Summary   `json:"summary"`
+		Skips    []string          `json:"skips,omitempty"`
+		Trusted  []string          `json:"trusted,omitempty"`
 	}{jsonSchema, v.Findings, v.Summary, v.Skips, v.Trusted})
 }
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -38,9 +38,9 @@ type junitCase struct {
 }
 
 type junitFailure struct {
-	Type    check.Status `xml:"type,attr"`
-	Message string       `xml:"message,attr"`
-	Text    string       `xml:",chardata"`
+	Type    finding.Status `xml:"type,attr"`
+	Message string         `xml:"message,attr"`
+	Text    string         `xml:",chardata"`
 }
 
 // writeJUnit writes a case for each finding, and one with the counts: readers

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -32,7 +32,7 @@ func writeMarkdown(out *bytes.Buffer, v verdict) error {
 	}
 	// Errors go first, so that a cut takes warnings.
 	findings := slices.Clone(v.Findings)
-	slices.SortStableFunc(findings, func(a, b check.Finding) int { return cmp.Compare(a.Level, b.Level) })
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.Level, b.Level) })
 	repo, hints := v.repository(), newHints(findings)
 	for i := range findings {
 		row := markdownRow(&findings[i], repo, hints)
@@ -45,7 +45,7 @@ func writeMarkdown(out *bytes.Buffer, v verdict) error {
 	return nil
 }
 
-func markdownRow(f *check.Finding, repo repository, hints hints) string {
+func markdownRow(f *finding.Finding, repo repository, hints hints) string {
 	status := string(f.Status)
 	if f.Level == policy.Warning {
 		status += " (warning)"

@@ -8,11 +8,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
-func position(file string, at check.Location) string {
+func position(file string, at finding.Location) string {
 	return facts.Pos{File: file, Line: at.Line, Column: at.Column}.String()
 }
 
@@ -24,7 +24,7 @@ func resolve(root, file string) string {
 }
 
 // localPlace writes a location so that an editor started in Cwd finds it.
-func (v verdict) localPlace(at check.Location) string {
+func (v verdict) localPlace(at finding.Location) string {
 	name := at.File
 	full := resolve(v.Root, name)
 	if rel, err := filepath.Rel(v.Cwd, full); err == nil && len(rel) <= len(full) {
@@ -85,7 +85,7 @@ func (r repository) real(name string) string {
 }
 
 // path returns at's file from the top of the repository or, if it is not inside, in full.
-func (r repository) path(at check.Location) (name string, inside bool) {
+func (r repository) path(at finding.Location) (name string, inside bool) {
 	if at.File == "" {
 		return "", false
 	}
@@ -100,27 +100,27 @@ func (r repository) path(at check.Location) (name string, inside bool) {
 	return filepath.ToSlash(name), false
 }
 
-func (r repository) place(at check.Location) string {
+func (r repository) place(at finding.Location) string {
 	name, _ := r.path(at)
 	return position(name, at)
 }
 
 // pin returns where a code host is to show f, which has to be a line of a file
 // of the repository, and whether that is f's own place.
-func (r repository) pin(f *check.Finding) (at check.Location, own bool) {
+func (r repository) pin(f *finding.Finding) (at finding.Location, own bool) {
 	if at, inside := r.locate(f.Location); inside {
 		return at, true
 	}
 	for _, anchor := range r.anchors {
-		if at, inside := r.locate(check.Location{File: anchor}); inside {
+		if at, inside := r.locate(finding.Location{File: anchor}); inside {
 			return at, false
 		}
 	}
-	return check.Location{File: policy.FileName, Line: 1}, false
+	return finding.Location{File: policy.FileName, Line: 1}, false
 }
 
 // headline is f's headline where it is pinned.
-func (r repository) headline(f *check.Finding) string {
+func (r repository) headline(f *finding.Finding) string {
 	if _, inside := r.path(f.Location); inside {
 		return headline(f)
 	}
@@ -128,7 +128,7 @@ func (r repository) headline(f *check.Finding) string {
 }
 
 // placed is f's headline after its place.
-func (r repository) placed(f *check.Finding) string {
+func (r repository) placed(f *finding.Finding) string {
 	if f.File == "" {
 		return headline(f)
 	}
@@ -136,10 +136,10 @@ func (r repository) placed(f *check.Finding) string {
 }
 
 // locate counts the column in characters, as hosts do, where the compiler counts bytes.
-func (r repository) locate(at check.Location) (_ check.Location, inside bool) {
+func (r repository) locate(at finding.Location) (_ finding.Location, inside bool) {
 	name, inside := r.path(at)
 	if !inside || at.Line <= 0 {
-		return check.Location{File: name, Line: 1}, inside
+		return finding.Location{File: name, Line: 1}, inside
 	}
 	lines, read := r.sources[name]
 	if !read {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -24,7 +25,7 @@ type sarifRun struct {
 	Invocations []sarifInvocation `json:"invocations,omitempty"`
 	ColumnKind  string            `json:"columnKind"`
 	Results     []sarifResult     `json:"results"`
-	Properties  check.Summary     `json:"properties"`
+	Properties  finding.Summary   `json:"properties"`
 }
 
 type sarifInvocation struct {
@@ -129,9 +130,9 @@ func writeSARIF(out *bytes.Buffer, v verdict) error {
 
 // worst returns the indexes of at most n findings, in order. Errors are kept
 // before warnings, and then violations before doubts.
-func worst(findings []check.Finding, n int) (kept []int) {
+func worst(findings []finding.Finding, n int) (kept []int) {
 	for _, level := range []policy.Level{policy.Error, policy.Warning} {
-		for _, status := range []check.Status{check.Violated, check.Unproven} {
+		for _, status := range []finding.Status{finding.Violated, finding.Unproven} {
 			for i := range findings {
 				if findings[i].Level == level && findings[i].Status == status && len(kept) < n {
 					kept = append(kept, i)
@@ -145,7 +146,7 @@ func worst(findings []check.Finding, n int) (kept []int) {
 
 func sarifRules() (rules []sarifRule) {
 	allow := &check.Check{
-		Name:    check.AllowCheck,
+		Name:    finding.AllowCheck,
 		Summary: "every allow directive excuses a finding",
 		Help:    "One that excuses nothing would hide the next regression in its place.",
 		Hint:    "remove the directive",
@@ -176,7 +177,7 @@ func newSARIFMessage(lines ...string) sarifMessage {
 	return sarifMessage{braces.Replace(text), braces.Replace(joinMarkdown(lines, "\n\n"))}
 }
 
-func newSARIFLocation(at check.Location) (l sarifLocation) {
+func newSARIFLocation(at finding.Location) (l sarifLocation) {
 	l.Physical.Artifact.URI, l.Physical.Artifact.Base = escapePath(at.File), "%SRCROOT%"
 	l.Physical.Region.Line, l.Physical.Region.Column = at.Line, at.Column
 	return l

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -30,7 +30,7 @@ func (v verdict) paint(s style, text string) string {
 }
 
 // Findings writes the findings as text, without a summary.
-func Findings(w io.Writer, r *check.Result, opts Options) error {
+func Findings(w io.Writer, r *finding.Result, opts Options) error {
 	var out bytes.Buffer
 	writeFindings(&out, verdict{r, opts})
 	_, err := out.WriteTo(w)
@@ -38,7 +38,7 @@ func Findings(w io.Writer, r *check.Result, opts Options) error {
 }
 
 // Accepted writes a line for each finding, as one that a baseline has begun to excuse.
-func Accepted(w io.Writer, r *check.Result, opts Options) error {
+func Accepted(w io.Writer, r *finding.Result, opts Options) error {
 	var out bytes.Buffer
 	for i := range r.Findings {
 		fmt.Fprintln(&out, EscapeText("accepted "+verdict{r, opts}.localPlace(r.Findings[i].Location)+": "+headline(&r.Findings[i])))
@@ -75,7 +75,7 @@ func writeFindings(out *bytes.Buffer, v verdict) {
 }
 
 // withoutRepeats shortens each run of a finding's notes that an earlier finding has printed to its first line.
-func withoutRepeats(f *check.Finding, notes []string, printed map[string]bool) (lines []string) {
+func withoutRepeats(f *finding.Finding, notes []string, printed map[string]bool) (lines []string) {
 	for i := 0; i < len(notes); {
 		run := 0
 		for i+run < len(notes) && printed[notes[i+run]] && f.Related[i+run].File != "" {
@@ -115,7 +115,7 @@ type hints struct {
 	given map[string]bool
 }
 
-func newHints(findings []check.Finding) hints {
+func newHints(findings []finding.Finding) hints {
 	h := hints{map[string]int{}, map[string]bool{}}
 	for i := range findings {
 		h.uses[findings[i].Hint]++
@@ -124,7 +124,7 @@ func newHints(findings []check.Finding) hints {
 }
 
 // next returns the hint to show under f, if any.
-func (h hints) next(f *check.Finding) string {
+func (h hints) next(f *finding.Finding) string {
 	const maxRepeats = 3
 	if h.given[f.Hint] && h.uses[f.Hint] > maxRepeats {
 		return ""

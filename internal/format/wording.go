@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
 
 // Summary counts, on one line, how the assertions ended.
-func Summary(r *check.Result) string {
+func Summary(r *finding.Result) string {
 	s := r.Summary
 	text := fmt.Sprintf("%d held, %d violated, %d unproven, %d skipped", s.Held, s.Violated, s.Unproven, s.Skipped)
 	if s.Baselined > 0 {
@@ -17,7 +17,7 @@ func Summary(r *check.Result) string {
 	}
 	warnings := 0
 	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Level == policy.Warning && f.Check != check.AllowCheck {
+		if f := &r.Findings[i]; f.Level == policy.Warning && f.Check != finding.AllowCheck {
 			warnings++
 		}
 	}
@@ -28,25 +28,25 @@ func Summary(r *check.Result) string {
 }
 
 // statement says what is wrong. An unproven finding must not read as a violation.
-func statement(f *check.Finding) string {
-	if f.Status == check.Unproven {
+func statement(f *finding.Finding) string {
+	if f.Status == finding.Unproven {
 		return "unproven: " + f.Message
 	}
 	return f.Message
 }
 
 // origin names the check and the rule that asked for it.
-func origin(f *check.Finding) string {
+func origin(f *finding.Finding) string {
 	if f.Rule == "" {
 		return f.Check
 	}
 	return fmt.Sprintf("%s, %q", f.Check, f.Rule)
 }
 
-func headline(f *check.Finding) string { return statement(f) + " (" + origin(f) + ")" }
+func headline(f *finding.Finding) string { return statement(f) + " (" + origin(f) + ")" }
 
 // notes returns the steps of f's explanation.
-func notes(f *check.Finding, place func(check.Location) string) (lines []string) {
+func notes(f *finding.Finding, place func(finding.Location) string) (lines []string) {
 	for _, note := range f.Related {
 		if note.File != "" {
 			note.Message += " at " + place(note.Location)
@@ -57,7 +57,7 @@ func notes(f *check.Finding, place func(check.Location) string) (lines []string)
 }
 
 // details returns the notes and the hint.
-func details(f *check.Finding, place func(check.Location) string) []string {
+func details(f *finding.Finding, place func(finding.Location) string) []string {
 	if f.Hint == "" {
 		return notes(f, place)
 	}

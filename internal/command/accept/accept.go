@@ -12,6 +12,7 @@ import (
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
@@ -46,18 +47,18 @@ func Write(ctx context.Context, r check.Record, shown string) (string, error) {
 }
 
 // KeepAccepted leaves in before only the findings that failed, and do not in after.
-func KeepAccepted(before, after *check.Result) {
+func KeepAccepted(before, after *finding.Result) {
 	// The compiler's messages can reword a finding, and give it a column.
 	type place struct {
 		file, fn, check string
 		line            int
 	}
-	placeOf := func(f check.Finding) place { return place{f.File, f.Func, f.Check, f.Line} }
+	placeOf := func(f finding.Finding) place { return place{f.File, f.Func, f.Check, f.Line} }
 	failing := map[place]bool{}
 	for _, f := range after.Findings {
 		failing[placeOf(f)] = true
 	}
-	before.Findings = slices.DeleteFunc(before.Findings, func(f check.Finding) bool { return f.Level != policy.Error || failing[placeOf(f)] })
+	before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Level != policy.Error || failing[placeOf(f)] })
 }
 
 func isNoChange(b baseline.Baseline, u baseline.Update) bool {

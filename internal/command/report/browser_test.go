@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -87,12 +87,12 @@ func smallReport() *Report {
 	return &Report{
 		Title: "example.com/m", Target: "go1.26 linux/amd64",
 		Funcs:  []*annotate.Func{function("zigzag", 9, 0), function("Alpha", 80, 12), next, function("beta", 100, 2), function("huge", 1000, 0)},
-		Result: &check.Result{Summary: check.Summary{Held: 3, Violated: 1, Unproven: 1}},
+		Result: &finding.Result{Summary: finding.Summary{Held: 3, Violated: 1, Unproven: 1}},
 		Findings: []Finding{
-			{Finding: check.Finding{Status: check.Unproven, Level: policy.Error, Check: "inline", Message: "a stale name"}},
-			{Listings: []int{2}, Finding: check.Finding{
-				Status: check.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
-				Location: check.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
+			{Finding: finding.Finding{Status: finding.Unproven, Level: policy.Error, Check: "inline", Message: "a stale name"}},
+			{Listings: []int{2}, Finding: finding.Finding{
+				Status: finding.Violated, Level: policy.Error, Check: "nobounds", Package: next.Package, Func: next.Name,
+				Location: finding.Location{File: next.File, Line: 11}, Message: "a bounds check remains",
 			}},
 		},
 	}
@@ -154,9 +154,9 @@ func TestMarkupStaysText(t *testing.T) {
 	f.Advice = text
 	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: program.Alloc, Text: text, Flow: []string{text}}}}}
 	f.Trees = []*annotate.Node{{Name: text, At: text}}
-	at := check.Location{File: text, Line: 1}
-	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &check.Result{Skips: []string{text}}, Findings: []Finding{{
-		check.Finding{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []check.Note{{Location: at, Message: text}}}, []int{0}, []int{0},
+	at := finding.Location{File: text, Line: 1}
+	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &finding.Result{Skips: []string{text}}, Findings: []Finding{{
+		finding.Finding{Rule: text, Package: text, Func: text, Location: at, Message: text, Hint: text, Related: []finding.Note{{Location: at, Message: text}}}, []int{0}, []int{0},
 	}}}, "testMarkup")
 	if strings.Contains(string(page), "onerror") {
 		t.Error("the user's text is in the page unpacked")
@@ -165,7 +165,7 @@ func TestMarkupStaysText(t *testing.T) {
 
 func TestLargeModuleIsPaged(t *testing.T) {
 	const funcs, linesEach = 20_000, 15
-	r := &Report{Title: "example.com/m", Result: new(check.Result)}
+	r := &Report{Title: "example.com/m", Result: new(finding.Result)}
 	for i := range funcs {
 		f := function(fmt.Sprint("f", i), i%400, i%7)
 		for n := 1; n < linesEach; n++ {
@@ -177,7 +177,7 @@ func TestLargeModuleIsPaged(t *testing.T) {
 		}
 		r.Funcs = append(r.Funcs, f)
 		if i%4 == 0 {
-			r.Findings = append(r.Findings, Finding{Finding: check.Finding{Location: check.Location{File: f.File, Line: 10}}, Listings: []int{i}})
+			r.Findings = append(r.Findings, Finding{Finding: finding.Finding{Location: finding.Location{File: f.File, Line: 10}}, Listings: []int{i}})
 		}
 	}
 	size := len(browse(t, r, "testLarge"))

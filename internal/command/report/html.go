@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
@@ -38,7 +38,7 @@ type overview struct {
 	Budget    int    `json:"budget"`
 	ChunkSize int    `json:"chunkSize"`
 	// Summary is nil where nothing was asserted.
-	Summary  *check.Summary     `json:"summary"`
+	Summary  *finding.Summary   `json:"summary"`
 	Skips    []string           `json:"skips,omitempty"`
 	Findings []Finding          `json:"findings,omitempty"`
 	Funcs    []annotate.Summary `json:"funcs,omitempty"`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 // A Finding is one of the verdict's, with the listings that show its places.
 // A listing is an index into Report.Funcs followed by Report.Others.
 type Finding struct {
-	check.Finding
+	finding.Finding
 	// Listings has one for each shape that fails.
 	Listings []int `json:"listings"`
 	// NoteListings has one for each of Related, or -1 where that has no place.
@@ -59,7 +60,7 @@ func (p *placer) listing(i int) *annotate.Func {
 	return p.Others[i-len(p.Funcs)]
 }
 
-func (p *placer) place(f check.Finding) Finding {
+func (p *placer) place(f finding.Finding) Finding {
 	out := Finding{Finding: f}
 	if f.File != "" {
 		if out.Listings = p.holders(f); out.Listings == nil {
@@ -76,7 +77,7 @@ func (p *placer) place(f check.Finding) Finding {
 	return out
 }
 
-func position(root string, at check.Location) source.Pos {
+func position(root string, at finding.Location) source.Pos {
 	if !filepath.IsAbs(at.File) {
 		at.File = filepath.ToSlash(filepath.Join(root, at.File))
 	}
@@ -84,7 +85,7 @@ func position(root string, at check.Location) source.Pos {
 }
 
 // holders returns the shapes of the function that a finding is in, or in whose doc comment it is.
-func (p *placer) holders(f check.Finding) (listings []int) {
+func (p *placer) holders(f finding.Finding) (listings []int) {
 	at := position(p.Result.Root, f.Location)
 	for _, i := range p.byFile[at.File] {
 		s := p.subjects[i]
@@ -99,7 +100,7 @@ func (p *placer) holders(f check.Finding) (listings []int) {
 }
 
 // holds reports whether a finding at a position is one of s.
-func holds(s annotate.Subject, f check.Finding, at source.Pos) bool {
+func holds(s annotate.Subject, f finding.Finding, at source.Pos) bool {
 	name, named := s.Decl.Name, f.Func
 	if s.Home.Path != f.Package || named != name && !strings.HasPrefix(named, name+".") && !strings.HasPrefix(named, name+"-") {
 		return false
@@ -108,8 +109,8 @@ func holds(s annotate.Subject, f check.Finding, at source.Pos) bool {
 }
 
 // outside returns the functions that hold findings and are in none of the named packages.
-func (p *placer) outside(named []*program.Unit, findings []check.Finding) (subjects []annotate.Subject) {
-	byPath := map[string][]check.Finding{}
+func (p *placer) outside(named []*program.Unit, findings []finding.Finding) (subjects []annotate.Subject) {
+	byPath := map[string][]finding.Finding{}
 	for _, f := range findings {
 		byPath[f.Package] = append(byPath[f.Package], f)
 	}
@@ -120,7 +121,7 @@ func (p *placer) outside(named []*program.Unit, findings []check.Finding) (subje
 		findings := byPath[home.Path]
 		if delete(byPath, home.Path); findings != nil {
 			subjects = append(subjects, annotate.Subjects(p.program, []*program.Unit{home.Unit}, func(d *source.Func) bool {
-				return slices.ContainsFunc(findings, func(f check.Finding) bool {
+				return slices.ContainsFunc(findings, func(f finding.Finding) bool {
 					return holds(annotate.Subject{Decl: d, Home: home}, f, position(p.Result.Root, f.Location))
 				})
 			})...)
@@ -130,7 +131,7 @@ func (p *placer) outside(named []*program.Unit, findings []check.Finding) (subje
 }
 
 // showing returns a function with a line in it, or else an excerpt of its file.
-func (p *placer) showing(loc check.Location) int {
+func (p *placer) showing(loc finding.Location) int {
 	at := position(p.Result.Root, loc)
 	for _, i := range p.byFile[at.File] {
 		if p.subjects[i].Decl.Span.Contains(at) {

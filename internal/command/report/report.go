@@ -10,6 +10,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
@@ -21,7 +22,7 @@ type Report struct {
 	// Title names the code, and Target the Go release and platform.
 	Title, Target string
 	// Result is nil where nothing was asserted.
-	Result *check.Result
+	Result *finding.Result
 	// Findings are those of Result.
 	Findings []Finding
 	// Funcs are those of the named packages. They name their files as findings do.
@@ -46,13 +47,13 @@ func New(ctx context.Context, session *driver.Session, build *driver.Build, prof
 		return nil, err
 	}
 	r := &Report{Title: title(named)}
-	var findings []check.Finding
+	var findings []finding.Finding
 	if r.Result, err = build.Judge(ctx); errors.Is(err, check.ErrNothingToCheck) {
 		r.Result = nil
 	} else if err != nil {
 		return nil, err
 	} else {
-		if err := r.Result.AddCosts(build.Build); err != nil {
+		if err := check.AddCosts(r.Result, build.Build); err != nil {
 			warn(err)
 		}
 		findings = r.Result.Findings

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
@@ -27,7 +28,7 @@ type Request struct {
 	// WithTests, if set, returns the same request for a build that has the tests.
 	WithTests func() (Request, error)
 	// Judge gives the verdict of a policy on the build.
-	Judge func(*policy.Policy) (*check.Result, error)
+	Judge func(*policy.Policy) (*finding.Result, error)
 }
 
 // A Draft is a policy whose rules have all been seen to hold.
@@ -40,7 +41,7 @@ type Draft struct {
 	// NeedsTests says that it holds only in a build with tests.
 	NeedsTests bool
 	// Result is its verdict. Only directives can have findings in it.
-	Result *check.Result
+	Result *finding.Result
 }
 
 // New drafts a policy.
@@ -112,7 +113,7 @@ func New(r Request) (*Draft, error) {
 	if draft.Result, err = r.Judge(p); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(draft.Result.Findings, func(f check.Finding) bool { return f.Rule != "" }); i >= 0 {
+	if i := slices.IndexFunc(draft.Result.Findings, func(f finding.Finding) bool { return f.Rule != "" }); i >= 0 {
 		return nil, fmt.Errorf("the drafted policy does not pass: %s", draft.Result.Findings[i].Message)
 	}
 	return draft, nil
@@ -179,7 +180,7 @@ func (r Request) holding(pins []pin) ([]pin, error) {
 		failed, callersUnknown := map[string]bool{}, false
 		for _, f := range result.Findings {
 			failed[f.Rule] = true
-			callersUnknown = callersUnknown || f.Rule == "" && f.Check == "inline" && f.Status == check.Unproven
+			callersUnknown = callersUnknown || f.Rule == "" && f.Check == "inline" && f.Status == finding.Unproven
 		}
 		var held []pin
 		for i, p := range pins {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -30,7 +30,7 @@ type Target struct {
 type brief struct {
 	Gates []gatePart
 	// Stale are the findings about names that the target's sources lack.
-	Stale []check.Finding
+	Stale []finding.Finding
 	// Fault is what is wrong with the policy. A test that has its own does not care.
 	Fault string
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -37,7 +38,7 @@ func (g *graph) notShipped(path, flag string) error {
 	return fmt.Errorf("%s is built with %s, which is %w", c.summary.Label, flag, ErrNotShipped)
 }
 
-func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*check.Result, error) {
+func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*finding.Result, error) {
 	for _, gate := range gates {
 		gate.Declares = catalog{g, g.compiles}.declares
 	}
@@ -47,11 +48,11 @@ func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*
 	} else if err != nil {
 		return nil, err
 	}
-	return result, result.AddCosts(b)
+	return result, check.AddCosts(result, b)
 }
 
 // Target judges the packages of one target, as -toolexec would.
-func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
+func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) {
 	var own brief
 	if err := readJSON(inputs, j.Brief, &own); err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
 	}
 	target := g.last()
 	if target.Packages[0].Embedded || !gates.HasRules() && !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives }) {
-		return &check.Result{Root: gates[0].Dir}, nil
+		return &finding.Result{Root: gates[0].Dir}, nil
 	}
 	if err := g.addStd(); err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func (j *Judge) Target(ctx context.Context) (result *check.Result, err error) {
 
 // Whole judges every package at once, as gcgate check does. It leaves in the
 // gates the baselines by which they would pass.
-func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*check.Result, check.Gates, error) {
+func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, check.Gates, error) {
 	g, err := readGraph(j.Summaries)
 	if err != nil {
 		return nil, nil, err

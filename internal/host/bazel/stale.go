@@ -9,6 +9,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -58,7 +59,7 @@ func (c catalog) declares(fn baseline.Func) (declared, known bool) {
 
 // staleNames audits the rules that name no package but a target's own. A test leaves
 // that to its library. So does a generated library, which is often a part of another.
-func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) ([]check.Finding, error) {
+func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) ([]finding.Finding, error) {
 	c := s.Packages[0]
 	if len(s.Packages) > 1 || c.Test || c.Std || !slices.ContainsFunc(c.Files, isWritten) {
 		return nil, nil
@@ -86,7 +87,7 @@ func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) (
 // declares: a test, or the rest of a library that embeds this one. A target does
 // not know of those files, so they are found through the link that stands for one
 // of its own. Bazel keeps no failure, so a name that is added there is seen at once.
-func (g *graph) confirmStale(gates check.Gates, s *summary, stale []check.Finding) ([]check.Finding, error) {
+func (g *graph) confirmStale(gates check.Gates, s *summary, stale []finding.Finding) ([]finding.Finding, error) {
 	if len(stale) == 0 {
 		return nil, nil
 	}
@@ -107,7 +108,7 @@ func (g *graph) confirmStale(gates check.Gates, s *summary, stale []check.Findin
 	}
 	// These have no lines.
 	confirmed, err := g.staleNames(gates, s, neighbours)
-	return slices.DeleteFunc(stale, func(f check.Finding) bool {
-		return !slices.ContainsFunc(confirmed, func(other check.Finding) bool { return other.Message == f.Message })
+	return slices.DeleteFunc(stale, func(f finding.Finding) bool {
+		return !slices.ContainsFunc(confirmed, func(other finding.Finding) bool { return other.Message == f.Message })
 	}), err
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
@@ -157,6 +157,6 @@ func (b *Build) Facts(visit func(*program.Unit, *facts.Package) error) error {
 }
 
 // Judge returns the verdict of the session's gates.
-func (b *Build) Judge(ctx context.Context) (*check.Result, error) {
+func (b *Build) Judge(ctx context.Context) (*finding.Result, error) {
 	return b.session.Gates.Judge(b.Build, b.session.Catalog(ctx))
 }

@@ -1,6 +1,16 @@
-package check
+// Package finding holds the verdict on a build, as plain data.
+//
+// Each assertion ends in one of four ways: held, violated, unproven or skipped.
+// The violated and the unproven become a Finding each, with a place and a message.
+// The others are only counted, in the Summary. A Result is all of that together,
+// and is what the output formats, the report and the baseline read.
+package finding
 
 import (
+	"path/filepath"
+
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -22,6 +32,16 @@ type Location struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
+}
+
+// Locate returns the location of pos, with its file named from the folder root.
+func Locate(root string, pos source.Pos) Location {
+	at := Location(pos)
+	// Rel fails for a file on another drive, which then keeps its absolute path.
+	if rel, err := filepath.Rel(root, pos.File); err == nil && pos.File != "" {
+		at.File = filepath.ToSlash(rel)
+	}
+	return at
 }
 
 // A Note is a step of a finding's explanation: a link of a call chain or of an
@@ -50,17 +70,25 @@ type Finding struct {
 	Related []Note `json:"related"`
 	// Shapes are those of a generic function that have it, each as in "[int]".
 	Shapes []string `json:"-"`
-
-	excess excess
+	// Excess is set where the finding is about an inline cost.
+	Excess Excess `json:"-"`
 }
 
-// A findingKey is equal for findings that would read the same.
-type findingKey struct {
+// An Excess is a function whose inline cost is above a limit. It lets a command
+// ask the compiler later what each statement of that function costs.
+type Excess struct {
+	Func  *program.Func
+	Limit int
+}
+
+// A Key is equal for findings that would read the same.
+type Key struct {
 	Location
 	check, fn, message string
 }
 
-func (f *Finding) key() findingKey { return findingKey{f.Location, f.Check, f.Func, f.Message} }
+// Key returns what tells f from the findings that read differently.
+func (f *Finding) Key() Key { return Key{f.Location, f.Check, f.Func, f.Message} }
 
 // A Summary counts how the assertions ended. Violated and Unproven count
 // findings, those of level warning included.
