@@ -22,8 +22,8 @@ func Join(linkPath, name string) string {
 
 // IsWritten tells a call in the source from one that the compiler added.
 func IsWritten(callee string) bool {
-	if pkg, name := Split(callee); pkg == "runtime" {
+	if pkg, name := Split(callee); pkg == Runtime {
 		return name != "" && (name[0] == '(' || 'A' <= name[0] && name[0] <= 'Z')
 	}
-	return !strings.HasPrefix(callee, "type:") && !strings.HasPrefix(callee, "__x86.")
+	return !IsTypeFunc(callee) && !strings.HasPrefix(callee, "__x86.")
 }

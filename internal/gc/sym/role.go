@@ -37,44 +37,6 @@ func (r Role) Allocating() bool { return r == Boxes || r == Builds || r == Grows
 // Panics reports whether a callee in this role never returns.
 func (r Role) Panics() bool { return r == BoundsPanic || r == CheckPanic || r == Panic }
 
-// RuntimeName returns the name of a symbol of the package runtime, which
-// "runtime.example/m.F" is not.
-func RuntimeName(symbol string) (name string, ok bool) {
-	name, ok = strings.CutPrefix(symbol, "runtime.")
-	return name, ok && packageEnd(symbol) == len("runtime")
-}
-
-// Kind returns one name for all the functions of the runtime among which the
-// compiler chooses by release, target, size or type, or "" if symbol is none of them.
-func Kind(symbol string) string {
-	name, _ := RuntimeName(symbol)
-	switch role := RoleOf(symbol); {
-	case role == BoundsPanic:
-		return "panicBounds"
-	case role == StackGrowth:
-		return "morestack"
-	case role == WriteBarrier:
-		return "gcWriteBarrier"
-	case role == Grows:
-		return "growslice"
-	case role.Allocating() && (name == "newobject" || hasAnyPrefix(name, "mallocgc")):
-		return "newobject"
-	case role.Allocating():
-		for _, kind := range []string{"convT", "concat", "makeslice", "makemap", "makechan", "mapassign", "deferproc"} {
-			if strings.HasPrefix(name, kind) {
-				return kind
-			}
-		}
-	}
-	return ""
-}
-
-// TakesStringBuffer reports whether symbol makes a string, in a buffer that its
-// first argument points to if that is not nil and the string fits.
-func TakesStringBuffer(symbol string) bool {
-	return symbol == "runtime.slicebytetostring" || symbol == "runtime.intstring" || strings.HasPrefix(symbol, "runtime.concatstring")
-}
-
 // RoleOf classifies a callee by its symbol.
 func RoleOf(symbol string) Role {
 	name, ok := RuntimeName(symbol)
@@ -183,20 +145,4 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
-}
-
-// HidesBarrier reports whether symbol is one of the functions that the compiler
-// calls to copy or clear pointers, and that have a write barrier inside.
-func HidesBarrier(symbol string) bool {
-	switch symbol {
-	case "runtime.typedmemmove", "runtime.typedslicecopy", "runtime.typedmemclr", "runtime.memclrHasPointers":
-		return true
-	}
-	return false
-}
-
-// MovesAppended reports whether mover takes to the heap what grower has appended in a
-// buffer on the stack. Its call stands wherever the slice is handed on.
-func MovesAppended(mover, grower string) bool {
-	return strings.HasPrefix(mover, "runtime.moveSlice") && strings.HasPrefix(grower, "runtime.growslice")
 }

@@ -1,5 +1,16 @@
 // Package sym reads the names that the compiler and linker give to functions,
-// and knows what the functions of the runtime do.
+// and knows what the functions of the runtime do. No other package takes a symbol
+// apart or spells one, so a release that renames something needs a change only here.
+//
+// A symbol is an escaped package path, a dot, and a name:
+//
+//	bytes.Index                    a function
+//	bytes.(*Buffer).Grow           a method with a pointer receiver
+//	gopkg.in/yaml%2ev3.Marshal     a dot in the path's last element is escaped
+//	slices.Sort[go.shape.int]      generic code: see typeargs.go
+//	sort.Slice.func1               a closure: see closure.go
+//
+// Here "symbol" means the whole, and "name" the part after the package.
 package sym
 
 import (
@@ -85,140 +96,42 @@ func TrimInlineHash(symbol string) string {
 	return symbol
 }
 
-// StripTypeArgs removes every bracketed list from a name.
-func StripTypeArgs(name string) string {
-	var out strings.Builder
-	for {
-		open := strings.IndexByte(name, '[')
-		if open < 0 {
-			if out.Len() == 0 {
-				return name
-			}
-			return out.String() + name
-		}
-		out.WriteString(name[:open])
-		name = name[open+TypeArgsLen(name[open:]):]
-	}
-}
-
-// SplitInstance is Split for the instance of a generic function, and fast. It
-// fails for a closure, and for code that is not generic.
-func SplitInstance(symbol string) (pkg, name string, ok bool) {
-	first, last := strings.IndexByte(symbol, '['), strings.LastIndexByte(symbol, ']')
-	if first < 0 || last < first || IsClosure(symbol) {
-		return "", "", false
-	}
-	// Only a method with type parameters of its own has two lists, and it ends in one.
-	if last < len(symbol)-1 {
-		symbol = symbol[:first] + symbol[last+1:]
-	}
-	pkg, name = Split(symbol)
-	return pkg, name, true
-}
-
-// TypeArgs returns the bracketed lists of a symbol, which tell its shapes apart.
-func TypeArgs(symbol string) (lists string) {
-	for rest := symbol; ; {
-		open := strings.IndexByte(rest, '[')
-		if open < 0 {
-			return lists
-		}
-		end := open + TypeArgsLen(rest[open:])
-		lists, rest = lists+rest[open:end], rest[end:]
-	}
-}
-
 // InlinedCallee returns the function of which a message says that a call was inlined.
 func InlinedCallee(message string) (name string, ok bool) {
 	return strings.CutPrefix(message, "inlining call to ")
-}
-
-// TypeArgsLen returns the length of the bracketed list that s starts with.
-// Struct tags inside it can hold any text, brackets included.
-func TypeArgsLen(s string) int {
-	depth, quoted := 0, false
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[':
-			depth++
-		case c == ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(s)
-}
-
-// TrimClosure returns the name that is left once the closure suffixes are
-// gone: "F.func1.2" and "F-range1" give "F". Type arguments must be stripped.
-func TrimClosure(name string) string {
-	for {
-		stem := strings.TrimRight(name, "0123456789")
-		if stem == name {
-			return name
-		}
-		rest, ok := cutAnySuffix(stem, ".func", "-range", ".deferwrap", ".gowrap", ".")
-		if !ok {
-			return name
-		}
-		name = rest
-	}
-}
-
-func cutAnySuffix(s string, suffixes ...string) (string, bool) {
-	for _, suffix := range suffixes {
-		if rest, ok := strings.CutSuffix(s, suffix); ok {
-			return rest, true
-		}
-	}
-	return s, false
-}
-
-// IsClosureOf reports whether name, without package or type arguments, is a
-// closure written inside the function holder. Go 1.26 puts the whole chain of
-// inlined calls in front of a closure that they copied: "F.G.func1.F-range1-range2".
-func IsClosureOf(name, holder string) bool {
-	rest, ok := strings.CutPrefix(name, holder)
-	if !ok || rest == "" || rest[0] != '.' && rest[0] != '-' {
-		return false
-	}
-	for {
-		if TrimClosure("_"+rest) == "_" {
-			return rest != ""
-		}
-		if _, rest, ok = strings.Cut(rest, "."+holder); !ok {
-			return false
-		}
-	}
-}
-
-// IsClosure reports whether symbol is a closure, a range-over-func body, or the
-// wrapper of a defer or go statement.
-func IsClosure(symbol string) bool {
-	symbol = TrimInlineHash(symbol)
-	return TrimClosure(symbol) != symbol
-}
-
-// IsRangeBody reports whether a symbol is the body of a range-over-func loop.
-func IsRangeBody(symbol string) bool { return hasNumberedSuffix(symbol, "-range") }
-
-// IsDeferWrapper reports whether a symbol is the wrapper of a deferred call.
-func IsDeferWrapper(symbol string) bool { return hasNumberedSuffix(symbol, ".deferwrap") }
-
-func hasNumberedSuffix(symbol, suffix string) bool {
-	return strings.HasSuffix(strings.TrimRight(TrimInlineHash(symbol), "0123456789"), suffix)
 }
 
 // PlainName spells "(*T).M" as "T.M".
 func PlainName(name string) string {
 	if rest, ok := strings.CutPrefix(name, "(*"); ok {
 		return strings.Replace(rest, ")", "", 1)
+	}
+	return name
+}
+
+// SplitMethod returns the type and the method of "T.M" or "(*T).M". For a
+// function "F" it returns "F", "" and false.
+func SplitMethod(name string) (typ, method string, isMethod bool) {
+	return strings.Cut(PlainName(name), ".")
+}
+
+// HasPointerReceiver reports whether name, without its package, has the form "(*T).M".
+func HasPointerReceiver(name string) bool { return strings.HasPrefix(name, "(*") }
+
+// MethodName returns "T.M" or "(*T).M".
+func MethodName(typ, method string, pointer bool) string {
+	if pointer {
+		return "(*" + typ + ")." + method
+	}
+	return typ + "." + method
+}
+
+// Owner returns the package-level name that name starts with: the F of
+// "F[A].func1", and the T of "(*T[A]).M".
+func Owner(name string) string {
+	name = strings.TrimPrefix(name, "(*")
+	if end := strings.IndexAny(name, "[).-"); end >= 0 {
+		return name[:end]
 	}
 	return name
 }

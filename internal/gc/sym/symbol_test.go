@@ -76,3 +76,30 @@ func FuzzSymbol(f *testing.F) {
 		}
 	})
 }
+
+func TestPredicates(t *testing.T) {
+	for name, c := range map[string]struct {
+		holds   func(string) bool
+		yes, no []string
+	}{
+		"IsLiteral":        {IsLiteral, []string{"p.F.func1", "p.F.func1.2"}, []string{"p.F", "p.F2", "p.F-range1", "p.F.deferwrap1"}},
+		"IsPackageLiteral": {IsPackageLiteral, []string{"p.init.func1", "p.map.init.0.func2"}, []string{"p.init", "p.F.func1", "p.init.func1.1"}},
+		"IsInitFunc":       {IsInitFunc, []string{"init.0"}, []string{"init", "init.0.func1"}},
+		"IsVarInit":        {IsVarInit, []string{"init", "map.init.3"}, []string{"init.0", "map.init.0.func1"}},
+		"IsGenerated":      {IsGenerated, []string{"init", "_Cfunc_puts"}, []string{"initialise", "T.init"}},
+		"IsShaped":         {IsShaped, []string{"p.F[go.shape.int]"}, []string{"p.F[int]"}},
+		"InRuntime":        {InRuntime, []string{"runtime.memmove"}, []string{"runtime.example/m.F", "runtime/debug.Stack"}},
+		"AllocatesDefer":   {AllocatesDefer, []string{"runtime.deferproc", "runtime.deferrangefunc"}, []string{"runtime.deferprocStack", DeferReturn}},
+	} {
+		for _, symbol := range c.yes {
+			if !c.holds(symbol) {
+				t.Errorf("%s(%q) = false", name, symbol)
+			}
+		}
+		for _, symbol := range c.no {
+			if c.holds(symbol) {
+				t.Errorf("%s(%q) = true", name, symbol)
+			}
+		}
+	}
+}

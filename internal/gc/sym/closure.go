@@ -1,0 +1,84 @@
+package sym
+
+// This file reads the names of closures. The compiler names each after the
+// function that it is written in, with a numbered suffix:
+//
+//	F.func1       a function literal
+//	F.func1.2     a literal inside that
+//	F-range1      the body of a range-over-func loop
+//	F.deferwrap1  the wrapper of a deferred call with arguments
+//	F.gowrap1     the same for a go statement
+
+import "strings"
+
+// TrimClosure returns the name that is left once the closure suffixes are
+// gone: "F.func1.2" and "F-range1" give "F". Type arguments must be stripped.
+func TrimClosure(name string) string {
+	for {
+		stem := trimNumber(name)
+		if stem == name {
+			return name
+		}
+		rest, ok := cutAnySuffix(stem, ".func", "-range", ".deferwrap", ".gowrap", ".")
+		if !ok {
+			return name
+		}
+		name = rest
+	}
+}
+
+func cutAnySuffix(s string, suffixes ...string) (string, bool) {
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(s, suffix); ok {
+			return rest, true
+		}
+	}
+	return s, false
+}
+
+// IsClosureOf reports whether name, without package or type arguments, is a
+// closure written inside the function holder. Go 1.26 puts the whole chain of
+// inlined calls in front of a closure that they copied: "F.G.func1.F-range1-range2".
+func IsClosureOf(name, holder string) bool {
+	rest, ok := strings.CutPrefix(name, holder)
+	if !ok || rest == "" || rest[0] != '.' && rest[0] != '-' {
+		return false
+	}
+	for {
+		if TrimClosure("_"+rest) == "_" {
+			return rest != ""
+		}
+		if _, rest, ok = strings.Cut(rest, "."+holder); !ok {
+			return false
+		}
+	}
+}
+
+// IsClosure reports whether symbol is a closure, a range-over-func body, or the
+// wrapper of a defer or go statement.
+func IsClosure(symbol string) bool {
+	symbol = TrimInlineHash(symbol)
+	return TrimClosure(symbol) != symbol
+}
+
+// IsRangeBody reports whether a symbol is the body of a range-over-func loop.
+func IsRangeBody(symbol string) bool { return hasNumberedSuffix(symbol, "-range") }
+
+// IsDeferWrapper reports whether a symbol is the wrapper of a deferred call.
+func IsDeferWrapper(symbol string) bool { return hasNumberedSuffix(symbol, ".deferwrap") }
+
+func hasNumberedSuffix(symbol, suffix string) bool {
+	return strings.HasSuffix(trimNumber(TrimInlineHash(symbol)), suffix)
+}
+
+// IsLiteral tells a function literal from the closures that the compiler makes up.
+func IsLiteral(symbol string) bool {
+	return IsClosure(symbol) && (hasNumberedSuffix(symbol, ".func") || hasNumberedSuffix(symbol, "."))
+}
+
+// IsWithin reports whether name is the function holder, or starts as the name of
+// one of its closures does. Both are without package and type arguments.
+func IsWithin(name, holder string) bool {
+	rest, ok := strings.CutPrefix(name, holder)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '-')
+}
