@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// tokens splits Go text, which may be cut anywhere.
-func tokens(text string) (list []string) {
+// Tokens splits Go text, which may be cut anywhere.
+func Tokens(text string) (list []string) {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
 	for {
@@ -42,14 +42,14 @@ func Shape(text string) string {
 	if text == "" {
 		return ""
 	}
-	return strings.Join(shapes(tokens(text)), " ")
+	return strings.Join(shapes(Tokens(text)), " ")
 }
 
 // Phrases returns the features by which Likest recognises a function: each run of
 // three tokens, whatever its variables are called.
 func Phrases(text string) (phrases []string) {
 	const length = 3
-	words := shapes(tokens(text))
+	words := shapes(Tokens(text))
 	for i := length; i <= len(words); i++ {
 		phrases = append(phrases, strings.Join(words[i-length:i], " "))
 	}

@@ -144,7 +144,7 @@ func (m *matching) pairSimilar() {
 		lists := make([][]string, len(sites))
 		for i, s := range sites {
 			if left[i] > 0 {
-				lists[i] = slices.Concat(tokens(s.Text), tokens(s.Via), []string{"\n" + s.Via})
+				lists[i] = slices.Concat(Tokens(s.Text), Tokens(s.Via), []string{"\n" + s.Via})
 			}
 		}
 		return lists

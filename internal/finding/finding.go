@@ -36,12 +36,16 @@ type Location struct {
 
 // Locate returns the location of pos, with its file named from the folder root.
 func Locate(root string, pos source.Pos) Location {
-	at := Location(pos)
+	return Location{Relative(root, pos.File), pos.Line, pos.Column}
+}
+
+// Relative returns the slash-separated path of a file from the folder root.
+func Relative(root, file string) string {
 	// Rel fails for a file on another drive, which then keeps its absolute path.
-	if rel, err := filepath.Rel(root, pos.File); err == nil && pos.File != "" {
-		at.File = filepath.ToSlash(rel)
+	if rel, err := filepath.Rel(root, file); err == nil && file != "" {
+		file = rel
 	}
-	return at
+	return filepath.ToSlash(file)
 }
 
 // A Note is a step of a finding's explanation: a link of a call chain or of an

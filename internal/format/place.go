@@ -153,3 +153,6 @@ func (r repository) locate(at finding.Location) (_ finding.Location, inside bool
 	at.File = name
 	return at, true
 }
+
+// Place writes a location as "file:line:column", without the parts that are zero.
+func Place(at finding.Location) string { return facts.Pos(at).String() }

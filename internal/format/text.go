@@ -132,10 +132,3 @@ func (h hints) next(f *finding.Finding) string {
 	h.given[f.Hint] = true
 	return f.Hint
 }
-
-// Error writes why there is no verdict. The text can quote paths and source.
-func Error(w io.Writer, err error) {
-	for line := range strings.SplitSeq(strings.TrimRight(err.Error(), "\n"), "\n") {
-		fmt.Fprintln(w, "gcgate:", EscapeText(line))
-	}
-}

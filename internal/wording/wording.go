@@ -18,3 +18,12 @@ func Clip(text string, longest int) string {
 	}
 	return text
 }
+
+// Escape says that a value is allocated on the heap. As in the compiler's
+// messages, a variable is moved there, and the result of an expression escapes.
+func Escape(what string, isVariable bool) string {
+	if isVariable {
+		return what + " is moved to the heap"
+	}
+	return what + " escapes to the heap"
+}

@@ -3,114 +3,85 @@ package diff
 import (
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/check"
-	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/gc/code"
+	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
-// declaration compares what the compiler decided of the function as a whole.
-func (c *comparison) declaration(p pair) {
-	c.inlinability(p)
-	c.leaks(p)
-	// A frame matters once it makes the stack of a new goroutine grow.
-	const noticeable = 1024
-	if before, after := p.old.frame(), p.now.frame(); max(before, after) >= 2*min(before, after) && max(before-after, after-before) >= noticeable {
-		c.add(p, statusOf(after > before, p.now, check.Frame), Frame, before, after, "%s has a frame of %d bytes, was %d", p.now.title(), after, before)
+// compareDeclaration compares what the compiler decided about a function as a whole.
+func (c *comparison) compareDeclaration(p pair) {
+	c.compareInlinable(p)
+	c.compareLeaks(p)
+	if before, after := p.old.frame(), p.now.frame(); isMuchLarger(after, before) {
+		c.add(p, statusOfWorse(p.now, Frame), Frame, before, after, "%s has a frame of %d bytes, was %d", p.now.title(), after, before)
+	} else if isMuchLarger(before, after) {
+		c.add(p, Improved, Frame, before, after, "%s has a frame of %d bytes, was %d", p.now.title(), after, before)
 	}
 	if before, after := p.old.size(), p.now.size(); before != after {
 		c.add(p, Changed, Size, before, after, "%s is %d bytes of code, was %d", p.now.title(), after, before)
 	}
 }
 
-// statusOf returns the status of a change to a trait of f.
-func statusOf(worse bool, f *function, trait check.Trait) Status {
-	if m := modelOf(f); !worse {
-		return Improved
-	} else if m != nil && m.allows.Func(m.Func, trait) || runsOnlyAtStart(f) {
+// isMuchLarger compares the sizes of two frames. Most edits change a frame by a few
+// words. That starts to matter when it makes the small stack of a new goroutine grow.
+func isMuchLarger(frame, other int) bool { return frame >= 2*other && frame-other >= 1024 }
+
+// statusOfWorse returns the status of a change for the worse in f as a whole.
+func statusOfWorse(f *function, kind Kind) Status {
+	r := f.built()
+	if isAllowed := r != nil && r.queries.allowsChange(r.fn, kind); isAllowed || f.runsOnlyAtStartup() {
 		return Changed
 	}
 	return Regressed
 }
 
-func runsOnlyAtStart(f *function) bool {
-	if m := modelOf(f); m != nil {
-		return m.startup.reachesAlone(m.Home, f.name)
+// compareInlinable compares the inliner's verdicts. They are known on both sides
+// only for the packages in which they can differ: see fetchEvidence and wantCallerVerdicts.
+func (c *comparison) compareInlinable(p pair) {
+	old, now, name := p.old.verdict(), p.now.verdict(), p.now.title()
+	if !old.Known() || !now.Known() {
+		return
 	}
-	return f.name == "init"
-}
-
-func (c *comparison) inlinability(p pair) {
-	var flip *Change
-	switch old, now, name := p.old.verdict(), p.now.verdict(), p.now.title(); {
-	case !old.Known() || !now.Known():
+	var change *Change
+	switch {
 	case old.Inlinable && !now.Inlinable:
-		flip = c.add(p, statusOf(true, p.now, check.Inlinability), Inlinable, old.Cost, now.Cost, "%s stopped inlining: %s; its cost was %d", name, now.Why(), old.Cost)
+		change = c.add(p, statusOfWorse(p.now, Inlinable), Inlinable, old.Cost, now.Cost, "%s stopped inlining: %s; its cost was %d", name, now.Why(), old.Cost)
 	case !old.Inlinable && now.Inlinable:
-		flip = c.add(p, Improved, Inlinable, old.Cost, now.Cost, "%s began inlining at cost %d; before: %s", name, now.Cost, old.Why())
+		change = c.add(p, Improved, Inlinable, old.Cost, now.Cost, "%s began inlining at cost %d; before: %s", name, now.Cost, old.Why())
 	case old.Cost != now.Cost && old.Cost > 0 && now.Cost > 0:
+		// A cost of 0 means that the compiler gave up before it counted.
 		c.add(p, Changed, Cost, old.Cost, now.Cost, "%s has an inline cost of %d, was %d", name, now.Cost, old.Cost)
 		if now.Inlinable && now.Cost > old.Cost {
-			c.dearer[p.now.key] = true
+			c.costlier[p.now.key] = true
 		}
 	}
-	if key := (causeKey{p.now.key, Inlinable}); flip != nil && c.causes[key] == nil {
-		c.causes[key] = flip
+	// The calls that this affects are listed under it. Of several shapes, the first takes them all.
+	if key := (cause{p.now.key, Inlinable}); c.causes[key] == nil {
+		c.causes[key] = change
 	}
 }
 
-// leaks compares the parameters of an exported function, whose callers are out of view.
-func (c *comparison) leaks(p pair) {
-	if !p.now.isExported() {
+// wantCallerVerdicts asks for the inliner's verdicts in packages that were not edited.
+// A function's cost includes that of the callees which it inlines:
+//
+//	package a: func Len(s []int) int { ... }           // edited: its cost went from 20 to 70
+//	package b: func Size(s []int) int { a.Len(s) ... } // not edited, but now over the budget
+//
+// The verdicts take a compile, so they are fetched only where that can have happened.
+// Build.Settle then runs the comparison again.
+func (c *comparison) wantCallerVerdicts(pairs []pair) {
+	if len(c.costlier) == 0 {
 		return
 	}
-	before, knownBefore := p.old.leaks()
-	after, knownAfter := p.now.leaks()
-	if !knownBefore || !knownAfter {
-		return
-	}
-	for _, l := range newLeaks(p.old, p.now, before, after) {
-		change := c.add(p, statusOf(true, p.now, check.Leaks), Leak, len(before), len(after), "%s now leaks %s to the heap", p.now.title(), l.What())
-		change.Location, change.Related = l.at, append(change.Related, l.flow...)
-	}
-	for _, l := range newLeaks(p.now, p.old, after, before) {
-		c.add(p, Improved, Leak, len(before), len(after), "%s no longer leaks %s", p.now.title(), l.What())
-	}
-}
-
-// newLeaks returns the leaks of now that are of a parameter which old has too, and leaks less.
-func newLeaks(old, now *function, before, after []leak) (found []leak) {
-	for _, l := range after {
-		name, existed := formerName(old, now, l.Param)
-		// A parameter that is moved to the heap is an allocation of the function's own.
-		if existed && !l.Moved && !slices.ContainsFunc(before, func(was leak) bool { return was.Param == name && (l.Content || !was.Content) }) {
-			found = append(found, l)
+	for _, p := range pairs {
+		old, now := p.old.built(), p.now.built()
+		if now == nil || !now.state.recompiled || old.verdict().Known() && now.verdict().Known() {
+			continue
+		}
+		isCostlier := func(call code.Inline) bool { return c.costlier[c.newKey(p.old, call.Func)] }
+		// A function that is still inlined somewhere is still inlinable.
+		if slices.ContainsFunc(old.fn.Main.Machine().Tree, isCostlier) && !now.fn.Main.IsInlined() {
+			old.fn.Package.Want(output.Verdicts)
+			now.fn.Package.Want(output.Verdicts)
 		}
 	}
-	// Facts do not tell a renamed parameter from another one.
-	if modelOf(now) == nil && weigh(after) <= weigh(before) {
-		return nil
-	}
-	return found
-}
-
-func weigh(leaks []leak) (n int) {
-	for _, l := range leaks {
-		if n++; !l.Content {
-			n++
-		}
-	}
-	return n
-}
-
-// formerName returns what a parameter of now is called in old.
-func formerName(old, now *function, param string) (name string, existed bool) {
-	if modelOf(now) == nil {
-		return param, true
-	}
-	was, is := modelOf(old).Decl, modelOf(now).Decl
-	isParam := func(p source.Param) bool { return p.Name == param }
-	sameTypes := was.Signature() == is.Signature()
-	if i := slices.IndexFunc(is.Params, isParam); i >= 0 && sameTypes && len(was.Params) == len(is.Params) {
-		return was.Params[i].Name, true
-	}
-	return param, sameTypes || slices.ContainsFunc(was.Params, isParam)
 }

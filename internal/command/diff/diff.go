@@ -1,16 +1,15 @@
-// Package diff compares two builds, function by function and site by site.
 package diff
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"go/version"
 	"maps"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // Options say which regressions fail.
@@ -20,151 +19,144 @@ type Options struct {
 	Profile *hotspots.Profile
 }
 
-// HotPercent is the share of a profile from which a function is hot.
-const HotPercent = 1
+// hotPercent is the share of a profile from which a function is hot.
+const hotPercent = 1
 
-// ErrNothingInCommon reports a comparison that could not have failed.
-var ErrNothingInCommon = errors.New("nothing to compare")
-
+// A comparison is the state of one run of compareSnapshots.
 type comparison struct {
-	Options
+	opts     Options
 	old, now *snapshot
-	// newRelease says that the sides have different releases of Go.
-	newRelease bool
-	changes    []*Change
-	// renamed has the new keys of functions by their old ones.
+	changes  []*Change
+	// renamed maps the old key of each renamed function to its new one.
 	renamed map[funcKey]funcKey
-	// causes are the changes of a function that explain others in its callers.
-	causes map[causeKey]*Change
-	// dearer has the functions whose inline cost rose.
-	dearer map[funcKey]bool
+	// causes has the changes of callees, under which their effects on callers are listed.
+	causes map[cause]*Change
+	// costlier has the functions that are still inlinable, but at a higher cost.
+	costlier map[funcKey]bool
 }
 
-type causeKey struct {
-	funcKey
-	Kind
+// A cause is one kind of change in one function.
+type cause struct {
+	fn   funcKey
+	kind Kind
 }
 
-func compareSnapshots(old, now *snapshot, opts Options) (*Report, error) {
-	c := &comparison{
-		Options: opts, old: old, now: now, newRelease: version.Lang(old.Go) != version.Lang(now.Go),
-		renamed: map[funcKey]funcKey{}, causes: map[causeKey]*Change{}, dearer: map[funcKey]bool{},
-	}
-	pairs, removed, added := match(old, now)
-	if len(pairs) == 0 {
-		return nil, fmt.Errorf("%w: %s and %s have no function in common", ErrNothingInCommon, old.Label, now.Label)
-	} else if opts.Profile != nil && !slices.ContainsFunc(pairs, func(p pair) bool { return c.share(p, Alloc) > 0 }) {
-		return nil, errors.New("the profile has no samples in the functions that are compared, so nothing could fail")
-	}
-	c.comings(removed, added)
-	c.packages(old, now, Removed, "is gone")
-	c.packages(now, old, Added, "is new")
-	var edits []*edit
-	for _, p := range pairs {
-		if e := c.function(p); e != nil {
-			edits = append(edits, e)
-		}
-	}
-	var findings []finding
-	for _, e := range edits {
-		c.calls(e)
-		findings = append(findings, c.sites(e)...)
-		c.unknownCalls(e)
-	}
-	c.blame(findings)
-	c.askOfCallers(pairs)
-	for _, change := range c.changes {
-		isHot := c.Profile == nil || hotspots.Percent(change.share) >= HotPercent
-		if change.Status == Regressed && (!isHot || !slices.Contains(c.FailOn, change.Kind)) {
-			change.Status, change.Worse = Changed, true
-		}
-	}
-	return c.report(old.Side, now.Side, Summary{Compared: len(pairs)}), nil
-}
-
-// An edit is a function whose sites may differ.
+// An edit is a pair of functions whose machine code may differ.
 type edit struct {
 	pair
 	before, after *body
-	// cameIn has the callees that are inlined more often than they were, and
-	// wentOut those that are called instead of being inlined. The keys are the new side's.
-	cameIn, wentOut map[funcKey]bool
+	// nowInlined has the callees that are inlined in more places than before, and nowCalled
+	// those that are called where they were inlined. Both have the keys of the new side.
+	nowInlined, nowCalled map[funcKey]bool
 }
 
-// function compares what belongs to a function as a whole, and returns its sites unless they are the same.
-func (c *comparison) function(p pair) *edit {
+// compareSnapshots runs the steps that the package comment lists.
+func compareSnapshots(old, now *snapshot, opts Options) (*Report, error) {
+	c := &comparison{opts: opts, old: old, now: now, renamed: map[funcKey]funcKey{}, causes: map[cause]*Change{}, costlier: map[funcKey]bool{}}
+	pairs, removed, added := match(old, now)
+
+	// A comparison that cannot fail must not look like one that passed.
+	if len(pairs) == 0 {
+		return nil, fmt.Errorf("nothing to compare: %s and %s have no function in common", old.side.Label, now.side.Label)
+	}
+	if opts.Profile != nil && !slices.ContainsFunc(pairs, func(p pair) bool { return c.share(p, Alloc) > 0 }) {
+		return nil, errors.New("the profile has no samples in the functions that are compared, so nothing could fail")
+	}
+	c.listUnpaired(removed, added)
+	c.listPackages(old, now, Removed, "is gone")
+	c.listPackages(now, old, Added, "is new")
+
+	// All declarations go first, because a caller needs to know which of its
+	// callees were renamed, and which stopped inlining.
+	var edits []*edit
+	for _, p := range pairs {
+		if e := c.compareFunction(p); e != nil {
+			edits = append(edits, e)
+		}
+	}
+	var regressions []siteDiff
+	for _, e := range edits {
+		c.compareInlining(e)
+		regressions = append(regressions, c.compareSites(e)...)
+		c.checkRuntimeCalls(e)
+	}
+	c.blame(regressions)
+	c.wantCallerVerdicts(pairs)
+
+	for _, change := range c.changes {
+		isHot := opts.Profile == nil || hotspots.Percent(change.share) >= hotPercent
+		if fails := isHot && slices.Contains(opts.FailOn, change.Kind); change.Status == Regressed && !fails {
+			change.Status = Changed
+			change.Worse = true
+		}
+	}
+	return c.report(len(pairs)), nil
+}
+
+// compareFunction compares a pair as a whole. It returns nil if there are no sites
+// to compare: because the code is the same, or because it was not understood.
+func (c *comparison) compareFunction(p pair) *edit {
 	if p.old.key != p.now.key {
 		c.renamed[p.old.key] = p.now.key
-		name := p.old.title()
+		oldName := p.old.title()
 		if p.old.key.path != p.now.key.path {
-			name += " of " + p.old.key.path
+			oldName += " of " + p.old.key.path
 		}
-		c.add(p, Changed, Renamed, 0, 0, "%s was %s", p.now.title(), name)
+		c.add(p, Changed, Renamed, 0, 0, "%s was %s", p.now.title(), oldName)
 	}
-	if old, now := modelOf(p.old), modelOf(p.now); now != nil {
-		switch s := now.states[now.Package.Unit]; {
-		case s.belowEdited:
-		case !s.recompiled && old.Package.ID == now.Package.ID:
-			return nil
-		case hasSameCode(old, now):
-			c.declaration(p)
+	// Equal code can still call something that changed. If that callee is compared it is
+	// reported itself, but if not, only the sites of its callers can show the change.
+	if old, now := p.old.built(), p.now.built(); now != nil && !now.state.importsEdited {
+		if !now.state.recompiled && old.fn.Package.ID == now.fn.Package.ID {
 			return nil
 		}
-	}
-	e := &edit{pair: p, before: p.old.body(), after: p.now.body()}
-	if gap, side := cmp.Or(e.after.gap, e.before.gap), c.now; gap != "" {
-		if e.after.gap == "" {
-			side = c.old
+		if hasSameCode(old.fn, now.fn) {
+			c.compareDeclaration(p)
+			return nil
 		}
-		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), side, gap))
-		return nil
 	}
-	c.declaration(p)
-	return e
+	e := &edit{pair: p, before: p.old.body(), after: p.now.body(), nowInlined: map[funcKey]bool{}, nowCalled: map[funcKey]bool{}}
+	switch {
+	case e.after.gap != "":
+		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), c.now, e.after.gap))
+	case e.before.gap != "":
+		c.add(p, Unproven, Gap, 0, 0, "%s", describeGap(p.now.title(), c.old, e.before.gap))
+	default:
+		c.compareDeclaration(p)
+		return e
+	}
+	return nil
 }
 
-// askOfCallers wants the messages of packages that were not edited, where a callee
-// that grew may have pushed a function over the budget for inlining.
-func (c *comparison) askOfCallers(pairs []pair) {
-	for _, p := range pairs {
-		old, now := modelOf(p.old), modelOf(p.now)
-		if len(c.dearer) == 0 || now == nil || !now.states[now.Package.Unit].recompiled || old.Verdict().Known() && now.Verdict().Known() {
-			continue
-		}
-		for _, n := range old.Main.Machine().Tree {
-			if c.dearer[c.newKey(p.old, n.Func)] && !now.Main.IsInlined() {
-				old.Package.Want(output.Verdicts)
-				now.Package.Want(output.Verdicts)
-			}
+// listUnpaired lists the functions that only one side has. It leaves out those
+// whose whole package is new or gone, since listPackages reports that once.
+func (c *comparison) listUnpaired(removed, added []*function) {
+	packageDiffers := func(f *function) bool { return c.old.hasPackage(f.key.path) != c.now.hasPackage(f.key.path) }
+	for _, f := range slices.DeleteFunc(removed, packageDiffers) {
+		c.add(pair{old: f}, Changed, Removed, f.size(), 0, "%s is no longer compiled", f.title())
+	}
+	for _, f := range slices.DeleteFunc(added, packageDiffers) {
+		c.add(pair{now: f}, Changed, Added, 0, f.size(), "%s is new%s", f.title(), describeNew(f))
+	}
+}
+
+// listPackages lists the packages of s that the other side lacks, and those that were not understood.
+func (c *comparison) listPackages(s, other *snapshot, kind Kind, verb string) {
+	for _, path := range slices.Sorted(maps.Keys(s.packages)) {
+		if !other.hasPackage(path) {
+			c.changes = append(c.changes, &Change{Status: Changed, Kind: kind, Package: path, Message: "package " + path + " " + verb})
+		} else if gap := s.packages[path]; gap != "" {
+			c.changes = append(c.changes, &Change{Status: Unproven, Kind: Gap, Package: path, Message: describeGap("package "+path, s, gap)})
 		}
 	}
 }
 
-// newKey identifies, as the new side would, a function that f of the old side calls.
-func (c *comparison) newKey(f *function, symbol string) funcKey {
-	key := f.calleeKey(symbol)
-	if renamed, ok := c.renamed[key]; ok {
-		return renamed
-	}
-	return key
+func describeGap(what string, s *snapshot, gap string) string {
+	return fmt.Sprintf("cannot compare %s: the compiler's output for %s was not understood (%s): upgrade gcgate", what, s.side.Label, gap)
 }
 
-// share returns how much of the profile a change of a kind bears on, under either name of the function.
-func (c *comparison) share(p pair, kind Kind) (share float64) {
-	for _, f := range []*function{p.old, p.now} {
-		if c.Profile == nil || f == nil {
-			continue
-		}
-		if samples := c.Profile.Func(c.Profile.NameFor(f.key.path, f.linkPath(), f.name)); kind.isInstruction() {
-			share = max(share, samples.WithInlined)
-		} else {
-			share = max(share, samples.WithCallees)
-		}
-	}
-	return share
-}
-
-// add records a change at the declaration of the new function, or else of the old one.
+// add records a change, and returns it so that the caller can add details. Its
+// place is the declaration of the new function, or of the old one if that was removed.
 func (c *comparison) add(p pair, status Status, kind Kind, old, now int, format string, args ...any) *Change {
 	f := p.now
 	if f == nil {
@@ -172,7 +164,7 @@ func (c *comparison) add(p pair, status Status, kind Kind, old, now int, format 
 	}
 	change := &Change{
 		Status: status, Kind: kind, Package: f.key.path, Func: f.name, Location: f.at,
-		Old: old, New: now, Message: fmt.Sprintf(format, args...), Related: []Note{}, share: c.share(p, kind),
+		Old: old, New: now, Message: fmt.Sprintf(format, args...), share: c.share(p, kind),
 	}
 	if f.key.variant != "" {
 		change.Message += ", as built for" + f.key.variant
@@ -181,36 +173,39 @@ func (c *comparison) add(p pair, status Status, kind Kind, old, now int, format 
 	return change
 }
 
-// comings lists the functions that one side has alone, unless their package is listed as a whole.
-func (c *comparison) comings(removed, added []*function) {
-	isListed := func(f *function) bool {
-		_, inOld := c.old.packages[f.key.path]
-		_, inNew := c.now.packages[f.key.path]
-		return inOld != inNew
-	}
-	for _, f := range slices.DeleteFunc(removed, isListed) {
-		c.add(pair{old: f}, Changed, Removed, f.size(), 0, "%s is no longer compiled", f.title())
-	}
-	for _, f := range slices.DeleteFunc(added, isListed) {
-		c.add(pair{now: f}, Changed, Added, 0, f.size(), "%s is new%s", f.title(), describeNew(f))
-	}
+// addNote lists a line of the new side under a change.
+func (c *comparison) addNote(change *Change, pos source.Pos, message string) {
+	change.Related = append(change.Related, finding.Note{Location: c.now.locate(pos), Message: message})
 }
 
-// packages lists those of s that the other side lacks, and the gaps of the rest.
-func (c *comparison) packages(s, other *snapshot, kind Kind, verb string) {
-	for _, path := range slices.Sorted(maps.Keys(s.packages)) {
-		change := &Change{Package: path, Related: []Note{}}
-		if _, inOther := other.packages[path]; !inOther {
-			change.Status, change.Kind, change.Message = Changed, kind, "package "+path+" "+verb
-		} else if gap := s.packages[path]; gap != "" {
-			change.Status, change.Kind, change.Message = Unproven, Gap, describeGap("package "+path, s, gap)
-		} else {
+// newKey returns the key, on the new side, of a function that f calls on the old side.
+func (c *comparison) newKey(f *function, symbol string) funcKey {
+	key := f.calleeKey(symbol)
+	if renamed, ok := c.renamed[key]; ok {
+		return renamed
+	}
+	return key
+}
+
+// isNewRelease reports whether the sides differ in more than a patch release of Go.
+func (c *comparison) isNewRelease() bool {
+	return version.Lang(c.old.side.Go) != version.Lang(c.now.side.Go)
+}
+
+// share returns the part of the profile, from 0 to 1, that a kind of change in p
+// affects. The profile can be of either side, so both names are looked up.
+func (c *comparison) share(p pair, kind Kind) (share float64) {
+	profile := c.opts.Profile
+	for _, f := range []*function{p.old, p.now} {
+		if profile == nil || f == nil {
 			continue
 		}
-		c.changes = append(c.changes, change)
+		samples := profile.Func(profile.NameFor(f.key.path, f.linkPath(), f.name))
+		if kind.isCheap() {
+			share = max(share, samples.WithInlined)
+		} else {
+			share = max(share, samples.WithCallees)
+		}
 	}
-}
-
-func describeGap(what string, s *snapshot, gap string) string {
-	return fmt.Sprintf("cannot compare %s: the compiler's output for %s was not understood (%s): upgrade gcgate", what, s.Label, gap)
+	return share
 }

@@ -6,25 +6,34 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// A Kind says what changed. Each program.Kind in siteKinds is one too.
+// A Kind says what changed. The kinds of sites have the same names as in package program.
 type Kind string
 
-// The kinds.
+// The kinds that can fail.
 const (
 	// Inlinable is a function that the compiler can inline on one side only.
 	Inlinable Kind = "inlinable"
 	// Inline is a call that is inlined on one side only. Old and New count the calls that remain.
 	Inline Kind = "inline"
-	Alloc       = Kind(program.Alloc)
-	Bounds      = Kind(program.Bounds)
 	// Leak is a parameter of an exported function that reaches the heap on one side only.
 	Leak  Kind = "leak"
 	Frame Kind = "frame"
-	// Defer is the kind of a deferred call, whatever it calls.
+	// Defer is a deferred call, whatever it calls.
 	Defer Kind = "defer"
-	// Gap is compiler output that was not understood.
+
+	Alloc   = Kind(program.Alloc)
+	Bounds  = Kind(program.Bounds)
+	Call    = Kind(program.Call)
+	Dynamic = Kind(program.Dynamic)
+	Barrier = Kind(program.Barrier)
+	Copy    = Kind(program.Copy)
+)
+
+// The other kinds. Gap is compiler output that was not understood, and the rest are only listed.
+const (
 	Gap     Kind = "gap"
 	Added   Kind = "added"
 	Removed Kind = "removed"
@@ -33,60 +42,68 @@ const (
 	Size    Kind = "size"
 )
 
-// A siteKind is a kind that is compared site by site.
+// A siteKind is a kind that is compared site by site, with the noun for its sites.
 type siteKind struct {
-	Kind
+	kind      Kind
 	one, many string
-	// inFacts says that facts files have its sites.
-	inFacts bool
 }
 
 var siteKinds = []siteKind{
-	{Alloc, "allocation", "allocations", true},
-	{Bounds, "bounds check", "bounds checks", true},
-	{Kind(program.Dynamic), "dynamic call", "dynamic calls", true},
-	{Defer, "defer", "defers", true},
-	{Kind(program.Barrier), "write barrier", "write barriers", false},
-	{Kind(program.Call), "call", "calls", true},
-	{Kind(program.NilCheck), "nil check", "nil checks", false},
-	{Kind(program.Copy), "copy", "copies", false},
-	{Kind(program.Spill), "spill", "spills", false},
-	{Kind(program.Divide), "division", "divisions", false},
+	{Alloc, "allocation", "allocations"},
+	{Bounds, "bounds check", "bounds checks"},
+	{Dynamic, "dynamic call", "dynamic calls"},
+	{Defer, "defer", "defers"},
+	{Barrier, "write barrier", "write barriers"},
+	{Call, "call", "calls"},
+	{Kind(program.NilCheck), "nil check", "nil checks"},
+	{Copy, "copy", "copies"},
+	{Kind(program.Spill), "spill", "spills"},
+	{Kind(program.Divide), "division", "divisions"},
 }
 
-// onRequest marks the kinds that are compared only if they fail: those that take
-// a listing, and plain calls, of which nearly every edit adds one.
-func (k siteKind) onRequest() bool {
-	return program.Kind(k.Kind).Needs() != 0 || k.Kind == Kind(program.Call)
+// phrase words a number of sites that run at least so often, as in "2 bounds checks in a loop".
+func (k siteKind) phrase(n int, least program.Frequency) string {
+	return wording.Quantity(n, k.one, k.many) + howOften(least)
 }
 
-// isInstruction marks the kinds that cost a few instructions, and so matter only
-// where the function's own code is hot, whatever its callees take.
-func (k Kind) isInstruction() bool {
-	return k == Bounds || k == Kind(program.Barrier) || program.Kind(k).Needs() != 0
+// howOften is empty for the frequencies below Always, since a count from there up includes nearly all sites.
+func howOften(least program.Frequency) string {
+	return [...]string{program.Always: " in every call", program.Loop: " in a loop"}[least]
 }
+
+// needsListing reports whether the object file does not show the sites of k, so that they take another compile.
+func (k Kind) needsListing() bool { return program.Kind(k).Needs() != 0 }
+
+// isOnRequest reports whether k is compared only if -fail-on names it. Those are the
+// kinds that take another compile, and plain calls, of which nearly every edit adds one.
+func (k Kind) isOnRequest() bool { return k.needsListing() || k == Call }
+
+// isInFacts reports whether facts files list the sites of k.
+func (k Kind) isInFacts() bool { return !k.needsListing() && k != Barrier }
+
+// isCheap reports whether a site of k costs only a few instructions. It then matters
+// only where the function's own code is hot, however much time its callees take.
+func (k Kind) isCheap() bool { return k.needsListing() || k == Barrier || k == Bounds }
 
 // DefaultKinds returns the kinds that fail unless others are named.
 func DefaultKinds() []Kind { return []Kind{Inlinable, Inline, Alloc, Bounds, Leak, Frame} }
 
-// FailingKinds returns the kinds that can fail.
+// FailingKinds returns the kinds that can fail, starting with the default ones.
 func FailingKinds() []Kind {
 	kinds := DefaultKinds()
 	for _, k := range siteKinds {
-		if !slices.Contains(kinds, k.Kind) {
-			kinds = append(kinds, k.Kind)
+		if !slices.Contains(kinds, k.kind) {
+			kinds = append(kinds, k.kind)
 		}
 	}
 	return kinds
 }
 
-// kindOrder is the order in which kinds are listed.
-var kindOrder = append(FailingKinds(), Gap, Added, Removed, Renamed, Cost, Size)
-
-// ParseKinds reads a list of kinds, in which "default" and "none" can stand too.
+// ParseKinds reads the value of -fail-on: a list of kinds, "default" and "none".
 func ParseKinds(text string) (kinds []Kind, err error) {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || r == ' ' })
+	words := strings.Fields(strings.ReplaceAll(strings.ToLower(text), ",", " "))
 	if len(words) == 0 {
+		// An empty list is more likely an unset variable than a way to say "none".
 		words = []string{""}
 	}
 	for _, word := range words {
@@ -102,7 +119,7 @@ func ParseKinds(text string) (kinds []Kind, err error) {
 	return kinds, nil
 }
 
-// JoinKinds writes a list of kinds for a reader.
+// JoinKinds writes a list of kinds with commas.
 func JoinKinds(kinds []Kind) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(kinds), "[]"), " ", ", ")
 }

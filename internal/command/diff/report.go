@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 )
@@ -20,41 +21,29 @@ const (
 	Changed  Status = "changed"
 )
 
-func statuses() []Status { return []Status{Regressed, Unproven, Improved, Changed} }
-
-// A Location is a line on the new side, or on the old one for what was removed.
-type Location struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-// A Note points at a site that is part of a change.
-type Note struct {
-	Location
-	Message string `json:"message"`
-}
-
-// A Change is one difference in one function, or with no Func in a whole package.
+// A Change is one difference in one function or, if Func is empty, in a whole package.
 type Change struct {
 	Status  Status `json:"status"`
 	Kind    Kind   `json:"kind"`
 	Package string `json:"package"`
 	Func    string `json:"func"`
-	Location
+	// Location is a line of the new side, or of the old one for what was removed.
+	finding.Location
 	// Old and New are the number that Kind measures: a count, a cost or a size.
-	Old     int    `json:"old"`
-	New     int    `json:"new"`
-	Message string `json:"message"`
-	Related []Note `json:"related"`
+	Old     int            `json:"old"`
+	New     int            `json:"new"`
+	Message string         `json:"message"`
+	Related []finding.Note `json:"related"`
 	// Worse marks a regression that passes, for its kind or because its code is not hot.
 	Worse bool `json:"worse,omitempty"`
 	// Percent is the function's share of the profile.
 	Percent float64 `json:"percent,omitempty"`
 
+	// share is Percent before rounding, from 0 to 1.
 	share float64
 }
 
-// A Side describes a snapshot.
+// A Side says which build is on one side of a comparison.
 type Side struct {
 	Label  string `json:"label"`
 	Go     string `json:"go"`
@@ -86,31 +75,48 @@ type Report struct {
 // Failed reports whether something got worse, or could not be compared.
 func (r *Report) Failed() bool { return r.Summary.Regressed+r.Summary.Unproven > 0 }
 
-func (c *comparison) report(old, now Side, summary Summary) *Report {
-	r := &Report{Schema: 1, Old: old, New: now, Changes: []Change{}, Summary: summary}
-	// Regressions that pass come first among the other changes.
-	rank := func(c *Change) int {
-		if c.Worse {
-			return 2*slices.Index(statuses(), c.Status) - 1
-		}
-		return 2 * slices.Index(statuses(), c.Status)
-	}
+// A section is a part of a report, and has the changes of one status.
+type section struct {
+	title  string
+	status Status
+	worse  bool
+}
+
+// sections are in the order in which they are written.
+var sections = []section{
+	{"Regressions", Regressed, false},
+	{"Could not be compared", Unproven, false},
+	{"Improvements", Improved, false},
+	{"Worse, but not failing", Changed, true},
+	{"Other changes", Changed, false},
+}
+
+func (s section) has(c Change) bool { return c.Status == s.status && c.Worse == s.worse }
+
+// report sorts the changes, so that the same input always gives the same bytes.
+func (c *comparison) report(compared int) *Report {
+	kinds := append(FailingKinds(), Gap, Added, Removed, Renamed, Cost, Size)
+	sectionOf := func(c *Change) int { return slices.IndexFunc(sections, func(s section) bool { return s.has(*c) }) }
 	slices.SortStableFunc(c.changes, func(a, b *Change) int {
 		return cmp.Or(
-			rank(a)-rank(b), cmp.Compare(b.share, a.share), slices.Index(kindOrder, a.Kind)-slices.Index(kindOrder, b.Kind),
-			b.interest()-a.interest(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Package, b.Package), cmp.Compare(a.Message, b.Message))
+			sectionOf(a)-sectionOf(b), cmp.Compare(b.share, a.share), slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), b.interest()-a.interest(),
+			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Package, b.Package), cmp.Compare(a.Message, b.Message))
 	})
+	r := &Report{Schema: 1, Old: c.old.side, New: c.now.side, Changes: []Change{}, Summary: Summary{Compared: compared, Skipped: c.now.skipped}}
 	counts := map[Status]*int{Regressed: &r.Summary.Regressed, Unproven: &r.Summary.Unproven, Improved: &r.Summary.Improved, Changed: &r.Summary.Changed}
-	for _, change := range slices.CompactFunc(c.changes, func(a, b *Change) bool { return a.Location == b.Location && a.Message == b.Message }) {
-		change.Related, change.Percent = slices.Compact(change.Related), hotspots.Percent(change.share)
+	// Two shapes of a generic function can have changes that read the same.
+	readsSame := func(a, b *Change) bool { return a.Location == b.Location && a.Message == b.Message }
+	for _, change := range slices.CompactFunc(c.changes, readsSame) {
+		change.Related = append([]finding.Note{}, slices.Compact(change.Related)...) // JSON is to have [], not null.
+		change.Percent = hotspots.Percent(change.share)
 		r.Changes = append(r.Changes, *change)
 		*counts[change.Status]++
 	}
 	return r
 }
 
-// interest orders a list of which readers see only the start: the costs nearest
-// to the budget, and the sizes that changed most.
+// interest orders the long lists, of which readers see only the start. The costs
+// that are nearest to the budget come first, and the sizes that changed most.
 func (c *Change) interest() int {
 	distance := func(a, b int) int { return max(a-b, b-a) }
 	switch c.Kind {

@@ -2,245 +2,184 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
-	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// of returns a new list of the sites of a kind.
-func (b *body) of(kind Kind) (sites []site) {
-	for _, s := range b.sites {
-		if s.kind == kind {
-			sites = append(sites, s)
-		}
-	}
-	return sites
-}
-
-func inSourceOrder(sites []site) []site {
-	slices.SortStableFunc(sites, func(a, b site) int { return a.at.Line - b.at.Line })
-	return sites
-}
-
-// isSpared reports whether a site of the new side never regresses.
-func (e *edit) isSpared(s site) bool {
-	// A closure that is made at the start can run at any time.
-	inClosure := s.model != nil && s.model.Code != modelOf(e.now).Main && !sym.IsRangeBody(s.model.Code.Symbol)
-	return s.spared || s.Frequency == program.Cold || !inClosure && runsOnlyAtStart(e.now)
-}
-
-// A finding is the sites of one kind by which a function regressed.
-type finding struct {
-	*edit
+// A siteDiff is the comparison of the sites of one kind in one function.
+type siteDiff struct {
 	siteKind
-	// old and now have all the sites that were compared.
+	edit *edit
+	// old and now are all the sites that were compared.
 	old, now []site
-	worse    []worse
-	// garbage says that they are those that make garbage, in callees too.
-	garbage bool
+	// worse are the sites of the new side by which the function regressed.
+	worse []site
+	// ofGarbage says that old and now are the results of garbageOf, which look into callees.
+	ofGarbage bool
 }
 
-type worse struct {
-	site
-	was *compare.Site
-	// in are the functions, besides the one compared, in which the site is written or through which it is reached.
-	in []funcKey
-	// notes replace the one that describes it.
-	notes []Note
-}
-
-// sites records the improvements of a function, and returns its regressions.
-func (c *comparison) sites(e *edit) (findings []finding) {
+// compareSites records the improvements of a function, and returns its regressions
+// for blame to report. Package compare decides which site became which.
+func (c *comparison) compareSites(e *edit) (regressions []siteDiff) {
 	for _, k := range siteKinds {
-		if k.onRequest() && !slices.Contains(c.FailOn, k.Kind) {
+		if k.kind.isOnRequest() && !slices.Contains(c.opts.FailOn, k.kind) {
 			continue
 		}
-		f := finding{edit: e, siteKind: k}
-		if k.Kind == Alloc {
-			f = c.allocations(e, k)
+		d := siteDiff{siteKind: k, edit: e}
+		if k.kind == Alloc {
+			d = c.compareAllocations(d)
 		} else {
-			f.old, f.now = c.comparable(e, e.before.of(k.Kind), e.after.of(k.Kind))
-			f.worse = c.worse(e, f.old, f.now)
+			d.old, d.now = c.discountInlining(e, e.before.of(k.kind), e.after.of(k.kind))
+			d.worse = c.worseSites(e, d.old, d.now)
 		}
-		if f.worse != nil {
-			findings = append(findings, f)
+		if len(d.worse) > 0 {
+			regressions = append(regressions, d)
 		} else {
-			c.improvement(f)
+			c.reportImprovement(d)
 		}
 	}
-	return findings
+	return regressions
 }
 
-// comparable leaves out the sites that came in with a callee, or went out with one:
-// they run on both sides, here or there. Code that moved into a helper stays.
-func (c *comparison) comparable(e *edit, before, after []site) (old, now []site) {
-	lines := map[string]bool{}
-	for _, s := range before {
-		if !slices.ContainsFunc(s.through, func(symbol string) bool { return e.wentOut[c.newKey(e.old, symbol)] }) {
-			old, lines[s.Text+s.Via], lines[compare.Shape(s.Text)] = append(old, s), true, true
-		}
+// discountInlining leaves out the sites that only a change of inlining moved into or
+// out of the function. They run on both sides, either here or in the callee.
+//
+// A site in a newly inlined callee is kept if the old function had its line, as when
+// code was moved into a helper:
+//
+//	before: n += s[i]
+//	after:  n += at(s, i)    // func at(s []int, i int) int { return s[i] }
+//
+// It then stands in for the old site, which would otherwise seem to be gone and pay for a new one.
+func (c *comparison) discountInlining(e *edit, before, after []site) (old, now []site) {
+	old = filter(before, func(s site) bool {
+		return !slices.ContainsFunc(s.through, func(symbol string) bool { return e.nowCalled[c.newKey(e.old, symbol)] })
+	})
+	oldLines := map[string]bool{}
+	for _, s := range old {
+		oldLines[s.Text+s.Via] = true
+		oldLines[compare.Shape(s.Text)] = true
 	}
+	isNowInlined := func(symbol string) bool { return e.nowInlined[e.now.calleeKey(symbol)] }
 	for _, s := range after {
-		switch cameIn := slices.ContainsFunc(s.through, func(symbol string) bool { return e.cameIn[e.now.calleeKey(symbol)] }); {
-		case !cameIn:
-		case s.Text == "" || lines[s.Text+s.Via]:
-			s.spared = true
-		case s.inner != "" && lines[compare.Shape(s.inner)]:
-			s.Text, s.Via, s.spared = s.inner, "", true
-		default:
-			continue
+		if slices.ContainsFunc(s.through, isNowInlined) {
+			// Facts have no text, so there any line may be an old one.
+			onOldLine := s.Text == "" || oldLines[s.Text+s.Via]
+			movedToHelper := !onOldLine && s.innerText != "" && oldLines[compare.Shape(s.innerText)]
+			if movedToHelper {
+				s.Text, s.Via = s.innerText, ""
+			} else if !onOldLine {
+				continue
+			}
+			s.exempt = true
 		}
 		now = append(now, s)
 	}
 	return old, now
 }
 
-func (c *comparison) outcome(old, now []site) compare.Outcome {
-	plain := func(sites []site) (list []compare.Site) {
+// worseSites returns the sites of now that are new or run more often, and are not exempt.
+// It returns none if the function is no worse as a whole: see compare.Sites.
+func (c *comparison) worseSites(e *edit, old, now []site) (worse []site) {
+	for _, w := range c.matchSites(old, now) {
+		if s := now[w.Index]; !e.isExempt(s) {
+			s.was = w.Was
+			worse = append(worse, s)
+		}
+	}
+	return worse
+}
+
+// matchSites calls compare.Sites. With its arguments swapped, it finds what got better.
+func (c *comparison) matchSites(old, now []site) []compare.Worse {
+	if len(now) == 0 {
+		return nil
+	}
+	newRelease := c.isNewRelease()
+	convert := func(sites []site) (list []compare.Site) {
 		for _, s := range sites {
-			if s.model == nil && c.newRelease {
-				s.Text = s.After // The source is likely to be the same.
+			// Facts from two releases are probably of the same source, so a line's offset identifies it.
+			if s.model == nil && newRelease {
+				s.Text = s.After
 			}
 			list = append(list, s.Site)
 		}
 		return list
 	}
-	return compare.Sites(plain(old), plain(now), c.newRelease)
+	return compare.Sites(convert(old), convert(now), newRelease).Worse
 }
 
-func (c *comparison) worse(e *edit, old, now []site) (list []worse) {
-	for _, w := range c.outcome(old, now).Worse {
-		if s := now[w.Index]; !e.isSpared(s) {
-			found := worse{site: s, was: w.Was}
-			for _, symbol := range s.through {
-				found.in = append(found.in, e.now.calleeKey(symbol))
-			}
-			list = append(list, found)
+// addedSites returns the sites of after that have no counterpart in before, in source order.
+// Unlike worseSites, it ignores how often they run.
+func addedSites(before, after []site) (added []site) {
+	linesOnly := func(sites []site) (list []compare.Site) {
+		for _, s := range sites {
+			list = append(list, compare.Site{Text: s.Text, After: s.After, Count: 1})
+		}
+		return list
+	}
+	for _, w := range compare.Sites(linesOnly(before), linesOnly(after), false).Worse {
+		added = append(added, after[w.Index])
+	}
+	slices.SortStableFunc(added, func(a, b site) int { return a.pos.Line - b.pos.Line })
+	return added
+}
+
+// isOnSameLine reports whether s and a site of the other side have the same line, whatever its variables are called.
+func (s site) isOnSameLine(other site) bool {
+	return compare.Shape(s.Text) == compare.Shape(other.Text) && (s.Text != "" || s.After == other.After)
+}
+
+// isExempt reports whether a site of the new side never regresses: it is allowed,
+// came with a newly inlined callee, is cold, or runs only while the program starts.
+func (e *edit) isExempt(s site) bool {
+	// A closure that is made at start-up can be called at any time.
+	mayRunLater := s.model != nil && !runsWithItsFunction(s.model.Code)
+	return s.exempt || s.Frequency == program.Cold || !mayRunLater && e.now.runsOnlyAtStartup()
+}
+
+// reportImprovement reports that a function has fewer sites, counted from the highest frequency at which it lost one.
+func (c *comparison) reportImprovement(d siteDiff) {
+	highest := program.Cold
+	for _, gone := range c.matchSites(d.now, d.old) {
+		highest = max(highest, d.old[gone.Index].Frequency)
+	}
+	before, after := countAtLeast(d.old, highest), countAtLeast(d.now, highest)
+	// An exempt site that got worse is no regression, but it does cancel an improvement.
+	if highest > program.Cold && after < before && len(c.matchSites(d.old, d.now)) == 0 {
+		c.add(d.edit.pair, Improved, d.kind, before, after, "%s has %s, was %d", d.edit.now.title(), d.phrase(after, highest), before)
+	}
+}
+
+// countAtLeast counts the sites that run at least so often.
+func countAtLeast(sites []site, least program.Frequency) int {
+	return len(filter(sites, func(s site) bool { return s.Frequency >= least }))
+}
+
+// checkRuntimeCalls leaves a function unproven if another version of the compiler has begun
+// to call a runtime function that gcgate does not know. That could be a new allocator or a
+// new kind of bounds check, and would pass as a plain call.
+func (c *comparison) checkRuntimeCalls(e *edit) {
+	if c.old.side.Go == c.now.side.Go || e.now.key.path == "runtime" {
+		return
+	}
+	seen := map[string]bool{}
+	for _, s := range e.before.sites {
+		seen[s.callee] = true
+	}
+	for _, s := range slices.SortedStableFunc(slices.Values(e.after.sites), func(a, b site) int { return cmp.Compare(a.callee, b.callee) }) {
+		if seen[s.callee] || sym.RoleOf(s.callee) != sym.UnknownRuntime {
+			continue
+		}
+		addedByCompiler := !sym.IsWritten(s.callee) && !slices.ContainsFunc(s.through, sym.InRuntime)
+		// On a line that allocated before, it is taken for the same allocation under a new name.
+		if addedByCompiler && !slices.ContainsFunc(e.before.of(Alloc), s.isOnSameLine) {
+			seen[s.callee] = true
+			change := c.add(e.pair, Unproven, Gap, 0, 0, "cannot compare %s: it now calls %s, which gcgate does not know: upgrade gcgate", e.now.title(), s.callee)
+			change.Location = c.now.locate(s.pos)
 		}
 	}
-	return list
-}
-
-func (c *comparison) improvement(f finding) {
-	top := program.Cold
-	for _, w := range c.outcome(f.now, f.old).Worse {
-		top = max(top, f.old[w.Index].Frequency)
-	}
-	// A site that is gone is no gain if another has become more frequent.
-	if before, after := countFrom(f.old, top), countFrom(f.now, top); top > program.Cold && after < before && c.outcome(f.old, f.now).Worse == nil {
-		c.add(f.pair, Improved, f.Kind, before, after, "%s has %s, was %d", f.edit.now.title(), f.phrase(after, top), before)
-	}
-}
-
-// countFrom counts the sites that run at least so often.
-func countFrom(sites []site, least program.Frequency) (n int) {
-	for _, s := range sites {
-		if s.Frequency >= least {
-			n++
-		}
-	}
-	return n
-}
-
-// phrase words a result of countFrom.
-func (k siteKind) phrase(n int, least program.Frequency) string {
-	return wording.Quantity(n, k.one, k.many) + often(least)
-}
-
-func often(least program.Frequency) string {
-	return [...]string{program.Always: " in every call", program.Loop: " in a loop"}[least]
-}
-
-// blame reports each regression once: in the callee, if that has regressed itself.
-func (c *comparison) blame(findings []finding) {
-	regressed := map[causeKey]bool{}
-	for _, f := range findings {
-		regressed[causeKey{f.edit.now.key, f.Kind}] = regressed[causeKey{f.edit.now.key, f.Kind}] || slices.ContainsFunc(f.worse, func(w worse) bool { return w.in == nil })
-	}
-	// A site that is left has no cause below it, so at least the last function of a chain keeps it.
-	for _, f := range findings {
-		if !regressed[causeKey{f.edit.now.key, f.Kind}] && !slices.ContainsFunc(f.worse, func(w worse) bool { return f.causeOf(w, regressed) != (causeKey{}) }) {
-			regressed[causeKey{f.edit.now.key, f.Kind}] = true
-		}
-	}
-	for _, f := range findings {
-		if f.worse = slices.DeleteFunc(slices.Clone(f.worse), func(w worse) bool { return f.causeOf(w, regressed) != (causeKey{}) }); len(f.worse) > 0 {
-			c.causes[causeKey{f.edit.now.key, f.Kind}] = c.regression(f)
-		}
-	}
-	for _, f := range findings {
-		for _, w := range f.worse {
-			if change := c.causes[f.causeOf(w, regressed)]; change != nil {
-				change.Related, change.share = append(change.Related, Note{w.at, "which " + f.edit.now.title() + " now has too"}), max(change.share, c.share(f.pair, f.Kind))
-			}
-		}
-	}
-}
-
-// causeOf returns the last function on the way to a site that has regressed, or zero.
-func (f finding) causeOf(w worse, regressed map[causeKey]bool) causeKey {
-	for _, key := range slices.Backward(w.in) {
-		if regressed[causeKey{key, f.Kind}] && key != f.edit.now.key {
-			return causeKey{key, f.Kind}
-		}
-	}
-	return causeKey{}
-}
-
-func (c *comparison) regression(f finding) *Change {
-	slices.SortStableFunc(f.worse, func(a, b worse) int { return cmp.Or(cmp.Compare(b.Frequency, a.Frequency), a.at.Line-b.at.Line) })
-	top, name := f.worse[0], f.edit.now.title()
-	before, after := countFrom(f.old, top.Frequency), countFrom(f.now, top.Frequency)
-	message := fmt.Sprintf("%s has %s, was %d", name, f.phrase(after, top.Frequency), before)
-	switch {
-	case f.garbage && len(f.old) == 0:
-		message = name + " now makes garbage" + often(top.Frequency) + ", and made none"
-	case f.garbage:
-		message = name + " now makes garbage" + often(top.Frequency) + ", which is more often than it did"
-	case after <= before && f.Kind == Kind(program.Copy):
-		message = name + " copies more bytes" + often(top.Frequency) + " than it did"
-	case after <= before:
-		message = fmt.Sprintf("%s has %s that is new or runs more often", name, f.phrase(1, top.Frequency))
-	}
-	change := c.add(f.pair, Regressed, f.Kind, before, after, "%s", message)
-	change.Location = top.at
-	for _, w := range f.worse {
-		if w.notes == nil {
-			w.notes = []Note{{w.at, f.describe(w)}}
-		}
-		change.Related = append(change.Related, w.notes...)
-	}
-	return change
-}
-
-func (f finding) describe(w worse) string {
-	text := cmp.Or(w.what, f.one)
-	if w.kind == Kind(program.Call) {
-		text = "call to " + f.edit.now.short(w.callee)
-	}
-	if len(w.through) > 0 {
-		text += ", from the inlined " + f.edit.now.short(w.through[0])
-	}
-	words := [...]string{program.Cold: "only on the way to an error", program.Branch: "in some calls", program.Always: "in every call", program.Loop: "in a loop"}
-	if w.was != nil && w.model != nil {
-		return text + ", now " + words[w.Frequency] + " and before " + words[w.was.Frequency]
-	} else if w.Frequency == program.Loop {
-		return text + ", in a loop"
-	}
-	return text
-}
-
-// describeNew tells a reviewer what a new function brings, since nothing in it can fail.
-func describeNew(f *function) (text string) {
-	b, joint := f.body(), ", with "
-	for _, k := range siteKinds {
-		if n := len(b.of(k.Kind)); n > 0 && slices.Contains(DefaultKinds(), k.Kind) {
-			text, joint = text+joint+k.phrase(n, program.Cold), " and "
-		}
-	}
-	return text
 }

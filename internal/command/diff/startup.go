@@ -2,116 +2,138 @@ package diff
 
 import (
 	"bytes"
-	"go/ast"
-	"go/parser"
 	"go/token"
-	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
-// A startup finds the functions that only the initialisation of their package reaches.
-// It goes by names, so a namesake that is used elsewhere counts as a use.
-type startup struct {
-	parsed map[string]*ast.File
-	known  map[startupKey]bool
+// runsOnlyAtStartup reports whether f runs only while its package is initialised.
+// Such code runs once, so nothing in it is a regression:
+//
+//	var table = build(256)
+//
+//	func build(n int) []int { return make([]int, n) }
+//
+// A wrong yes would hide a regression, so the answer is no wherever it is not certain.
+func (f *function) runsOnlyAtStartup() bool {
+	if r := f.built(); r != nil {
+		return r.startup.graphOf(r.fn.Home).isStartupOnly(r.fn)
+	}
+	return f.name == "init"
 }
 
-type startupKey struct {
-	pkg  *program.Package
-	name string
+// startup has the call graphs that have been needed so far.
+type startup map[*program.Package]*callGraph
+
+// A callGraph has the calls in one package's machine code of that package's own functions.
+type callGraph struct {
+	pkg *program.Package
+	// calls is by the name of the callee, as "F" or "T.M". It has the inlined calls too.
+	calls map[string][]call
+	// answers remembers the results of isStartupOnly.
+	answers map[*program.Func]bool
 }
 
-// reachesAlone reports whether every mention of a function or method is a call
-// in an init function, in the initialiser of a variable, or in another such function.
-func (s *startup) reachesAlone(pkg *program.Package, name string) bool {
-	isMethod := strings.Contains(name, ".")
-	name = sym.LastName(name)
-	if name == "init" && !isMethod {
+// A call is in the machine code of caller. It is written at file and line,
+// which are in another function if that was inlined into caller.
+// The zero call stands for a use as a func value, which anything may call later.
+type call struct {
+	caller *program.Code
+	file   string
+	line   int32
+}
+
+func (s startup) graphOf(pkg *program.Package) *callGraph {
+	if s[pkg] != nil {
+		return s[pkg]
+	}
+	g := &callGraph{pkg, map[string][]call{}, map[*program.Func]bool{}}
+	add := func(callee string, c call) {
+		if linkPath, name := sym.Split(callee); linkPath == pkg.LinkPath {
+			g.calls[sym.PlainName(name)] = append(g.calls[sym.PlainName(name)], c)
+		}
+	}
+	for _, code := range pkg.Codes() {
+		// Tests may call anything. A method's wrapper runs only if source mentions the method.
+		if strings.HasSuffix(code.File, "_test.go") || code.Wrapper && !sym.IsClosure(code.Symbol) {
+			continue
+		}
+		machine := code.Machine()
+		for _, op := range machine.Ops {
+			if op.Callee != "" {
+				span := machine.SpanAt(op.PC)
+				add(op.Callee, call{code, span.File, span.Line})
+			}
+		}
+		for _, ref := range machine.Refs {
+			add(sym.TrimMethodValue(ref.Symbol), call{})
+		}
+		for _, inlined := range machine.Tree {
+			add(inlined.Func, call{code, inlined.File, inlined.Line})
+		}
+	}
+	s[pkg] = g
+	return g
+}
+
+// isStartupOnly reports whether fn is an init function, or is used only by calls in code that is itself start-up only.
+func (g *callGraph) isStartupOnly(fn *program.Func) bool {
+	name := sym.PlainName(fn.Decl.Name)
+	// Nothing can import a command, but an exported method can be called through any interface.
+	_, _, isMethod := sym.SplitMethod(name)
+	othersCanCall := token.IsExported(sym.LastName(name)) && (isMethod || g.pkg.LinkPath != "main")
+	if name == "init" {
 		return true
-	} else if token.IsExported(name) && (isMethod || pkg.LinkPath != "main") {
+	} else if othersCanCall {
 		return false
+	} else if answer, known := g.answers[fn]; known {
+		return answer
 	}
-	key := startupKey{pkg, name}
-	if alone, known := s.known[key]; known {
-		return alone
-	} else if s.known == nil {
-		s.known, s.parsed = map[startupKey]bool{}, map[string]*ast.File{}
-	}
-	s.known[key] = false // It may be part of a recursion.
-	called := false
-	for _, file := range s.filesWith(pkg, name) {
-		for _, decl := range file.Decls {
-			calls, others := mentions(decl, name)
-			fn, inFunc := decl.(*ast.FuncDecl)
-			if others > 0 || calls > 0 && inFunc && fn.Name.Name != name && !s.reachesAlone(pkg, declName(fn)) {
+	g.answers[fn] = false // This ends the search if two functions call each other.
+	isCalled := false
+	lines := map[call]bool{}
+	for _, c := range g.calls[name] {
+		if isRecursive := c.caller == fn.Main; !isRecursive {
+			isCalled = true
+			if c.caller == nil || !g.isStartupCode(c.caller) {
 				return false
 			}
-			called = called || calls > 0 && (!inFunc || fn.Name.Name != name)
 		}
+		lines[call{file: c.file, line: c.line}] = true
 	}
-	s.known[key] = called
-	return called
+	// The machine code does not show every use. "var hook = build" is static data, an
+	// interface can call a method, and another package can instantiate a generic caller.
+	// So the declaration and the calls must account for every time that source has the name.
+	g.answers[fn] = isCalled && g.countMentions(sym.LastName(name)) <= 1+len(lines)
+	return g.answers[fn]
 }
 
-func declName(fn *ast.FuncDecl) string {
-	if fn.Recv != nil {
-		return "." + fn.Name.Name
-	}
-	return fn.Name.Name
+func (g *callGraph) isStartupCode(c *program.Code) bool {
+	return sym.IsVarInit(sym.LocalName(c.Symbol)) || runsWithItsFunction(c) && c.Func() != nil && g.isStartupOnly(c.Func())
 }
 
-func (s *startup) filesWith(pkg *program.Package, name string) (files []*ast.File) {
-	for _, f := range pkg.Source.Files {
-		if src, _ := f.Read(); bytes.Contains(src, []byte(name)) && !strings.HasSuffix(f.Path, "_test.go") {
-			if s.parsed[f.Path] == nil {
-				s.parsed[f.Path], _ = parser.ParseFile(token.NewFileSet(), f.Path, src, parser.SkipObjectResolution) // The compiler has accepted it.
-			}
-			files = append(files, s.parsed[f.Path])
+// runsWithItsFunction reports whether c can run only during a call of the function
+// in which it is written. That is so for the body of a range-over-func loop, but not for other closures.
+func runsWithItsFunction(c *program.Code) bool {
+	return c.Func() != nil && c == c.Func().Main || sym.IsRangeBody(c.Symbol)
+}
+
+// countMentions counts an identifier in the package's source, apart from tests and comments.
+func (g *callGraph) countMentions(identifier string) (n int) {
+	for _, file := range g.pkg.Source.Files {
+		src, err := file.Read()
+		g.pkg.Program.Fail(err)
+		if strings.HasSuffix(file.Path, "_test.go") || !bytes.Contains(src, []byte(identifier)) {
+			continue
 		}
-	}
-	return files
-}
-
-// mentions counts the calls of name that run when decl does, and its other uses.
-func mentions(decl ast.Decl, name string) (calls, others int) {
-	ast.PreorderStack(decl, nil, func(n ast.Node, stack []ast.Node) bool {
-		id, ok := n.(*ast.Ident)
-		if fn, _ := decl.(*ast.FuncDecl); !ok || id.Name != name || fn != nil && id == fn.Name {
-			return true
-		}
-		if selector, ok := stack[len(stack)-1].(*ast.SelectorExpr); ok && selector.Sel == id {
-			n, stack = selector, stack[:len(stack)-1]
-		}
-		if isCalled(append(slices.Clip(stack), n)) && !runsLater(stack) {
-			calls++
-		} else {
-			others++
-		}
-		return true
-	})
-	return calls, others
-}
-
-// isCalled reports whether the last node of a stack is the function of a call.
-func isCalled(stack []ast.Node) bool {
-	call, ok := stack[len(stack)-2].(*ast.CallExpr)
-	return ok && call.Fun == stack[len(stack)-1]
-}
-
-// runsLater reports whether a stack passes through a go statement, or a literal that is not called at once.
-func runsLater(stack []ast.Node) bool {
-	for i, n := range stack {
-		switch n.(type) {
-		case *ast.GoStmt:
-			return true
-		case *ast.FuncLit:
-			if !isCalled(stack[:i+1]) {
-				return true
+		for _, word := range compare.Tokens(string(src)) {
+			if word == identifier {
+				n++
 			}
 		}
 	}
-	return false
+	return n
 }

@@ -1,26 +1,25 @@
 package diff
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// What is shown unless all is asked for. A Go upgrade resizes most functions,
-// and GitHub refuses a comment of more than 65,536 characters.
+// These limit what is shown without -all. A Go upgrade changes the size of most
+// functions, and GitHub refuses a comment of more than 65,536 characters.
 const (
 	shownChanged       = 30
 	shownNotes         = 5
 	shownMarkdownBytes = 12_000 // for each section
 )
 
-// A Writer writes a report. With all it leaves nothing out.
+// A Writer writes a report. If all is set, it does not shorten long lists.
 type Writer func(w io.Writer, r *Report, all bool) error
 
 // WriterNamed returns the writer of a format.
@@ -40,26 +39,6 @@ func writeJSON(w io.Writer, r *Report, _ bool) error {
 	return format.WriteJSON(w, "", r)
 }
 
-// A section is the changes of one status.
-type section struct {
-	status  Status
-	worse   bool
-	title   string
-	changes []Change
-}
-
-func (r *Report) sections() (sections []section) {
-	for _, s := range []section{
-		{status: Regressed, title: "Regressions"}, {status: Unproven, title: "Could not be compared"}, {status: Improved, title: "Improvements"},
-		{status: Changed, worse: true, title: "Worse, but let pass"}, {status: Changed, title: "Other changes"},
-	} {
-		if s.changes = slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Status != s.status || c.Worse != s.worse }); len(s.changes) > 0 {
-			sections = append(sections, s)
-		}
-	}
-	return sections
-}
-
 func (c Change) headline() string {
 	if c.Percent == 0 {
 		return c.Message
@@ -67,36 +46,39 @@ func (c Change) headline() string {
 	return fmt.Sprintf("%s (%g%% of the profile)", c.Message, c.Percent)
 }
 
-// shown shares the room among the kinds, so that new functions do not crowd out sizes.
-func (s section) shown(all bool) (changes []Change) {
-	if all || s.status != Changed || len(s.changes) <= shownChanged {
-		return s.changes
+// changesIn returns the changes of a section that are to be shown, and how many it has in all.
+// A long list is cut for each kind by itself, so that new functions do not crowd out changes of size.
+func (r *Report) changesIn(s section, all bool) (shown []Change, total int) {
+	changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !s.has(c) })
+	if all || s.status != Changed || len(changes) <= shownChanged {
+		return changes, len(changes)
 	}
 	seen := map[Kind]int{}
-	for _, c := range s.changes {
-		if seen[c.Kind]++; seen[c.Kind] <= shownChanged/2 {
-			changes = append(changes, c)
+	for _, c := range changes {
+		seen[c.Kind]++
+		if seen[c.Kind] <= shownChanged/2 {
+			shown = append(shown, c)
 		}
 	}
-	return changes
+	return shown, len(changes)
 }
 
-func (c Change) notes(all bool) []Note {
+// notes returns the notes of c that are to be shown.
+func (c Change) notes(all bool) []finding.Note {
 	if all || len(c.Related) <= shownNotes+1 {
 		return c.Related
 	}
-	return append(c.Related[:shownNotes:shownNotes], Note{Message: more(len(c.Related) - shownNotes)})
+	return append(c.Related[:shownNotes:shownNotes], finding.Note{Message: more(len(c.Related) - shownNotes)})
 }
 
 func more(n int) string { return fmt.Sprintf("and %d more: -all shows them", n) }
 
-func (at Location) place() string { return facts.Pos{File: at.File, Line: at.Line}.String() }
-
-func (at Location) prefix() string {
+// placed puts a place, if there is one, in front of a message.
+func placed(at finding.Location, message string) string {
 	if at.File == "" {
-		return ""
+		return message
 	}
-	return at.place() + ": "
+	return format.Place(at) + ": " + message
 }
 
 // Verdict counts the changes in words.
@@ -109,9 +91,11 @@ func (r *Report) Verdict() string {
 	return text + ", " + wording.Quantity(s.Improved, "improvement", "improvements") + ", " + wording.Quantity(s.Changed, "other change", "other changes")
 }
 
+// scope says what was compared. It names the toolchains only if they differ.
 func (r *Report) scope() string {
 	old, now := r.Old.Label, r.New.Label
-	if target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }; target(r.Old) != target(r.New) {
+	target := func(s Side) string { return fmt.Sprintf(" (%s %s/%s)", s.Go, s.GOOS, s.GOARCH) }
+	if target(r.Old) != target(r.New) {
 		old, now = old+target(r.Old), now+target(r.New)
 	}
 	text := fmt.Sprintf("%s compared, from %s to %s", wording.Quantity(r.Summary.Compared, "function", "functions"), old, now)
@@ -122,61 +106,59 @@ func (r *Report) scope() string {
 }
 
 func writeText(w io.Writer, r *Report, all bool) error {
-	var out bytes.Buffer
-	line := func(indent, text string) { out.WriteString(indent + format.EscapeText(text) + "\n") }
-	for _, s := range r.sections() {
-		line("", s.title+":")
-		shown := s.shown(all)
+	var out format.Page
+	for _, s := range sections {
+		shown, total := r.changesIn(s, all)
+		if total == 0 {
+			continue
+		}
+		out.Line("%s:", s.title)
 		for _, c := range shown {
-			line("", c.prefix()+c.headline())
+			out.Line("%s", placed(c.Location, c.headline()))
 			for _, note := range c.notes(all) {
-				line("    ", note.prefix()+note.Message)
+				out.Line("    %s", placed(note.Location, note.Message))
 			}
 		}
-		if n := len(s.changes) - len(shown); n > 0 {
-			line("", more(n))
+		if len(shown) < total {
+			out.Line("%s", more(total-len(shown)))
 		}
-		line("", "")
+		out.Line("")
 	}
-	line("", r.Verdict()+"; "+r.scope())
-	_, err := out.WriteTo(w)
-	return err
+	out.Line("%s; %s", r.Verdict(), r.scope())
+	return out.Flush(w)
 }
 
+// writeMarkdown writes a table for each section. Those that do not affect the verdict are folded.
 func writeMarkdown(w io.Writer, r *Report, all bool) error {
-	var out bytes.Buffer
+	var out format.Page
 	fmt.Fprintf(&out, "### gcgate diff: %s\n\n%s.\n", r.Verdict(), format.EscapeMarkdown(r.scope()))
-	for _, s := range r.sections() {
-		if s.status == Changed {
-			fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n", s.title)
-		} else {
-			fmt.Fprintf(&out, "\n#### %s\n", s.title)
-		}
-		out.WriteString("\n| Where | Change |\n|---|---|\n")
-		start, left := out.Len(), len(s.changes)
-		for _, c := range s.shown(all) {
-			row := markdownRow(c, all)
-			if !all && out.Len()-start+len(row) > shownMarkdownBytes {
-				break
-			}
-			out.WriteString(row)
-			left--
-		}
-		if left > 0 {
-			fmt.Fprintf(&out, "| | %s |\n", more(left))
-		}
-		if s.status == Changed {
-			out.WriteString("\n</details>\n")
+	for _, s := range sections {
+		shown, total := r.changesIn(s, all)
+		if total > 0 && s.status == Changed {
+			fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n%s\n</details>\n", s.title, markdownTable(shown, total, all))
+		} else if total > 0 {
+			fmt.Fprintf(&out, "\n#### %s\n\n%s", s.title, markdownTable(shown, total, all))
 		}
 	}
-	_, err := out.WriteTo(w)
-	return err
+	return out.Flush(w)
 }
 
-func markdownRow(c Change, all bool) string {
-	text := format.EscapeMarkdown(c.headline())
-	for _, note := range c.notes(all) {
-		text += "<br>" + strings.TrimSpace(format.MarkdownCode(note.place())+" "+format.EscapeMarkdown(note.Message))
+func markdownTable(changes []Change, total int, all bool) string {
+	var rows strings.Builder
+	for _, c := range changes {
+		text := format.EscapeMarkdown(c.headline())
+		for _, note := range c.notes(all) {
+			text += "<br>" + strings.TrimSpace(format.MarkdownCode(format.Place(note.Location))+" "+format.EscapeMarkdown(note.Message))
+		}
+		row := fmt.Sprintf("| %s | %s |\n", format.MarkdownCode(format.Place(c.Location)), text)
+		if !all && rows.Len()+len(row) > shownMarkdownBytes {
+			break
+		}
+		rows.WriteString(row)
+		total--
 	}
-	return fmt.Sprintf("| %s | %s |\n", format.MarkdownCode(c.place()), text)
+	if total > 0 {
+		fmt.Fprintf(&rows, "| | %s |\n", more(total))
+	}
+	return "| Where | Change |\n|---|---|\n" + rows.String()
 }
