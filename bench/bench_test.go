@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // The figures are not judged here, only that each scenario still runs and finds its package.
@@ -11,6 +13,7 @@ func TestScenariosRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds gcgate and runs it many times")
 	}
+	testenv.SkipOnOtherGo(t)
 	dir := t.TempDir()
 	err := writeFiles(dir, map[string]string{
 		"go.mod":      goMod,

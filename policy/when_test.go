@@ -1,18 +1,15 @@
 package policy
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 func TestWhenKnowsTheToolchainsExperiments(t *testing.T) {
-	goroot, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, err := filepath.Glob(filepath.Join(strings.TrimSpace(string(goroot)), "src", "internal", "goexperiment", "exp_*_on.go"))
+	files, err := filepath.Glob(filepath.Join(testenv.Go(t).Root, "src", "internal", "goexperiment", "exp_*_on.go"))
 	if len(files) == 0 {
 		t.Fatalf("no experiments: %v", err)
 	}

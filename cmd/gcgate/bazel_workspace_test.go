@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/gcgate/gcgate/internal/gc/tables"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // bazelsOwnModules are the modules that Bazel 7 to 9 depend on.
@@ -29,6 +30,7 @@ type bazelWorkspace struct {
 }
 
 func newBazelWorkspace(t *testing.T) *bazelWorkspace {
+	testenv.SkipOnOtherGo(t)
 	bazel, err := exec.LookPath("bazel")
 	if err != nil || runtime.GOOS == "windows" {
 		t.Skip("needs bazel on PATH, and Unix")

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/compiletest"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 var allCodegen = flag.Bool("codegen", false, "put all of GOROOT/test/codegen as directives, at every level of amd64 and arm64")
@@ -27,9 +27,9 @@ func TestCodegen(t *testing.T) {
 	if *allCodegen {
 		pattern, targets = "*.go", append(targets, "amd64/v2", "amd64/v3", "amd64/v4", "arm64/v8.1")
 	}
-	files, _ := filepath.Glob(filepath.Join(compiletest.GOROOT(t), "test", "codegen", pattern))
+	files, _ := filepath.Glob(filepath.Join(testenv.Go(t).Root, "test", "codegen", pattern))
 	if len(files) == 0 {
-		t.Skip("a toolchain that the go command downloads has no tests")
+		t.Skip("this toolchain came without GOROOT/test: set GCGATE_TEST_GO to a GOROOT that has it")
 	}
 	for _, target := range targets {
 		t.Run(target, func(t *testing.T) {

@@ -106,7 +106,7 @@ func driftModule(t *testing.T) scratchModule {
 // its output differently. Whatever gcgate makes of that, no assertion may hold.
 func TestDrift(t *testing.T) {
 	fake := filepath.Join(t.TempDir(), "fake.exe")
-	scratchModule{t: t, dir: "."}.output("go", "build", "-buildvcs=false", "-o", fake, "../../testdata/drift/fake")
+	newScratchModule(t, "drift/fake", map[string]string{"go.mod": "module fake\n\ngo 1.26\n"}).output("go", "build", "-o", fake, ".")
 	checkWith := func(t *testing.T, d compilerDrift) checkVerdict {
 		t.Helper()
 		m := driftModule(t)

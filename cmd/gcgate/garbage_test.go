@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // TestGarbage holds nogarbage against testing.AllocsPerRun on the probes in
@@ -50,6 +52,7 @@ func TestGarbage(t *testing.T) {
 // allocations. It returns those, and the findings by function and check.
 func measureAndCheck(t *testing.T, dir string) (measured map[string]float64, failing map[string]string) {
 	t.Helper()
+	testenv.Go(t)
 	output := func(argv ...string) []byte {
 		cmd := exec.Command(argv[0], argv[1:]...)
 		var stderr strings.Builder

@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -23,10 +21,6 @@ func TestInvariance(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join("..", "..", "testdata", "verdict", "*.txtar"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
-	}
-	tags, err := exec.Command("go", "list", "-f", `{{join context.ReleaseTags " "}}{{if context.CgoEnabled}} cgo{{end}}`, "unsafe").Output()
-	if err != nil {
-		t.Fatal(err)
 	}
 	edits := []struct {
 		name  string
@@ -44,9 +38,6 @@ func TestInvariance(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := unpackVerdictCase(t, file)
-			if needs := c.header["needs"]; needs != nil && !slices.Contains(strings.Fields(string(tags)), needs[0]) {
-				t.Skip("needs", needs[0])
-			}
 			want := c.failures(t)
 			for i, edit := range edits {
 				t.Run(edit.name, func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // A scratchModule is a temporary module that tests run real tools in.
@@ -23,6 +24,7 @@ type scratchModule struct {
 // newScratchModule copies a folder of testdata, if one is named, and adds files.
 func newScratchModule(t *testing.T, testdata string, files map[string]string) scratchModule {
 	t.Helper()
+	testenv.Go(t)
 	m := scratchModule{t: t, dir: t.TempDir(), env: []string{"GOFLAGS=-buildvcs=false", "GOWORK=off", "GCGATE_POLICY="}}
 	if testdata != "" {
 		if err := os.CopyFS(m.dir, os.DirFS(filepath.Join("..", "..", "testdata", testdata))); err != nil {

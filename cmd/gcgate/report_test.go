@@ -15,6 +15,7 @@ import (
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // unpack returns the data that a report holds in the element id.
@@ -35,6 +36,7 @@ func unpack[T any](t *testing.T, page []byte, id string) (value T) {
 // The page joins findings to source by file, package and name, so they must
 // agree: here for a command, run in a subfolder, with test variants and a Windows editor's file.
 func TestReportJoinsFindingsToSource(t *testing.T) {
+	testenv.Go(t)
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{
 		"go.mod":            {Data: []byte("module example.com/m\n\ngo 1.26\n")},

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,15 +14,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/pprof/profile"
 	"github.com/rogpeppe/go-internal/gotooltest"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // binDir holds the gcgate under test. It is a real build, not this test binary:
 // its checksum is in cache keys, so a test edit would otherwise rebuild the
 // standard library for every script.
 var binDir string
+
+var update = flag.Bool("update", false, "rewrite the files that scripts compare with cmp, where they differ")
 
 func TestMain(m *testing.M) {
 	// Were the linker to drop the program from this binary, go test would not see a change to it.
@@ -38,6 +41,11 @@ func TestMain(m *testing.M) {
 			fmt.Fprintf(os.Stderr, "building gcgate: %v\n%s", err, out)
 			return 1
 		}
+		// Only now, since gcgate itself needs the toolchain that built this test.
+		if _, err := testenv.Select(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
 		return m.Run()
 	}())
 }
@@ -46,35 +54,35 @@ func TestScript(t *testing.T) {
 	runScripts(t, testscript.Params{Dir: filepath.Join("..", "..", "testdata", "script")})
 }
 
-// runScripts runs scripts with gcgate on PATH and the repository in $REPO.
+// runScripts runs scripts with gcgate on PATH and the repository in $REPO. They can
+// use the conditions [cgo] and [othergo], which holds when GCGATE_TEST_GO is set.
 func runScripts(t *testing.T, params testscript.Params) {
 	t.Helper()
 	repo, err := filepath.Abs(filepath.Join("..", ".."))
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Under GOTOOLCHAIN the scripts must use the same Go as this test.
-	out, err := exec.Command("go", "env", "GOROOT", "GOMODCACHE", "CGO_ENABLED").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	goEnv := strings.Split(strings.TrimSpace(string(out)), "\n")
-	goroot, modCache := goEnv[0], goEnv[1]
+	toolchain := testenv.Go(t)
 	params.Condition = func(name string) (bool, error) {
-		if name != "cgo" {
-			return false, fmt.Errorf("unknown condition %q", name)
+		switch name {
+		case "cgo":
+			return toolchain.Cgo(), nil
+		case "othergo":
+			return testenv.IsOtherGo(), nil
 		}
-		return goEnv[2] == "1", nil
+		return false, fmt.Errorf("unknown condition %q", name)
 	}
 	params.RequireExplicitExec = true
+	params.UpdateScripts = *update
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
-		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "hotcall": cmdHotCall, "profile": cmdProfile, "replace": cmdReplace,
+		"status": cmdStatus, "gated": cmdGated, "same": cmdSame, "replace": cmdReplace,
+		"profile": cmdProfile, "mkprofile": cmdMkProfile, "hotcall": cmdHotCall,
 	}
 	params.Setup = func(env *testscript.Env) error {
-		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(goroot, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))
+		env.Setenv("PATH", strings.Join([]string{binDir, filepath.Join(toolchain.Root, "bin"), env.Getenv("PATH")}, string(os.PathListSeparator)))
 		env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 		env.Setenv("REPO", repo)
-		env.Setenv("GOMODCACHE", modCache)
+		env.Setenv("GOMODCACHE", toolchain.ModCache)
 		env.Setenv("GOTOOLCHAIN", "local")
 		env.Setenv("GOFLAGS", "-buildvcs=false")
 		env.Setenv("GOPROXY", "off")
@@ -152,22 +160,4 @@ func cmdSame(ts *testscript.TestScript, negated bool, args []string) {
 	if ts.ReadFile(args[0]) != ts.ReadFile(args[1]) {
 		ts.Fatalf("%s and %s differ", args[0], args[1])
 	}
-}
-
-// cmdHotCall is "hotcall FILE CALLER CALLEE": write a CPU profile that is all
-// one call, on the line after the caller's declaration.
-func cmdHotCall(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) != 3 {
-		ts.Fatalf("usage: hotcall FILE CALLER CALLEE")
-	}
-	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}}}
-	for i, name := range []string{args[2], args[1]} {
-		fn := &profile.Function{ID: uint64(i + 1), Name: name, StartLine: 1}
-		p.Function = append(p.Function, fn)
-		p.Location = append(p.Location, &profile.Location{ID: fn.ID, Line: []profile.Line{{Function: fn, Line: 2}}})
-	}
-	p.Sample = []*profile.Sample{{Location: p.Location, Value: []int64{100}}}
-	var data bytes.Buffer
-	ts.Check(p.Write(&data))
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data.Bytes(), 0o666))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // TestStandardLibrary reads all of std with its messages: nothing may be left unexplained.
@@ -17,6 +18,7 @@ func TestStandardLibrary(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles the standard library with diagnostics")
 	}
+	testenv.Go(t)
 	_, build, err := driver.Load(t.Context(), driver.Options{
 		Dir: t.TempDir(), Self: filepath.Join(binDir, "gcgate"), Patterns: []string{"std"}, NoPolicy: true, Stderr: os.Stderr,
 	})

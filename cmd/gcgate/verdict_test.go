@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/testenv"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -34,17 +35,10 @@ func TestVerdicts(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
-	tags, err := exec.Command("go", "list", "-f", `{{join context.ReleaseTags " "}}{{if context.CgoEnabled}} cgo{{end}}`, "unsafe").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			c := unpackVerdictCase(t, file)
-			if needs := c.header["needs"]; needs != nil && !slices.Contains(strings.Fields(string(tags)), needs[0]) {
-				t.Skip("needs", needs[0])
-			}
 			targets := c.header["targets"]
 			if targets == nil {
 				targets = []string{"/"}
@@ -69,6 +63,7 @@ type verdictCase struct {
 	want []string
 }
 
+// unpackVerdictCase skips the test if the toolchain lacks what the case needs.
 func unpackVerdictCase(t *testing.T, file string) *verdictCase {
 	t.Helper()
 	archive, err := txtar.ParseFile(file)
@@ -81,6 +76,12 @@ func unpackVerdictCase(t *testing.T, file string) *verdictCase {
 			c.want = append(c.want, rest)
 		} else {
 			c.header[key] = strings.Fields(rest)
+		}
+	}
+	toolchain := testenv.Go(t)
+	for _, need := range c.header["needs"] {
+		if need == "cgo" && !toolchain.Cgo() || need != "cgo" && !toolchain.AtLeast(need) {
+			t.Skip("needs", need)
 		}
 	}
 	defaults := []txtar.File{{Name: "go.mod", Data: []byte("module example.com/m\n\ngo 1.26\n")}, {Name: "gcgate.toml"}}

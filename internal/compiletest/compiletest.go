@@ -4,9 +4,10 @@ package compiletest
 import (
 	_ "embed"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // Sample is a package without imports that has one of most things.
@@ -32,7 +33,7 @@ func Compile(t testing.TB, goarch, source string) Result {
 	if err := os.WriteFile(r.File, []byte(source), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("go", "tool", "compile", "-p", LinkPath, "-pack", "-o", r.ArchiveFile,
+	cmd := testenv.Command(t, "tool", "compile", "-p", LinkPath, "-pack", "-o", r.ArchiveFile,
 		"-m=2", "-d=ssa/check_bce/debug=1", "-d=pctab=pctoinline", r.File)
 	cmd.Env = environment(goarch)
 	var err error

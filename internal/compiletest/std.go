@@ -7,10 +7,11 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 var wholeStd = flag.Bool("std", false, "test all of the standard library, not a sample")
@@ -35,7 +36,7 @@ func Std(t testing.TB, always ...string) []string {
 // second run compiles nothing.
 func Build(t testing.TB, goarch string, flags, patterns []string, printed func(path string, output io.Reader)) (archives map[string]string) {
 	t.Helper()
-	cmd := exec.Command("go", append([]string{"list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", "-gcflags=" + strings.Join(flags, " ")}, patterns...)...)
+	cmd := testenv.Command(t, append([]string{"list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", "-gcflags=" + strings.Join(flags, " ")}, patterns...)...)
 	cmd.Env = environment(goarch)
 	var list bytes.Buffer
 	cmd.Stdout = &list
@@ -86,15 +87,15 @@ func environment(goarch string) []string {
 	return append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0")
 }
 
-// GOROOT returns the root of the toolchain that runs the test.
+// GOROOT returns the root of the toolchain under test.
 func GOROOT(t testing.TB) string {
 	t.Helper()
-	return strings.TrimSpace(goCommand(t, "env", "GOROOT"))
+	return testenv.Go(t).Root
 }
 
 func goCommand(t testing.TB, args ...string) string {
 	t.Helper()
-	cmd := exec.Command("go", args...)
+	cmd := testenv.Command(t, args...)
 	cmd.Env = environment("arm64") // It has no package that amd64 lacks.
 	out, err := cmd.Output()
 	if err != nil {

@@ -130,7 +130,7 @@ func spin(x uint64) uint64 { return mix(x) }
 func TestReadProfileOfTheRuntime(t *testing.T) {
 	var data bytes.Buffer
 	if err := pprof.StartCPUProfile(&data); err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	runtime.KeepAlive(spin(1))
 	pprof.StopCPUProfile()

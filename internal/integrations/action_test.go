@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 func must(t *testing.T, err error) {
@@ -91,6 +93,7 @@ func (j job) run(t *testing.T, s step, with map[string]string, env ...string) (l
 }
 
 func TestActionSteps(t *testing.T) {
+	testenv.SkipOnOtherGo(t)
 	needs(t, "bash")
 	j := job{workspace: t.TempDir(), temp: t.TempDir()}
 	must(t, yaml.Unmarshal(readFile(t, "../../action.yml"), &j.action))

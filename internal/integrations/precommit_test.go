@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // TestPreCommit installs the hook with pre-commit itself, and commits through it.
@@ -13,6 +15,7 @@ func TestPreCommit(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds gcgate in another folder")
 	}
+	testenv.SkipOnOtherGo(t)
 	needs(t, "git")
 	needs(t, "pre-commit")
 	source, hooks, project, home := "../..", t.TempDir(), t.TempDir(), t.TempDir()

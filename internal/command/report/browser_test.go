@@ -15,6 +15,7 @@ import (
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/testenv"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -32,6 +33,7 @@ func browse(t *testing.T, r *Report, test string, flags ...string) (page []byte)
 // browsePage returns what the function returned.
 func browsePage(t *testing.T, page []byte, test string, flags ...string) string {
 	t.Helper()
+	testenv.SkipOnOtherGo(t)
 	names := []string{"chromium", "chromium-browser", "google-chrome"}
 	i := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	if i < 0 {

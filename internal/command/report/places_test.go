@@ -9,10 +9,13 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // The page of a real build: each link of a finding is followed in the browser.
 func TestEveryPlaceOpensItsLine(t *testing.T) {
+	testenv.SkipOnOtherGo(t)
 	fixture, err := txtar.ParseFile(filepath.Join("testdata", "places.txtar"))
 	if err != nil {
 		t.Fatal(err)

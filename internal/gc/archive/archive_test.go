@@ -7,12 +7,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/compiletest"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 func write(t testing.TB, data []byte) string {
@@ -61,7 +61,7 @@ func TestCompilerStillImportsAnExtendedArchive(t *testing.T) {
 	name, _ := extended(t, compiletest.Compile(t, "amd64", compiletest.Sample).Archive, 3)
 	config := write(t, []byte("packagefile "+compiletest.LinkPath+"="+name))
 	source := write(t, []byte("package user\nimport \""+compiletest.LinkPath+"\"\nvar _ = sample.Sum\n"))
-	cmd := exec.Command("go", "tool", "compile", "-p", "user", "-importcfg", config, "-o", source+".o", source)
+	cmd := testenv.Command(t, "tool", "compile", "-p", "user", "-importcfg", config, "-o", source+".o", source)
 	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH=amd64")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

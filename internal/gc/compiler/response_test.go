@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 func TestResponseFormatOf(t *testing.T) {
@@ -65,7 +66,7 @@ func FuzzResponse(f *testing.F) {
 
 // The real compiler must read a response file as it was meant.
 func TestCompilerReadsOurResponseFile(t *testing.T) {
-	out, err := exec.Command("go", "tool", "-n", "compile").Output()
+	out, err := testenv.Command(t, "tool", "-n", "compile").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

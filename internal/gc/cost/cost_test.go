@@ -23,6 +23,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 func parseVerdicts(text []byte) []output.Message {
@@ -40,7 +41,7 @@ type module struct {
 
 func newModule(t *testing.T, sources map[string]string) *module {
 	m := &module{t: t, dir: t.TempDir(), files: map[string][]byte{}}
-	m.write(filepath.Join(m.dir, "go.mod"), []byte("module m\ngo "+strings.TrimPrefix(runtime.Version(), "go")[:4]+"\n"))
+	m.write(filepath.Join(m.dir, "go.mod"), []byte("module m\ngo "+strings.TrimPrefix(testenv.Go(t).Release(), "go")+"\n"))
 	for name, text := range sources {
 		m.write(filepath.Join(m.dir, name), []byte(text))
 		if filepath.Dir(name) == "." {
@@ -65,7 +66,7 @@ func (m *module) compile(replaced map[string][]byte) ([]output.Message, error) {
 		overlay[name] = m.write(filepath.Join(dir, filepath.Base(name)), data)
 	}
 	config, _ := json.Marshal(map[string]map[string]string{"Replace": overlay})
-	cmd := exec.Command("go", "build", "-gcflags=-m=2", "-overlay", m.write(filepath.Join(dir, "overlay.json"), config), "./...")
+	cmd := testenv.Command(m.t, "build", "-gcflags=-m=2", "-overlay", m.write(filepath.Join(dir, "overlay.json"), config), "./...")
 	cmd.Dir = m.dir
 	text, err := cmd.CombinedOutput()
 	if err != nil {
@@ -262,7 +263,7 @@ func TestInstanceInAnotherPackage(t *testing.T) {
 }
 
 func TestGenericMethod(t *testing.T) {
-	if strings.HasPrefix(runtime.Version(), "go1.26") {
+	if !testenv.Go(t).AtLeast("go1.27") {
 		t.Skip("generic methods need Go 1.27")
 	}
 	m := newModule(t, map[string]string{"m.go": "package m\ntype L[T any] struct{ n int }\nfunc (l *L[T]) Map[U any](u U) U {\nl.n++\nreturn u\n}\nvar _ = new(L[int]).Map(\"\")\n"})
@@ -272,7 +273,7 @@ func TestGenericMethod(t *testing.T) {
 }
 
 func TestCgo(t *testing.T) {
-	if out, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); string(bytes.TrimSpace(out)) != "1" {
+	if !testenv.Go(t).Cgo() {
 		t.Skip("cgo is off")
 	}
 	m := newModule(t, map[string]string{"m.go": "package m\n// static int get(void *p) { return 1; }\nimport \"C\"\nimport \"unsafe\"\nfunc F(p unsafe.Pointer, n C.int) C.int {\nn++\nreturn n + C.get(p)\n}\n"})
@@ -301,7 +302,7 @@ func stdSample(t *testing.T) []string {
 	if *stdPackages != "" {
 		return strings.Fields(*stdPackages)
 	}
-	listing, err := exec.Command("go", "list", "std").Output()
+	listing, err := testenv.Command(t, "list", "std").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -318,7 +319,7 @@ func TestStd(t *testing.T) {
 		ImportMap               map[string]string
 		DepOnly                 bool
 	}
-	listing, err := exec.Command("go", append([]string{"list", "-json", "-export", "-compiled", "-deps"}, stdSample(t)...)...).Output()
+	listing, err := testenv.Command(t, append([]string{"list", "-json", "-export", "-compiled", "-deps"}, stdSample(t)...)...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -359,7 +360,7 @@ func TestStd(t *testing.T) {
 				}
 				args = append(args, name)
 			}
-			return frontEnd(exec.Command("go", args...))
+			return frontEnd(testenv.Command(t, args...))
 		}
 		verdicts, err := compile(nil)
 		if err != nil {
