@@ -11,8 +11,8 @@ import (
 
 // This file holds the scenarios in which gcgate has not run before.
 
-// reachesStd goes some ten calls deep into the standard library.
-const reachesStd = `package benchstd
+// reachesStd goes some ten calls deep into the standard library. The test puts a shorter one in its place.
+var reachesStd = `package benchstd
 
 import (
 	"bytes"

@@ -59,24 +59,25 @@ type bench struct {
 }
 
 func main() {
-	if err := run(); err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run() (err error) {
+func run(args []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	b := &bench{ctx: ctx}
-	flag.StringVar(&b.gcgate, "gcgate", "", "the gcgate `BINARY` (default: build ./cmd/gcgate)")
-	flag.StringVar(&b.gcassert, "gcassert", "", "a gcassert `BINARY` to compare with")
-	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs; short scenarios take more")
-	only := flag.String("only", "", "run only these comma-separated `SCENARIOS`")
-	if flag.Parse(); flag.NArg() != 1 || b.runs < 1 {
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.StringVar(&b.gcgate, "gcgate", "", "the gcgate `BINARY` (default: build ./cmd/gcgate)")
+	flags.StringVar(&b.gcassert, "gcassert", "", "a gcassert `BINARY` to compare with")
+	flags.IntVar(&b.runs, "runs", 3, "take the median of `N` runs; short scenarios take more")
+	only := flags.String("only", "", "run only these comma-separated `SCENARIOS`")
+	if err := flags.Parse(args); err != nil || flags.NArg() != 1 || b.runs < 1 {
 		return errors.New("usage: go run ./bench [-gcassert BINARY] [-only SCENARIOS] [-runs N] MODULE_DIR")
 	}
-	selected, err := choose(*only, flag.Arg(0) != "synthetic")
+	selected, err := choose(*only, flags.Arg(0) != "synthetic")
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.temp)) }()
-	if err := b.prepare(flag.Arg(0), selected); err != nil {
+	if err := b.prepare(flags.Arg(0), selected); err != nil {
 		return err
 	}
 	fmt.Printf("%s %s/%s, %d cores\n\n| scenario | gcgate | compared with | its figure | ratio |\n|---|---|---|---|---|\n",
