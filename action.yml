@@ -18,7 +18,7 @@ inputs:
     description: The folder to check in, relative to the workspace
     default: .
   sarif:
-    description: Also write SARIF to this file, relative to the workspace
+    description: A file to which SARIF is also written, relative to the workspace
     default: ""
 
 runs:
@@ -31,8 +31,9 @@ runs:
           echo "::error::gcgate needs the go command: run actions/setup-go first"
           exit 2
         fi
-        # The job's Go settings describe its own build, which may be for another machine.
-        GOOS='' GOARCH='' GOFLAGS='' GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/gcgate/" ./cmd/gcgate
+        # The job's Go settings describe its own build, which may be for another machine or
+        # by Go 1.26. gcgate needs 1.27, which the go command fetches for this step if need be.
+        GOTOOLCHAIN=auto GOOS='' GOARCH='' GOFLAGS='' GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/gcgate/" ./cmd/gcgate
         echo "$RUNNER_TEMP/gcgate" >>"$GITHUB_PATH"
 
     - name: Check

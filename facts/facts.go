@@ -136,7 +136,7 @@ type Inline struct {
 	Ranges [][2]int `json:"pcs"`
 }
 
-// An Elided is an inlined call that only a message tells of.
+// An Elided is an inlined call that left no instruction, and is known only from a compiler message.
 type Elided struct {
 	// Func has no type arguments, and its package's name in front if that is another.
 	Func string `json:"func"`
@@ -193,7 +193,7 @@ type FlowStep struct {
 	Pos
 }
 
-// A GapKind names the evidence that a Gap puts in doubt.
+// A GapKind names the evidence that a Gap makes incomplete.
 type GapKind string
 
 // The kinds of gap.

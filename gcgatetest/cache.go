@@ -11,10 +11,12 @@ import (
 // packageDir is read before any test can leave it.
 var packageDir, errPackageDir = os.Getwd()
 
-// preventCaching keeps go test from replaying this result. It replays one while
-// the files that the test looked at are unchanged, and knows nothing of those that
-// gcgate read. So the test looks at a folder that every run of go test changes:
-// the one in which the go command makes its temporary folder.
+// preventCaching keeps go test from caching the result of this test.
+//
+// go test reuses a result while the files that the test opened are unchanged, but
+// it does not see the files that gcgate reads in another process. So the test looks
+// at a folder that every run of go test changes: the one in which the go command
+// makes its temporary folder.
 func preventCaching() error {
 	log := flag.Lookup("test.testlogfile")
 	if log == nil || log.Value.String() == "" {

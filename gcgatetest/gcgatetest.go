@@ -3,6 +3,10 @@
 //	func TestCompilerDecisions(t *testing.T) {
 //		gcgatetest.Check(t, "./...")
 //	}
+//
+// It runs the command with "go run", so there is nothing to install. That takes
+// Go 1.27, as does importing this package. To check a build by Go 1.26, install
+// gcgate and run it with that toolchain.
 package gcgatetest
 
 import (

@@ -20,7 +20,7 @@ import (
 const maxPolicySize = 2 << 20
 
 // Parse reads the text of the policy file name, whose rules may use checks. It
-// reports every fault it finds. The caller sets Dir, and the functions of each Hot.
+// reports all the errors that it finds, up to a limit. The caller sets Dir, and the functions of each Hot.
 func Parse(name string, data []byte, checks []Check) (*Policy, error) {
 	if len(data) > maxPolicySize {
 		return nil, textfile.Errorf(name, 0, "larger than the limit of %d MiB", maxPolicySize>>20)
@@ -49,7 +49,7 @@ func Parse(name string, data []byte, checks []Check) (*Policy, error) {
 			}
 		}
 	}
-	return p, errors.Join(d.faults...)
+	return p, errors.Join(d.errs...)
 }
 
 // RuleKeys returns the keys that a rule can have.
@@ -63,18 +63,19 @@ func RuleKeys(checks []Check) []string {
 	return keys
 }
 
+// A decoder turns TOML values into rules. It goes on after an error, so that one run reports them all.
 type decoder struct {
 	file   string
 	checks []Check
-	faults []error
+	errs   []error
 	// regexpSize counts towards maxRegexpSize.
 	regexpSize int
 }
 
 func (d *decoder) fail(v *value, format string, args ...any) {
-	const maxFaults = 20
-	if len(d.faults) < maxFaults {
-		d.faults = append(d.faults, textfile.Errorf(d.file, v.line, format, args...))
+	const maxErrors = 20
+	if len(d.errs) < maxErrors {
+		d.errs = append(d.errs, textfile.Errorf(d.file, v.line, format, args...))
 	}
 }
 
@@ -86,6 +87,7 @@ func (d *decoder) check(name string) *Check {
 	return nil
 }
 
+// unknown reports a word that is not among the known ones, and suggests the nearest.
 func (d *decoder) unknown(v *value, what, word string, known []string) {
 	nearest, edits := spell.Nearest(word, known)
 	if edits > len(nearest) && len(known) == 2 {
@@ -101,7 +103,7 @@ func (d *decoder) rule(table *value) *Rule {
 		d.fail(table, "a rule must be a table")
 		return r
 	}
-	faults := len(d.faults)
+	errsBefore := len(d.errs)
 	var seen []string
 	for _, v := range table.items {
 		key := strings.ToLower(v.key)
@@ -114,8 +116,10 @@ func (d *decoder) rule(table *value) *Rule {
 	if r.Packages == nil && r.Hot != nil {
 		r.Packages = []Pattern{{Text: "./...", Line: r.Hot.Line, Relative: true}}
 	}
+	if len(d.errs) > errsBefore {
+		return r // What is missing now may be only a result of those errors.
+	}
 	switch {
-	case len(d.faults) > faults:
 	case len(r.Terms) == 0:
 		d.fail(table, `the rule has no check: add one, such as require = ["inline"]`)
 	case r.Packages == nil:
@@ -150,7 +154,8 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 		r.Deep = d.bool(v)
 	case "when":
 		var err error
-		if r.When, err = parseWhen(d.string(v)); err != nil && v.kind == unstable.String {
+		r.When, err = parseWhen(d.string(v))
+		if err != nil && v.kind == unstable.String {
 			d.fail(v, "when = %q: %v", v.text, err)
 		}
 	case "hot":
@@ -169,8 +174,10 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 
 func (d *decoder) require(r *Rule, list *value) {
 	for _, v := range d.list(list) {
-		switch c := d.check(d.string(v)); {
+		c := d.check(d.string(v))
+		switch {
 		case v.kind != unstable.String:
+			// d.string has reported it.
 		case c == nil:
 			var names []string
 			for _, c := range d.checks {
@@ -185,6 +192,7 @@ func (d *decoder) require(r *Rule, list *value) {
 	}
 }
 
+// term reads the argument of a check, such as the 60 of max_cost = 60.
 func (d *decoder) term(c *Check, v *value) Term {
 	t := Term{Check: c.Name, Line: v.line}
 	switch c.Argument {
@@ -239,7 +247,7 @@ func (d *decoder) hot(table *value) *Hot {
 			case "profile":
 				hot.Profile = strings.ReplaceAll(d.string(v), `\`, "/")
 			case "percent":
-				hot.Percent, _ = strconv.ParseFloat(v.text, 64)
+				hot.Percent, _ = strconv.ParseFloat(v.text, 64) // An error leaves a value that is out of range.
 				if valid := hot.Percent > 0 && hot.Percent <= 100; !valid || v.kind == unstable.String {
 					d.fail(v, "percent must be a number above 0 and at most 100")
 				}
@@ -283,7 +291,7 @@ func (d *decoder) oneOf(v *value, words ...string) string {
 	return word
 }
 
-// list takes a single value for a list of one.
+// list returns the items of a list. A single value counts as a list of one.
 func (d *decoder) list(v *value) []*value {
 	if v.kind != unstable.Array {
 		return []*value{v}
@@ -295,6 +303,7 @@ func (d *decoder) list(v *value) []*value {
 	return v.items
 }
 
+// parseEach parses each string of a list, and reports the errors on their own lines.
 func parseEach[T any](d *decoder, list *value, parse func(text string, line int) (T, error)) []T {
 	var items []T
 	for _, v := range d.list(list) {

@@ -52,6 +52,7 @@ func NewPattern(text string, line int) (Pattern, error) {
 // errControl is about "a\tb" and "\bword", which TOML reads without complaint and which match nothing.
 var errControl = errors.New(`it holds a control character: in double quotes a backslash starts an escape, so use single quotes`)
 
+// checkOneItem refuses a pattern or name that could never match because of how it was typed.
 func checkOneItem(text string) error {
 	switch {
 	case strings.ContainsFunc(text, unicode.IsControl):
@@ -68,6 +69,7 @@ func isAbove(rel string) bool { return rel == ".." || strings.HasPrefix(rel, "..
 func (p Pattern) Wild() bool { return strings.Contains(p.Text, "...") }
 
 // Base returns the folder or import path under which all matches of p lie.
+// That is "a/b" for both "a/b/..." and "a/b/c...".
 func (p Pattern) Base() string {
 	if before, _, wild := strings.Cut(p.Text, "..."); wild {
 		return path.Dir(before + "x")
@@ -108,17 +110,20 @@ func (p Pattern) Match(pkg Package, root string) bool {
 	return wild.Path(p.Text, name)
 }
 
+// matchFolder matches a relative pattern against the folder of pkg.
 func (p Pattern) matchFolder(pkg Package, root string) bool {
 	// As in the go command, a wildcard stays out of vendor and other modules.
 	if pkg.Dir == "" || p.Wild() && !pkg.Main {
 		return false
 	}
-	// Once it has climbed, it may come down again through the folders above root.
+	// Move root up for each "../". Then "../a/..." also matches root itself, if that is a.
 	text := p.Text
 	for isAbove(text) {
-		root, text = filepath.Dir(root), strings.TrimPrefix(text[len(".."):], "/")
+		root = filepath.Dir(root)
+		text = strings.TrimPrefix(text[len(".."):], "/")
 	}
 	rel, err := filepath.Rel(root, pkg.Dir)
 	rel = filepath.ToSlash(rel)
+	// The made-up first element lets "./..." match root itself, as "a/..." matches "a".
 	return err == nil && !isAbove(rel) && wild.Path(path.Join("root", text), path.Join("root", rel))
 }

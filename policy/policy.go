@@ -1,4 +1,20 @@
 // Package policy reads gcgate.toml: the rules, and what they select.
+//
+// A [Rule] selects packages by [Pattern] and functions by [Glob], and asserts one
+// or more checks of them. Each check, with its argument, is a [Term]:
+//
+//	[[rule]]
+//	packages = ["./codec/..."]
+//	funcs    = ["Reader.*"]
+//	require  = ["nobounds"]   # a term
+//	max_cost = 60             # another
+//
+// The package knows no check itself. The caller of [Parse] says which there are.
+//
+// A mistake in a policy must not turn a rule off unnoticed. So Parse refuses unknown
+// keys, empty lists and build tags that look misspelt, and names the line of each.
+// It accepts differences that cannot be ambiguous, such as letter case in a key, or
+// a single value in place of a list.
 package policy
 
 import (

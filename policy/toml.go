@@ -25,6 +25,7 @@ type value struct {
 	items []*value
 }
 
+// member returns the member of a table, which it adds if need be.
 func (v *value) member(key string, line int) *value {
 	for _, item := range v.items {
 		if item.key == key {
@@ -38,8 +39,8 @@ func (v *value) member(key string, line int) *value {
 
 type tomlReader struct {
 	lineStarts []int
-	// fault is the first limit that was passed. Its File is not set.
-	fault *textfile.Error
+	// err is about the first limit that was exceeded. Its File is not set.
+	err *textfile.Error
 }
 
 const (
@@ -53,14 +54,18 @@ const (
 	maxTextSize = 4096
 )
 
-// limit records a fault if n is over most, and reports whether reading goes on.
+// limit records an error if n is over most, and reports whether reading goes on.
 func (r *tomlReader) limit(line, n, most int, what string) bool {
-	if r.fault == nil && n > most {
-		r.fault = &textfile.Error{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
+	if r.err == nil && n > most {
+		r.err = &textfile.Error{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
 	}
-	return r.fault == nil
+	return r.err == nil
 }
 
+// readTOML returns the root table of a file.
+//
+// It walks the parser's syntax tree, because the library's decoder drops line
+// numbers. The limits above keep a hostile or generated file from taking much time or memory.
 func readTOML(name string, data []byte) (*value, error) {
 	r := &tomlReader{lineStarts: []int{0}}
 	for line := range bytes.Lines(data) {
@@ -78,12 +83,13 @@ func readTOML(name string, data []byte) (*value, error) {
 		case unstable.ArrayTable:
 			array := r.descend(root, expr)
 			table = &value{kind: unstable.Table, line: r.keyLine(expr)}
-			array.kind, array.items = unstable.Array, append(array.items, table)
+			array.kind = unstable.Array
+			array.items = append(array.items, table)
 		default:
 		}
-		if r.fault != nil {
-			r.fault.File = name
-			return nil, r.fault
+		if r.err != nil {
+			r.err.File = name
+			return nil, r.err
 		}
 	}
 	// The decoder also knows the rules that the parser does not, such as no key twice.
@@ -93,28 +99,30 @@ func readTOML(name string, data []byte) (*value, error) {
 	return root, nil
 }
 
+// syntaxError rewords an error of the TOML library. It names the characters that
+// come from pasting a rule out of a web page, which look just like the right ones.
 func (r *tomlReader) syntaxError(name string, data []byte, err error) *textfile.Error {
-	fault := &textfile.Error{File: name, Message: strings.TrimPrefix(err.Error(), "toml: ")}
-	var culprit rune
+	result := &textfile.Error{File: name, Message: strings.TrimPrefix(err.Error(), "toml: ")}
+	var unexpected rune
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		var column int
-		fault.Line, column = decodeErr.Position()
-		culprit, _ = utf8.DecodeRune(data[min(r.lineStarts[fault.Line-1]+column-1, len(data)):])
+		result.Line, column = decodeErr.Position()
+		unexpected, _ = utf8.DecodeRune(data[min(r.lineStarts[result.Line-1]+column-1, len(data)):])
 	}
 	// The parser would name the first byte of such a character.
 	switch {
-	case culprit < utf8.RuneSelf || culprit == utf8.RuneError:
-		if strings.Contains(fault.Message, "escape") {
-			fault.Message += `: write "/" in a path, and put a regexp in single quotes`
+	case unexpected < utf8.RuneSelf || unexpected == utf8.RuneError:
+		if strings.Contains(result.Message, "escape") {
+			result.Message += `: write "/" in a path, and put a regexp in single quotes`
 		}
-	case unicode.IsSpace(culprit):
-		fault.Message = fmt.Sprintf("unexpected %U, a no-break space or the like: type a plain space in its place", culprit)
-	case unicode.Is(unicode.Quotation_Mark, culprit):
-		fault.Message = fmt.Sprintf("unexpected %#U, a curly quote: type a straight one in its place", culprit)
+	case unicode.IsSpace(unexpected):
+		result.Message = fmt.Sprintf("unexpected %U, a no-break space or the like: type a plain space in its place", unexpected)
+	case unicode.Is(unicode.Quotation_Mark, unexpected):
+		result.Message = fmt.Sprintf("unexpected %#U, a curly quote: type a straight one in its place", unexpected)
 	default:
-		fault.Message = fmt.Sprintf("unexpected %#U: outside quotes and comments, TOML is ASCII", culprit)
+		result.Message = fmt.Sprintf("unexpected %#U: outside quotes and comments, TOML is ASCII", unexpected)
 	}
-	return fault
+	return result
 }
 
 func (r *tomlReader) line(n *unstable.Node) int {
@@ -150,12 +158,13 @@ func (r *tomlReader) assign(table *value, expr *unstable.Node, depth int) {
 	r.fill(r.descend(table, expr), expr.Value(), depth)
 }
 
+// fill copies the node n into v. depth counts the lists and tables around it.
 func (r *tomlReader) fill(v *value, n *unstable.Node, depth int) {
 	if !r.limit(v.line, depth, maxDepth, "levels of nesting") || !r.limit(v.line, len(n.Data), maxTextSize, "bytes in a value") {
 		return
 	}
 	v.kind, v.text = n.Kind, string(n.Data)
-	for children := n.Children(); children.Next() && r.fault == nil; {
+	for children := n.Children(); children.Next() && r.err == nil; {
 		child := children.Node()
 		if n.Kind == unstable.InlineTable {
 			r.assign(v, child, depth+1)

@@ -30,7 +30,7 @@ func targetTags() []string {
 	return strings.Fields(unixSystems + " " + otherSystems + " " + processors + " unix gc gccgo amd64.v1 amd64.v2 amd64.v3 amd64.v4")
 }
 
-// isTargetTag reports whether the compiler's output settles a tag. Any other
+// isTargetTag reports whether an object file tells if a tag is set. Any other tag
 // comes from -tags, which only the go command knows.
 func isTargetTag(tag string) bool {
 	return slices.Contains(targetTags(), tag) || strings.HasPrefix(tag, "goexperiment.") || version.Lang(tag) == tag
@@ -54,6 +54,8 @@ func parseWhen(text string) (constraint.Expr, error) {
 	return expr, checkExperiments(tagsOf(expr))
 }
 
+// checkExperiments refuses an unknown goexperiment tag. It lets one through if the
+// constraint also names a later release, whose experiments gcgate cannot know.
 func checkExperiments(tags []string) error {
 	known := strings.Fields(experiments)
 	later := slices.ContainsFunc(tags, func(tag string) bool { return version.Compare(tag, experimentsOf) > 0 })
@@ -96,7 +98,7 @@ func (p *Policy) NeedsNoTags() error {
 	return nil
 }
 
-// A Build is what a rule's when is held against.
+// A Build is the toolchain, target and tags against which a rule's when is evaluated.
 type Build struct {
 	// Go is the version of the toolchain, such as "go1.26.8".
 	Go, GOOS, GOARCH string
@@ -115,6 +117,7 @@ func (r *Rule) Applies(b Build) bool {
 		case tag == "unix":
 			return slices.Contains(strings.Fields(unixSystems), b.GOOS)
 		case tag == "linux" || tag == "darwin" || tag == "solaris":
+			// As in the go command, each of these is also set for one other system.
 			return slices.Contains([]string{"linux android", "darwin ios", "solaris illumos"}, tag+" "+b.GOOS)
 		case version.Lang(tag) == tag:
 			return version.Compare(version.Lang(b.Go), tag) >= 0
@@ -123,6 +126,8 @@ func (r *Rule) Applies(b Build) bool {
 	})
 }
 
+// hasFeature reports whether a feature sets a tag. "GOAMD64=v3" sets amd64.v1 to
+// amd64.v3, and "X:simd,jsonv2" sets goexperiment.simd and goexperiment.jsonv2.
 func hasFeature(feature, tag string) bool {
 	if level, ok := strings.CutPrefix(tag, "amd64."); ok {
 		built, ok := strings.CutPrefix(feature, "GOAMD64=")

@@ -2,7 +2,6 @@ package toolexec
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,11 +12,13 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/host"
 )
 
-// A package's assembly is assembled after its Go code is compiled, and so too late
-// for the verdict. But the go command first has the assembler list the symbols,
-// with the same arguments. Those are kept, to assemble the files early if need be.
+// The go command assembles a package's .s files after it compiles the Go files,
+// which is too late for the verdict. But before the compile it runs the assembler
+// with -gensymabis, to list the symbols, and with the same flags. The wrapper saves
+// that command line, and assembles the files itself if a check needs their code.
 
 // An assemblerCall is that first call, without its output file.
 type assemblerCall struct {
@@ -27,6 +28,7 @@ type assemblerCall struct {
 
 func assemblerNote(symabis string) string { return symabis + ".gcgate" }
 
+// noteAssembler saves argv if it has the form "asm FLAGS -gensymabis -o SYMABIS FILES".
 func noteAssembler(argv []string) error {
 	listing, output := slices.Index(argv, "-gensymabis"), slices.Index(argv, "-o")
 	if listing < 0 || output != listing+1 || output+2 > len(argv) {
@@ -36,20 +38,16 @@ func noteAssembler(argv []string) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(assemblerCall{dir, argv[:listing], argv[output+2:]})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(assemblerNote(argv[output+1]), data, 0o666)
+	return host.WriteJSON(assemblerNote(argv[output+1]), assemblerCall{dir, argv[:listing], argv[output+2:]})
 }
 
 // assemble returns the assembly functions of the package that c has compiled.
 func assemble(ctx context.Context, c *compiler.Call) (funcs []*code.Func, err error) {
 	var call assemblerCall
-	data, err := os.ReadFile(assemblerNote(c.Value("symabis")))
+	err = host.ReadJSON(assemblerNote(c.Value("symabis")), &call)
 	if c.Value("symabis") == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err := errors.Join(err, json.Unmarshal(data, &call)); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	spare := c.Archive() + ".gcgate-asm"

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/hex"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,19 +11,22 @@ import (
 )
 
 // findArchive returns the archive that the go command made under an action ID,
-// which is the first half of a build ID. A compile is given only its direct imports.
-func findArchive(actionID, workDir string) (string, error) {
+// which is the first half of a build ID. It is needed for indirect imports, since
+// a compile is given only the direct ones.
+//
+// A file or folder that cannot be read counts as not holding the archive. The caller reports that.
+func findArchive(actionID, workDir string) (name string, found bool) {
 	if name, ok := inBuildCache(actionID); ok {
-		return name, nil
+		return name, true
 	}
-	// Under GOCACHEPROG there is no folder to look in, and this build has compiled everything.
+	// Under GOCACHEPROG there is no cache folder. But then this build has compiled everything in workDir.
 	entries, _ := os.ReadDir(workDir)
 	for _, e := range entries {
 		if name := filepath.Join(workDir, e.Name(), "_pkg_.a"); hasActionID(name, actionID) {
-			return name, nil
+			return name, true
 		}
 	}
-	return "", errors.New("its archive is no longer in the build cache: build again")
+	return "", false
 }
 
 // inBuildCache follows cmd/go/internal/cache. An entry is named after the whole

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/format"
@@ -26,41 +25,44 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/output"
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A gated is one package of a gated build, which is judged as it is compiled.
-type gated struct {
-	*session
+// A gatedCompile is one compile of a gated build.
+type gatedCompile struct {
+	config *buildConfig
 	opts   Options
 	call   *compiler.Call
 	stderr io.Writer
-	unit   *program.Unit
-	// entry goes into the carry.
-	entry entry
-	carry carry
+	// entry describes the package to its importers, and unit describes it to the model.
+	entry manifestEntry
+	unit  *program.Unit
+	// manifest describes all that the package imports.
+	manifest manifest
 	// archives are those of entry.Imports.
 	archives []string
 }
 
+// runGate compiles a package and judges it. If it passes, its archive gets a manifest.
 func runGate(ctx context.Context, opts Options, c *compiler.Call, stderr io.Writer) error {
 	files, err := c.Files.Written()
 	if err != nil {
 		return err
-	} else if len(files) == 0 {
-		return c.Run(ctx)
 	}
-	g := &gated{opts: opts, call: c, stderr: stderr}
-	if g.session, err = openSession(opts, c.WorkDir()); err != nil {
+	if len(files) == 0 {
+		return c.Run(ctx) // The go command has generated the package, as it does the main of a test.
+	}
+	g := &gatedCompile{opts: opts, call: c, stderr: stderr}
+	if g.config, err = loadConfig(opts, c.WorkDir()); err != nil {
 		return err
 	}
 	if g.entry.Imports, g.archives, err = c.Imports(); err != nil {
 		return err
 	}
-	if g.carry, err = readCarry(g.archives); err != nil {
+	if g.manifest, err = readManifest(g.archives); err != nil {
 		return err
 	}
 	if err := g.describe(files); err != nil {
@@ -71,127 +73,156 @@ func runGate(ctx context.Context, opts Options, c *compiler.Call, stderr io.Writ
 	} else {
 		g.unit.Evidence, err = c.Capture(ctx, need)
 	}
-	if err == nil {
-		err = g.judge(ctx)
-	}
 	if err != nil {
 		return err
 	}
-	return g.handOn()
+	if err := g.judge(ctx); err != nil {
+		return err
+	}
+	return g.writeManifest()
 }
 
-// describe fills in the unit, and what the entry says of its source.
-func (g *gated) describe(files []compiler.File) error {
-	c := g.call
-	u := &program.Unit{Package: g.workspace.Package(c.ID, c.LinkPath(), filepath.Dir(files[0].Path), c.Count("std") > 0), ID: c.ID, Unjudged: c.Unjudged()}
-	g.unit, g.entry.Package, g.entry.Overlaid = u, u.Package, map[string][]byte{}
+// describe fills in the entry and the unit, and sets the marks of the manifest.
+func (g *gatedCompile) describe(files []compiler.File) error {
+	c, e := g.call, &g.entry
+	e.Package.Package = g.config.workspace.Package(c.ID, c.LinkPath(), filepath.Dir(files[0].Path), c.Count("std") > 0)
+	e.ID = c.ID
+	e.Unjudged = c.Unjudged()
+	if e.Unjudged == compiler.CoverFlag || g.manifest.has(coverageMark) {
+		e.Unjudged = cmp.Or(e.Unjudged, compiler.CoverFlag)
+		g.manifest[coverageMark] = ""
+	}
+	e.Overlaid = map[string][]byte{}
+	sources := map[string]*source.File{}
 	for _, f := range files {
-		file, base := source.NewFile(f.Path, func() ([]byte, error) { return os.ReadFile(f.Read) }), filepath.Base(f.Path)
-		u.Source.Files, g.entry.Files = append(u.Source.Files, file), append(g.entry.Files, base)
-		if overlaid := f.Read != f.Path && !f.Translated; u.Main || overlaid {
-			src, err := file.Read()
-			if err != nil {
-				return err
-			}
-			if u.Directives = u.Directives || u.Main && source.MentionsDirective(src); overlaid {
-				g.entry.Overlaid[base] = src
-			}
+		base := filepath.Base(f.Path)
+		e.Files = append(e.Files, base)
+		sources[base] = source.NewFile(f.Path, func() ([]byte, error) { return os.ReadFile(f.Read) })
+		overlaid := f.Read != f.Path && !f.Translated
+		if !e.Main && !overlaid {
+			continue // Directives count only in a main module.
+		}
+		src, err := sources[base].Read()
+		if err != nil {
+			return err
+		}
+		e.Directives = e.Directives || e.Main && source.MentionsDirective(src)
+		if overlaid {
+			e.Overlaid[base] = src
 		}
 	}
-	if u.Unjudged == compiler.CoverFlag || g.carry.has(coverageMark) {
-		u.Unjudged, g.carry[coverageMark] = cmp.Or(u.Unjudged, compiler.CoverFlag), ""
-	}
-	if g.gates.Concerns(u) {
-		g.carry[concernMark] = ""
+	g.unit = e.Unit(func(base string) *source.File { return sources[base] }, func() (*object.Archive, error) { return object.Open(c.Object()) })
+	if g.config.gates.Concerns(g.unit) {
+		g.manifest[policyMark] = ""
 	}
 	return nil
 }
 
-// needs returns the evidence that is worth asking for in the first compile.
-func (g *gated) needs() (need output.Need) {
+// needs returns the evidence that the checks are sure to ask for. Getting it from
+// the first compile saves a second.
+func (g *gatedCompile) needs() output.Need {
 	if g.unit.Unjudged != "" {
 		return 0
 	}
 	if g.writesFacts() {
 		return program.FactsNeed
 	}
-	// The runtime is known by table.
-	readsCode := g.gates.Concerns(g.unit) || g.FollowCalls && g.unit.LinkPath != "runtime"
 	build := policy.Build{Go: g.call.Value("goversion"), GOOS: cmp.Or(os.Getenv("GOOS"), runtime.GOOS), GOARCH: compiler.TargetArch()}
-	if readsCode && !object.MayRead(build.Go, build.GOARCH) {
-		need = output.Listing
+	need := g.config.gates.Needs(g.unit, build)
+	// Where gcgate cannot decode the object file, the compiler's listing stands in for it.
+	if (g.config.gates.Concerns(g.unit) || g.mayBeFollowed()) && !object.MayRead(build.Go, build.GOARCH) {
+		need |= output.Listing
 	}
-	return need | g.gates.Needs(g.unit, build)
+	return need
 }
 
-func (g *gated) factsDir() string { return workspace.Abs(g.workspace.Cwd, g.opts.FactsDir) }
+// mayBeFollowed reports whether a check of an importer may read this package's
+// code. None reads the runtime's, whose functions are known from a table.
+func (g *gatedCompile) mayBeFollowed() bool {
+	return g.config.FollowCalls && g.unit.LinkPath != "runtime"
+}
 
-func (g *gated) writesFacts() bool {
+func (g *gatedCompile) factsDir() string { return host.Abs(g.config.workspace.Cwd, g.opts.FactsDir) }
+
+// writesFacts reports whether -facts applies to the package: to those that have
+// rules or directives, or with no rules at all to the main modules.
+func (g *gatedCompile) writesFacts() bool {
 	if g.opts.FactsDir == "" {
 		return false
 	}
 	// A file from an earlier policy must not go stale.
 	_, err := os.Stat(filepath.Join(g.factsDir(), factsfile.Name(g.unit.ID)))
-	return err == nil || g.gates.Concerns(g.unit) || g.unit.Main && !g.gates.HasRules()
+	return err == nil || g.config.gates.Concerns(g.unit) || g.unit.Main && !g.config.gates.HasRules()
 }
 
-func (g *gated) judge(ctx context.Context) error {
-	if !g.carry.has(concernMark) && !g.FollowCalls && !g.writesFacts() {
+// judge checks the compiled package, and writes its facts.
+//
+// A package without rules is still judged if an import has some: it may call a
+// function that must inline, or instantiate a generic one that has a check.
+func (g *gatedCompile) judge(ctx context.Context) error {
+	wanted := g.manifest.has(policyMark) || g.writesFacts()
+	if !wanted && !g.config.FollowCalls {
 		return nil
 	}
 	object.GOROOT = func() fs.FS { return os.DirFS(os.Getenv("GOROOT")) }
-	compiled, err := object.Open(g.call.Object())
+	compiled, err := g.unit.Archive()
 	if err != nil {
 		return err
 	}
 	defer compiled.Close()
-	// An importer that follows calls cannot have this package compiled again.
-	if _, ok := compiled.Code(nil); g.FollowCalls && !ok && g.unit.LinkPath != "runtime" && g.unit.Unjudged == "" && !g.unit.Has(output.Listing) {
+	// An importer cannot have this package compiled again. So if the object file
+	// does not decode, the listing has to be fetched now, and stored in the archive.
+	_, decodes := compiled.Code(nil)
+	if g.mayBeFollowed() && !decodes && g.unit.Unjudged == "" && !g.unit.Has(output.Listing) {
 		if g.unit.Evidence, err = g.call.Ask(ctx, output.Listing|g.needs()); err != nil {
 			return err
 		}
 	}
-	if !g.carry.has(concernMark) && !g.unit.Main && !g.writesFacts() {
+	if !wanted && !g.unit.Main {
 		return nil
 	}
-	build, err := g.build(ctx, compiled)
+	build, err := g.build(ctx, compiled.Header())
 	if err != nil {
 		return err
 	}
 	if g.writesFacts() && g.unit.Unjudged == "" {
-		var pkg *facts.Package
-		if err := build.Settle(func(p *program.Program) { pkg = p.Package(g.unit).Facts() }); err != nil {
+		pkg, err := host.Facts(build, g.unit)
+		if err != nil {
 			return err
 		}
 		if err := factsfile.Write(g.factsDir(), g.unit.ID, pkg); err != nil {
 			return err
 		}
 	}
-	result, err := g.gates.JudgeCompile(build, g.catalog(ctx))
+	catalog := g.config.catalog(ctx)
+	result, err := g.config.gates.JudgeCompile(build, catalog)
+	err = cmp.Or(catalog.Err(), err)
 	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
 		return g.refuse(debug.Flag)
 	} else if err != nil {
 		return err
 	}
 	if err := check.AddCosts(result, build); err != nil {
-		format.Error(g.stderr, err)
+		format.Error(g.stderr, err) // Costs only improve hints, so the verdict stands.
 	}
 	g.entry.NotInlinable = slices.Compact(slices.Sorted(slices.Values(result.NotInlinable)))
-	return g.report(result, g.stderr)
+	return g.config.report(result, g.stderr)
 }
 
-func (g *gated) build(ctx context.Context, compiled *object.Archive) (*program.Build, error) {
-	imported, err := g.carry.units(g.workspace.Root, g.openImport)
+// build returns the build in which the package is judged, with its imports as context.
+func (g *gatedCompile) build(ctx context.Context, target object.Header) (*program.Build, error) {
+	imported, err := g.manifest.units(g.config.workspace.Root, g.openImport)
 	if err != nil {
 		return nil, err
 	}
-	g.unit.Imports = among(imported, g.entry.Imports)
-	g.unit.Archive = func() (*object.Archive, error) { return compiled, nil }
+	g.unit.Imports = host.Select(imported, g.entry.Imports)
 	g.unit.Assembly = sync.OnceValues(func() ([]*code.Func, error) { return assemble(ctx, g.call) })
-	b := &program.Build{Units: []*program.Unit{g.unit}, FollowsCalls: g.FollowCalls, GOROOT: os.Getenv("GOROOT")}
+	b := &program.Build{Units: []*program.Unit{g.unit}, FollowsCalls: g.config.FollowCalls, GOROOT: os.Getenv("GOROOT")}
 	for _, path := range slices.Sorted(maps.Keys(imported)) {
-		imported[path].Target, b.Imported = new(compiled.Header()), append(b.Imported, imported[path])
+		imported[path].Target = &target
+		b.Imported = append(b.Imported, imported[path])
 	}
+	// Only this package can be compiled again from here.
 	b.Fetch = func(requests []program.Request) (err error) {
 		if g.unit.Unjudged == "" {
 			g.unit.Evidence, err = g.call.Ask(ctx, requests[0].Need)
@@ -199,73 +230,79 @@ func (g *gated) build(ctx context.Context, compiled *object.Archive) (*program.B
 		return err
 	}
 	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
-		// An import's generic function cannot be changed from here. With no cost it is passed over.
-		funcs := make([]cost.Func, len(requests))
-		for i, r := range requests {
-			if r.Home == g.unit {
-				funcs[i] = r.Func
-			}
-		}
-		return g.call.Weigh(ctx, funcs)
+		groups, results := host.GroupCosts(requests)
+		breakdowns, err := g.call.Weigh(ctx, groups[g.unit].Funcs)
+		groups[g.unit].Fill(breakdowns)
+		return results, err
 	}
 	return b, nil
 }
 
-func (g *gated) openImport(e *entry) (*object.Archive, error) {
+// openImport opens the archive of an import. That of an indirect one is looked up
+// in the build cache. A nil archive leaves unproven whatever depends on its code.
+func (g *gatedCompile) openImport(e *manifestEntry) (*object.Archive, error) {
 	if i := slices.Index(g.entry.Imports, e.Path); i >= 0 {
 		return object.Open(g.archives[i])
-	} else if e.ActionID == "" || !g.FollowCalls && !g.unit.Directives {
+	}
+	if e.ActionID == "" || !g.config.FollowCalls && !g.unit.Directives {
 		return nil, nil
 	}
-	name, err := findArchive(e.ActionID, g.call.WorkDir())
-	if err != nil && !g.FollowCalls {
-		return nil, nil // Nothing has kept it within reach.
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the import %s: %w", e.Path, err)
+	name, found := findArchive(e.ActionID, g.call.WorkDir())
+	switch {
+	case found:
+		return object.Open(name)
+	case g.config.FollowCalls:
+		return nil, fmt.Errorf("reading the import %s: its archive is no longer in the build cache: build again", e.Path)
 	}
-	return object.Open(name)
+	return nil, nil
 }
 
 // refuse fails a build that is not of the code that ships, or says once that it is not judged.
-func (g *gated) refuse(flag string) error {
+func (g *gatedCompile) refuse(flag string) error {
 	if !g.opts.SkipDebugBuilds {
 		return fmt.Errorf("%s is built with %s, which is not the code that ships: gate a build without it, or let this one through with -toolexec='gcgate -skip-debug-builds'", g.unit.Path, flag)
 	}
-	if dir := g.call.WorkDir(); dir == "" || !os.IsExist(os.Mkdir(filepath.Join(dir, "gcgate-unjudged"), 0o777)) {
+	// Of all the compiles of a build, only the first can make this folder.
+	first := true
+	if dir := g.call.WorkDir(); dir != "" {
+		first = !os.IsExist(os.Mkdir(filepath.Join(dir, "gcgate-unjudged"), 0o777))
+	}
+	if first {
 		fmt.Fprintf(g.stderr, "gcgate: not checked: code built with %s is not the code that ships\n", flag)
 	}
 	return nil
 }
 
-// handOn adds to the archive what the package's importers have to know.
-func (g *gated) handOn() error {
+// writeManifest adds to the archive what the package's importers have to know.
+func (g *gatedCompile) writeManifest() error {
 	if g.unit.Directives {
 		directives, err := g.unit.Source.Directives()
 		if err != nil {
 			return err
 		}
-		g.entry.Directives = digest(directives)
+		g.entry.DirectiveDigest = directiveDigest(directives)
 	}
-	// The survey cannot see a directive in an overlay. A dependency seldom changes,
-	// so its importers lose nothing if it always says where it is.
-	if g.FollowCalls || !g.unit.Main {
+	// An action ID changes with every edit, and so has all importers compiled again.
+	// It is therefore stored only if calls are followed, or for a dependency, which seldom
+	// changes. The latter serves a directive in an overlay, which FollowCalls cannot see.
+	if g.config.FollowCalls || !g.unit.Main {
 		g.entry.ActionID, _, _ = strings.Cut(g.call.Value("buildid"), "/")
 	}
-	if g.FollowCalls {
-		if g.entry.HasEvidence = g.unit.Has(output.Listing) || g.unit.Has(output.Messages); g.entry.HasEvidence {
-			if err := archive.Append(g.call.Archive(), archive.Evidence, g.unit.Evidence.Encode()); err != nil {
-				return err
-			}
+	g.entry.HasEvidence = g.config.FollowCalls && (g.unit.Has(output.Listing) || g.unit.Has(output.Messages))
+	if g.entry.HasEvidence {
+		if err := archive.Append(g.call.Archive(), archive.Evidence, g.unit.Evidence.Encode()); err != nil {
+			return err
 		}
 	}
-	if err := g.carry.add(g.entry, g.workspace.Root); err != nil {
+	if err := g.manifest.add(g.entry, g.config.workspace.Root); err != nil {
 		return err
 	}
-	return archive.Append(g.call.Archive(), archive.Carry, g.carry.encode())
+	return archive.Append(g.call.Archive(), archive.Manifest, g.manifest.encode())
 }
 
-// digest covers what the directives say, and of which lines. It holds no folder.
-func digest(directives []source.Directive) string {
+// directiveDigest covers what the directives say, and the lines that they apply to.
+// It holds no folder, so that checkouts in different places agree on it.
+func directiveDigest(directives []source.Directive) string {
 	var text []byte
 	for _, d := range directives {
 		if d.Func == nil {

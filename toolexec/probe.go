@@ -1,6 +1,7 @@
 package toolexec
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -13,12 +14,17 @@ import (
 	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
-// probe answers "compile -V=full". The go command asks once per build, cached
-// or not, which makes this the place for the faults that no one package shows.
+// probe answers "compile -V=full", which the go command makes part of the cache key
+// of every compile. It adds a digest of cacheKey to the real compiler's answer:
+//
+//	compile version go1.27.5 buildID=gcgate-0123456789abcdef0123456789abcdef
+//
+// The go command asks once per build, even if all packages are cached. So this is
+// also the place to report errors that belong to no package, such as a misspelt name.
 func probe(ctx context.Context, opts Options, argv []string, stdout, stderr io.Writer) error {
 	var line strings.Builder
 	answered := make(chan error, 1)
@@ -37,33 +43,34 @@ func probe(ctx context.Context, opts Options, argv []string, stdout, stderr io.W
 
 // cacheKey returns all that a verdict depends on, besides the package itself.
 func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, error) {
-	s, err := openSession(opts, "")
+	c, err := loadConfig(opts, "")
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.gates.Judge(&program.Build{}, s.catalog(ctx))
-	if err != nil {
+	// Judging an empty build checks the names in the policy.
+	catalog := c.catalog(ctx)
+	result, err := c.gates.Judge(&program.Build{}, catalog)
+	if err := cmp.Or(catalog.Err(), err); err != nil {
 		return nil, err
 	}
 	if result.Failed() {
-		return nil, s.report(result, stderr)
+		return nil, c.report(result, stderr)
 	}
 	self, err := buildid.Self()
-	key := fmt.Appendf(nil, "%s %x %v %v", self, s.gates.Digest(), s.FollowCalls, opts.SkipDebugBuilds)
-	for _, m := range s.workspace.Modules {
-		rel, _ := filepath.Rel(s.gates[0].Dir, m.Dir)
-		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(rel))
+	if err != nil {
+		return nil, err
 	}
-	// Nothing may come from the cache where only a compile can write a facts file,
-	// or leave an archive where the wrapper will find it.
-	if opts.FactsDir != "" || s.FollowCalls && os.Getenv("GOCACHEPROG") != "" {
+	key := fmt.Appendf(nil, "%s %x %v %v", self, c.gates.Digest(), c.FollowCalls, opts.SkipDebugBuilds)
+	for _, m := range c.workspace.Modules {
+		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(host.Rel(c.gates[0].Dir, m.Dir)))
+	}
+	// A random key has everything compiled again. Only a compile can write a facts
+	// file. And under GOCACHEPROG, only a compile leaves its archive where findArchive looks.
+	if opts.FactsDir != "" || c.FollowCalls && os.Getenv("GOCACHEPROG") != "" {
 		key = fmt.Appendf(key, " %x", rand.Uint64())
 	}
-	if opts.FactsDir != "" && err == nil {
-		dir := workspace.Abs(s.workspace.Cwd, opts.FactsDir)
-		if err = os.MkdirAll(dir, 0o777); err == nil {
-			err = factsfile.Prune(dir, s.workspace.Gone)
-		}
+	if opts.FactsDir != "" {
+		err = factsfile.Prepare(host.Abs(c.workspace.Cwd, opts.FactsDir), c.workspace.Gone)
 	}
 	return key, err
 }

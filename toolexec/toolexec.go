@@ -1,8 +1,16 @@
 // Package toolexec is the wrapper that the go command runs in front of its tools.
 //
-// The go command starts no wrapper for a cached package. So what importers have
-// to know travels inside the package's archive, and all that a verdict depends
-// on goes into the cache key, through the answer to "compile -V=full".
+// Under go build -toolexec=gcgate, every call of the compiler goes through [Run].
+// It compiles the package, reads the archive, and fails the compile if the code
+// breaks the policy (gate.go). Two properties of the go command shape the rest.
+//
+// The go command starts no wrapper for a cached package. So all that a verdict
+// depends on must be in the cache key: the policy, the baseline and gcgate itself.
+// The wrapper adds them to its answer to "compile -V=full" (probe.go).
+//
+// A compile is told only of its direct imports, and nothing else lasts from one
+// build to the next. So what importers have to know travels inside each package's
+// archive, as an import manifest (manifest.go).
 package toolexec
 
 import (
@@ -28,13 +36,13 @@ type Options struct {
 	// SkipDebugBuilds lets through, unjudged, code that is built with -race,
 	// -cover or the like. Otherwise that is an error.
 	SkipDebugBuilds bool
-	// Orders is set when a gcgate command runs the wrapper to fetch evidence. It
+	// Capture is set when a gcgate command runs the wrapper to fetch evidence. It
 	// names the folder that says what is wanted, and nothing is judged.
-	Orders string
+	Capture string
 }
 
-// errBroken ends a compile whose findings have been printed.
-var errBroken = errors.New("the policy is broken")
+// errFindings ends a compile whose findings have been printed.
+var errFindings = errors.New("the policy is broken")
 
 // Run runs the tool command argv, and returns the exit status. On Unix a tool
 // that needs no attention takes over the process, with its standard streams.
@@ -44,12 +52,12 @@ func Run(opts Options, argv []string, stdout, stderr io.Writer) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errBroken):
+	case errors.Is(err, errFindings):
 		return 1
 	case isExit && failure.Signal == "":
 		return failure.Code
 	}
-	// The go command drops the status of a tool that has printed anything.
+	// The go command would not show our exit status, so the message has to say it all.
 	format.Error(stderr, err)
 	return 2
 }
@@ -57,7 +65,8 @@ func Run(opts Options, argv []string, stdout, stderr io.Writer) int {
 func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
 	passThrough := func() error { return replace(context.Background(), argv, stdout, stderr) }
 	command, args, isCompile := compiler.SplitCommand(argv)
-	isProbe, gating := slices.Equal(args, []string{"-V=full"}), opts.Orders == ""
+	isProbe := slices.Equal(args, []string{"-V=full"})
+	gating := opts.Capture == ""
 	switch {
 	case gating && isProbe:
 		return probe(context.Background(), opts, argv, stdout, stderr)
@@ -73,14 +82,15 @@ func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if c.Archive() == "" || len(c.Files.Paths) == 0 || !gating && !capture.Marked(c) {
+	marked := !gating && capture.RemoveMarker(c)
+	if c.Archive() == "" || len(c.Files.Paths) == 0 || !gating && !marked {
 		return passThrough()
 	}
-	// A signal stops the compiler too, where it would be left running.
+	// Pass a signal on to the compiler, which would otherwise be left running.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if gating {
 		return runGate(ctx, opts, c, stderr)
 	}
-	return capture.Folder(opts.Orders).Serve(ctx, c)
+	return capture.Folder(opts.Capture).Serve(ctx, c)
 }

@@ -1,4 +1,12 @@
-"""The aspect that walks the build graph, and the one that makes its verdicts count."""
+"""The aspect that walks the build graph, and the one that makes its verdicts count.
+
+walk registers two actions for each Go target: one describes it, and one judges it.
+Bazel runs an action only if its output is asked for. So gcgate puts the verdicts
+in the _validation output group, which every build asks for. gcgate_test uses the
+same walk, but asks only for the descriptions.
+
+The Go side of each action is in internal/host/bazel.
+"""
 
 load("@rules_go//go:def.bzl", "GoArchive")
 load(":tool.bzl", "FLAG_ATTRS", "FlagInfo", "GO_TOOLCHAIN", "run")
@@ -68,7 +76,7 @@ def _compile_actions(target, ctx):
     return [action for action in actions if [out for out in action.outputs.to_list() if out in linked]]
 
 def _is_judged(ctx):
-    """Holds the target against its tags, and the packages flag, in which the last match wins."""
+    """Returns whether the target's tags and the packages flag let it be judged. The last matching pattern wins."""
     patterns = ctx.attr._packages[FlagInfo].value
     judged = not patterns or patterns[0].startswith("-")
     for pattern in patterns:
@@ -84,8 +92,8 @@ def _declare(ctx, name):
     return ctx.actions.declare_file(ctx.label.name + ".gcgate/" + name)
 
 def _describe(ctx, std, compiles, sources, inputs):
-    """Returns the files for a target's packages, and its brief."""
-    outputs = {"o": _declare(ctx, "summary.json"), "brief": _declare(ctx, "brief.json")}
+    """Returns the files for a target's packages, and the file with its part of the policy."""
+    outputs = {"o": _declare(ctx, "summary.json"), "target-policy": _declare(ctx, "policy.json")}
     run(
         ctx,
         "describe",
@@ -104,7 +112,7 @@ def _describe(ctx, std, compiles, sources, inputs):
     return {
         "summaries": depset([outputs["o"]]),
         "inputs": depset([outputs["o"]] + inputs, transitive = [action.inputs for action in compiles]),
-    }, outputs["brief"]
+    }, outputs["target-policy"]
 
 def _describe_std(ctx, action):
     sources, settings = _declare(ctx, "sources.zip"), _declare(ctx, "settings.json")
@@ -112,10 +120,13 @@ def _describe_std(ctx, action):
     files, _ = _describe(ctx, [sources], [], [], [sources] + action.outputs.to_list())
     return files | {"std_settings": depset([settings])}
 
-def _judge(ctx, own, brief, seen, embeds):
+def _judge(ctx, own, target_policy, seen, embeds):
     """Returns the verdict on a target, and the reports that can be asked for."""
     name = ctx.label.name
-    verdict, unused, sarif, facts = _declare(ctx, "passed"), _declare(ctx, "unused.txt"), [], []
+    verdict = _declare(ctx, "passed")
+    unused = _declare(ctx, "unused.txt")
+    sarif = ctx.actions.declare_file(name + ".gcgate.sarif")
+    facts = []
     common = dict(
         inputs = [own["inputs"], seen["inputs"]],
         words = ["-embeds=%s" % embeds],
@@ -125,18 +136,17 @@ def _judge(ctx, own, brief, seen, embeds):
         ctx,
         "judge",
         {"o": verdict, "unused": unused},
-        files = {"brief": [brief]},
+        files = {"target-policy": [target_policy]},
         unused_inputs_list = unused,
         mnemonic = "GcgateJudge",
         progress_message = "Judging %{label} by the gcgate policy",
         **common
     )
-    sarif.append(ctx.actions.declare_file(name + ".gcgate.sarif"))
-    run(ctx, "sarif", {"o": sarif[0]}, files = {"brief": [brief]}, mnemonic = "GcgateSarif", **common)
+    run(ctx, "sarif", {"o": sarif}, files = {"target-policy": [target_policy]}, mnemonic = "GcgateSarif", **common)
     if not ctx.label.workspace_name and not _is_test(ctx):
         facts.append(ctx.actions.declare_file(name + ".gcgate.json"))
         run(ctx, "facts", {"o": facts[0]}, mnemonic = "GcgateFacts", **common)
-    return {"verdicts": depset([verdict]), "sarif": depset(sarif), "facts": depset(facts)}
+    return {"verdicts": depset([verdict]), "sarif": depset([sarif]), "facts": depset(facts)}
 
 def _walk_impl(target, ctx):
     # A gcgate_test reports on its dependencies itself, maybe by another policy.
@@ -169,9 +179,9 @@ def _walk_impl(target, ctx):
             fail("gcgate: no GoStdlib action makes the standard library of %s: %s" % (ctx.label, _CHANGED))
         sources = [f for action in compiles for f in action.inputs.to_list() if f.extension == "go" or f.is_directory and f.basename != "pkg"]
         archives = [out for action in compiles for out in action.outputs.to_list() if out.extension == "a"]
-        own, brief = _describe(ctx, std["std_settings"].to_list(), compiles, sources, archives)
+        own, target_policy = _describe(ctx, std["std_settings"].to_list(), compiles, sources, archives)
         if _is_judged(ctx):
-            own |= _judge(ctx, own, brief, merge([imports, std]), embeds)
+            own |= _judge(ctx, own, target_policy, merge([imports, std]), embeds)
         below.append(std)
     is_program = GoArchive in target and getattr(target[GoArchive].source, "is_main", False)
     return [GcgateInfo(

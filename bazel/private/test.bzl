@@ -22,8 +22,8 @@ def _gcgate_test_impl(ctx):
         fail("gcgate: nothing to check: no Go package is compiled in or below deps")
     outputs = {
         flag: ctx.actions.declare_file(ctx.label.name + suffix)
-        for flag, suffix in {"o": ".txt", "junit": ".xml", "sarif": ".sarif", "status": ".status", "debt": ".baseline"}.items()
-    } | {"debts": ctx.actions.declare_directory(ctx.label.name + ".baselines")}
+        for flag, suffix in {"o": ".txt", "junit": ".xml", "sarif": ".sarif", "status": ".status", "new-baseline": ".baseline"}.items()
+    } | {"new-baselines": ctx.actions.declare_directory(ctx.label.name + ".baselines")}
 
     # The verdict is made by a build action, where gcgate can run even if the
     # target is another platform. The test only hands it over.
@@ -49,7 +49,7 @@ def _gcgate_test_impl(ctx):
     )
     return [
         DefaultInfo(executable = script, runfiles = ctx.runfiles([outputs["o"], outputs["junit"], outputs["status"]])),
-        OutputGroupInfo(gcgate_baseline = [outputs["debt"], outputs["debts"]], gcgate_test_sarif = [outputs["sarif"]]),
+        OutputGroupInfo(gcgate_baseline = [outputs["new-baseline"], outputs["new-baselines"]], gcgate_test_sarif = [outputs["sarif"]]),
     ]
 
 gcgate_test = rule(

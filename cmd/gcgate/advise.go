@@ -10,25 +10,25 @@ import (
 	"github.com/gcgate/gcgate/internal/format"
 )
 
-func init() { register(adviseCommand) }
-
 func adviseCommand() command {
 	return command{
 		name:    "advise",
 		usage:   "-profile FILE [-format F] [-min PERCENT] [-test] [go build flags] [packages]",
 		summary: "rank the changes that a CPU profile says are worth trying",
-		help: "Finds hot calls of functions just over the inline budget, allocations, bounds checks and copies in hot\n" +
-			"loops, and interface calls that nearly always reach one method. It needs no policy. Packages default to ./...",
+		help: "It looks for hot calls of functions that are just over the inline budget, for allocations, bounds checks\n" +
+			"and copies in hot loops, and for interface calls that nearly always reach one method.\n" +
+			"It needs no policy. Packages default to ./...",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.opts.NoPolicy = true
 			build.addProfileFlag(flags, "rank by the pprof CPU profile `FILE`")
 			formatName := addChoiceOfFormat(flags, advise.Formats...)
-			least := flags.Float64("min", 1, "leave out what has less than `PERCENT` of the samples (default 1)")
+			least := flags.Float64("min", 1, "omit advice on code with less than `PERCENT` of the samples (default 1)")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				if build.profile == "" {
 					return errors.New("advise needs a CPU profile: go test -bench . -cpuprofile cpu.pprof, then gcgate advise -profile cpu.pprof")
-				} else if valid := *least >= 0 && *least <= 100; !valid {
+				}
+				if valid := *least >= 0 && *least <= 100; !valid { // NaN is not valid either.
 					return errors.New("-min must be from 0 to 100")
 				}
 				result, err := adviseOn(ctx, s, build, patterns, *least)

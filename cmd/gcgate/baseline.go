@@ -13,24 +13,23 @@ import (
 	"github.com/gcgate/gcgate/internal/command/accept"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/policy"
 )
-
-func init() { register(baselineCommand) }
 
 func baselineCommand() command {
 	return command{
 		name:    "baseline",
 		usage:   "[-prune] [-test] [go build flags] [packages]",
 		summary: "accept today's findings, so that only new ones fail",
-		help: "Records the site of each finding in gcgate.baseline, beside each policy, and names what is new.\n" +
-			"The entries of other Go releases and targets stay, as do those of packages outside the build.\n" +
-			"Exit status: 0 check now passes, 1 the findings shown still fail, 2 nothing was recorded.",
+		help: "It records the site of each finding in gcgate.baseline, beside each policy, and lists what it has accepted.\n" +
+			"It keeps the entries for other Go releases and targets, and for packages outside the build.\n" +
+			"Exit status: 0 if gcgate check now passes, 1 if the findings shown still fail, 2 if nothing was recorded.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
-			prune := flags.Bool("prune", false, "only lower and remove entries: accept nothing new")
+			prune := flags.Bool("prune", false, "remove the entries that are no longer needed, and accept nothing new")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				session, built, err := build.load(ctx, s, patterns)
 				if err != nil {
@@ -42,23 +41,31 @@ func baselineCommand() command {
 	}
 }
 
+// recordBaseline writes the baselines, and then judges the build again by them, so
+// that it can show both what was accepted and what still fails.
 func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
-	cwd, converting := session.Workspace.Cwd, false
-	before, records, err := session.Gates.Record(built.Build, session.Catalog(ctx), check.RecordOptions{Tests: test, Prune: func(g *check.Gate, t baseline.Target) bool {
-		// Counts cannot tell the sites that they were for from those that came later.
+	cwd := session.Workspace.Cwd
+	converting := false
+	prunes := func(g *check.Gate, t baseline.Target) bool {
+		// Schema 1 has only counts, which cannot tell the accepted sites from later
+		// ones. So the run that converts it accepts nothing new.
 		old, _ := g.Baseline.For(t)
 		converts := g.Baseline.Counts && len(old) > 0
 		converting = converting || converts
 		return prune || converts
-	}})
-	if err != nil {
+	}
+	catalog := session.Catalog(ctx)
+	before, records, err := session.Gates.Record(built.Build, catalog, check.RecordOptions{Tests: test, Prune: prunes})
+	if err := cmp.Or(catalog.Err(), err); err != nil {
 		return err
 	}
 	var changes []string
 	for _, r := range records {
-		if change, err := accept.Write(ctx, r, relativeTo(cwd, baseline.File(r.Gate.Policy))); err != nil {
+		change, err := accept.Write(ctx, r, host.Rel(cwd, baseline.File(r.Gate.Policy)))
+		if err != nil {
 			return err
-		} else if change != "" {
+		}
+		if change != "" {
 			changes = append(changes, change)
 		}
 	}

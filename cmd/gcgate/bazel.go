@@ -16,8 +16,6 @@ import (
 	"github.com/gcgate/gcgate/internal/host/bazel"
 )
 
-func init() { register(bazelCommand) }
-
 func bazelCommand() command {
 	return command{
 		name:    "bazel",
@@ -34,15 +32,15 @@ type bazelAction struct {
 	files  bazel.PolicyFiles
 	judge  bazel.Judge
 	// These name outputs.
-	output, junit, sarif, status, debt, debts string
+	output, junit, sarif, status, baseline, baselines string
 }
 
 func addBazelFlags(flags *flag.FlagSet) *bazelAction {
 	a := new(bazelAction)
 	for name, value := range map[string]*string{
-		"o": &a.output, "junit": &a.junit, "sarif": &a.sarif, "status": &a.status, "debt": &a.debt, "debts": &a.debts,
+		"o": &a.output, "junit": &a.junit, "sarif": &a.sarif, "status": &a.status, "new-baseline": &a.baseline, "new-baselines": &a.baselines,
 		"label": &a.target.Label, "dir": &a.target.Dir, "std": &a.target.Std,
-		"summaries": &a.judge.Summaries, "brief": &a.judge.Brief, "unused": &a.judge.Unused,
+		"summaries": &a.judge.Summaries, "target-policy": &a.judge.Policy, "unused": &a.judge.Unused,
 	} {
 		flags.StringVar(value, name, "", "")
 	}
@@ -65,7 +63,7 @@ func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 	case verb == "std" && len(rest) > 0:
 		return bazel.ListStd(ctx, rest, a.output, a.target.Std)
 	case verb == "describe":
-		return a.target.Describe(rest, a.files, a.output, a.judge.Brief)
+		return a.target.Describe(rest, a.files, a.output, a.judge.Policy)
 	case verb == "ask" && len(rest) > 0:
 		return bazel.Ask(ctx, rest, a.output, s.stdout)
 	case verb == "judge":
@@ -95,7 +93,8 @@ func (a *bazelAction) enforce(ctx context.Context, s streams) error {
 	default:
 		if err := format.Findings(s.stderr, result, bazelFormat(result)); err != nil {
 			return err
-		} else if result.Failed() {
+		}
+		if result.Failed() {
 			return errFailed
 		}
 	}
@@ -107,10 +106,12 @@ func (a *bazelAction) test(ctx context.Context) error {
 	result, gates, err := a.judge.Whole(ctx, a.files)
 	status := exitHeld
 	if err != nil {
-		// The baseline must not pass for one that records this build.
+		// Bazel wants every output. The baseline gets the message too, so that it
+		// cannot be mistaken for an empty one.
 		message := fmt.Appendln(nil, "gcgate:", err)
-		status, err = exitUnchecked, os.WriteFile(a.junit, nil, 0o666)
-		for _, name := range []string{a.output, a.sarif, a.debt} {
+		status = exitUnchecked
+		err = os.WriteFile(a.junit, nil, 0o666)
+		for _, name := range []string{a.output, a.sarif, a.baseline} {
 			err = errors.Join(err, os.WriteFile(name, message, 0o666))
 		}
 	} else {
@@ -122,11 +123,12 @@ func (a *bazelAction) test(ctx context.Context) error {
 	return errors.Join(err, os.WriteFile(a.status, fmt.Appendln(nil, status), 0o666))
 }
 
-// writeBaselines lays them out as in the workspace. That of the first policy also stands alone.
+// writeBaselines writes the baselines into a folder, laid out as in the workspace.
+// That of the first policy is also written to a file of its own.
 func (a *bazelAction) writeBaselines(gates check.Gates) error {
-	err := os.WriteFile(a.debt, gates[0].Baseline.Format(), 0o666)
+	err := os.WriteFile(a.baseline, gates[0].Baseline.Format(), 0o666)
 	for _, g := range gates {
-		name := filepath.Join(a.debts, filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))
+		name := filepath.Join(a.baselines, filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, g.Baseline.Format(), 0o666))
 	}
 	return err
@@ -141,7 +143,7 @@ func (a *bazelAction) write(name, kind string, result *finding.Result) error {
 func bazelFormat(result *finding.Result) format.Options {
 	root, err := os.Getwd()
 	if err != nil {
-		root = result.Root
+		root = result.Root // The judge has already found the same folder.
 	}
 	return format.Options{Cwd: root, Repository: root, Version: version()}
 }

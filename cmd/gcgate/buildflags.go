@@ -9,16 +9,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// buildFlags are the flags of every command that compiles.
+// buildFlags are the flags that the commands which compile have in common.
 type buildFlags struct {
-	dir, profile string
-	opts         driver.Options
+	// dir is -C. profile and output are relative to it, and empty if the command does not take them.
+	dir, profile, output string
+	opts                 driver.Options
 }
 
 // The go build flags that are passed on. They have no usage text, which keeps them out of the help.
@@ -47,7 +51,7 @@ func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 }
 
 func (b *buildFlags) addPolicyFlag(flags *flag.FlagSet) {
-	flags.StringVar(&b.opts.Policy, "policy", "", "apply only the policy in `FILE`, not $"+workspace.PolicyEnv+" or every gcgate.toml")
+	flags.StringVar(&b.opts.Policy, "policy", "", "use only the policy in `FILE` (default: $"+workspace.PolicyEnv+", or else every gcgate.toml)")
 }
 
 func (b *buildFlags) addProfileFlag(flags *flag.FlagSet, usage string) {
@@ -59,14 +63,33 @@ func (b *buildFlags) readProfile() (*hotspots.Profile, error) {
 	if b.profile == "" {
 		return nil, nil
 	}
-	return hotspots.Read(workspace.Abs(b.dir, b.profile))
+	return hotspots.Read(host.Abs(b.dir, b.profile))
+}
+
+func (b *buildFlags) addOutputFlag(flags *flag.FlagSet, usage string) {
+	flags.StringVar(&b.output, "o", "", usage)
+}
+
+// write writes a command's result to standard output, or to the file that -o names.
+// In the latter case it prints summary, so that a log does not show a failure without a reason.
+func (b *buildFlags) write(s streams, text []byte, summary string) error {
+	if b.output == "" {
+		_, err := s.stdout.Write(text)
+		return err
+	}
+	if err := atomicfile.Write(host.Abs(b.dir, b.output), text); err != nil {
+		return err
+	}
+	fmt.Fprintf(s.stderr, "gcgate: %s: see %s\n", summary, format.EscapeText(b.output))
+	return nil
 }
 
 // addChoiceOfFormat defines -format. The first of names is the default.
 func addChoiceOfFormat(flags *flag.FlagSet, names ...string) *string {
 	choice := names[0]
 	flags.Func("format", "write in format `F`: "+strings.Join(names, ", "), func(value string) error {
-		if choice = strings.ToLower(strings.TrimSpace(value)); !slices.Contains(names, choice) {
+		choice = strings.ToLower(strings.TrimSpace(value))
+		if !slices.Contains(names, choice) {
 			return errors.New("want one of " + strings.Join(names, ", "))
 		}
 		return nil
@@ -93,7 +116,10 @@ func (b *buildFlags) options(s streams, patterns []string) (driver.Options, erro
 	if err != nil {
 		return opts, err
 	}
-	opts.Dir, opts.Patterns, opts.Stderr, opts.Progress = workspace.Abs(cwd, b.dir), patterns, s.stderr, newProgress(s.stderr)
+	opts.Dir = host.Abs(cwd, b.dir)
+	opts.Patterns = patterns
+	opts.Stderr = s.stderr
+	opts.Progress = newProgress(s.stderr)
 	if _, err := os.Stat(opts.Dir); err != nil {
 		return opts, err
 	}

@@ -30,6 +30,14 @@ const (
 // errFailed ends a command that has printed a failing verdict.
 var errFailed = errors.New("failed")
 
+// verdict ends a command that has printed its verdict.
+func verdict(failed bool) error {
+	if failed {
+		return errFailed
+	}
+	return nil
+}
+
 // A command is one of gcgate's subcommands.
 type command struct {
 	name string
@@ -39,27 +47,25 @@ type command struct {
 	setup func(*flag.FlagSet) action
 }
 
+// An action runs a command with the arguments that are not flags. An error other
+// than errFailed is printed, and means that there is no verdict.
 type action func(ctx context.Context, streams streams, args []string) error
 
 type streams struct{ stdout, stderr io.Writer }
 
-// registered holds the commands, each of which adds itself from its own file.
-var registered []func() command
-
-func register(c func() command) { registered = append(registered, c) }
-
-func commands() (list []command) {
-	for _, c := range registered {
-		list = append(list, c())
+// commands returns the subcommands, in the order in which help lists them.
+func commands() []command {
+	return []command{
+		adviseCommand(), baselineCommand(), bazelCommand(), checkCommand(), diffCommand(), explainCommand(),
+		factsCommand(), helpCommand(), initCommand(), measureCommand(), reportCommand(), versionCommand(),
 	}
-	slices.SortFunc(list, func(a, b command) int { return strings.Compare(a.name, b.name) })
-	return list
 }
 
 func findCommand(name string) (command, bool) {
-	list := commands()
-	if i := slices.IndexFunc(list, func(c command) bool { return c.name == name }); i >= 0 {
-		return list[i], true
+	for _, c := range commands() {
+		if c.name == name {
+			return c, true
+		}
 	}
 	return command{}, false
 }
@@ -71,6 +77,7 @@ func commandNames() (names []string) {
 	return names
 }
 
+// run runs gcgate in either of its roles, and returns the exit status.
 func run(args []string, stdout, stderr io.Writer) int {
 	switch {
 	case len(args) == 0:
@@ -81,7 +88,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case args[0] == "-version" || args[0] == "--version":
 		args = []string{"version"}
 	case len(args) == 1 && strings.HasPrefix(args[0], "@") && filepath.Base(os.Args[0]) == "compile.exe":
-		// The driver runs gcgate under this name to be given long arguments. The file starts with its flag, and the tool.
+		// The driver runs gcgate under this name so that the go command passes long
+		// arguments in a file. Its first two words are our -capture flag and the tool.
 		own, err := compiler.ShiftResponseFile(args[0][1:], 2)
 		if err != nil {
 			format.Error(stderr, err)
@@ -114,7 +122,8 @@ func (c command) run(args []string, s streams) error {
 		args, verbatim = args[:i], args[i+1:]
 	}
 	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		err := flags.Parse(args)
+		if errors.Is(err, flag.ErrHelp) {
 			c.printHelp(s.stdout)
 			return nil
 		} else if err != nil {
@@ -123,7 +132,8 @@ func (c command) run(args []string, s streams) error {
 		if flags.NArg() == 0 {
 			break
 		}
-		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+		rest = append(rest, flags.Arg(0))
+		args = flags.Args()[1:]
 	}
 	// A command keeps nearly all that it allocates, so early collections find little.
 	if os.Getenv("GOGC") == "" {
@@ -136,6 +146,8 @@ func (c command) run(args []string, s streams) error {
 	return act(ctx, s, append(rest, verbatim...))
 }
 
+// runWrapper runs gcgate as the go command's -toolexec. Every mistyped command
+// ends up here too, and gets a message that says what was probably meant.
 func runWrapper(args []string, stdout, stderr io.Writer) int {
 	var opts toolexec.Options
 	flags := flag.NewFlagSet("gcgate", flag.ContinueOnError)
@@ -143,9 +155,9 @@ func runWrapper(args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&opts.Policy, "policy", "", "")
 	flags.StringVar(&opts.FactsDir, "facts", "", "")
 	flags.BoolVar(&opts.SkipDebugBuilds, "skip-debug-builds", false, "")
-	flags.StringVar(&opts.Orders, "capture", "", "")
+	flags.StringVar(&opts.Capture, "capture", "", "")
 	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
-		fmt.Fprintf(stderr, "gcgate: %s: want a command, or a tool to run after -policy FILE, -facts DIR and -skip-debug-builds: see gcgate help\n", strings.Join(args, " "))
+		fmt.Fprintf(stderr, "gcgate: %s: expected a command, or the flags of -toolexec (-policy FILE, -facts DIR, -skip-debug-builds) and a tool: see gcgate help\n", strings.Join(args, " "))
 		return exitUnchecked
 	}
 	if _, isCommand := findCommand(flags.Arg(0)); isCommand {

@@ -5,13 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"text/tabwriter"
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
-
-func init() { register(helpCommand) }
 
 func helpCommand() command {
 	return command{
@@ -39,14 +38,27 @@ Gate a build (also go test, run and install):
 
 Commands:
 `)
+	var table [][2]string
 	for _, c := range commands() {
-		fmt.Fprintf(w, "  %-10s%s\n", c.name, c.summary)
+		table = append(table, [2]string{c.name, c.summary})
 	}
+	printTable(w, table)
 	fmt.Fprint(w, "\nChecks, and when they hold:\n")
+	table = nil
 	for _, c := range check.All() {
-		fmt.Fprintf(w, "  %-20s%s\n", c.Name, c.Summary)
+		table = append(table, [2]string{c.Name, c.Summary})
 	}
+	printTable(w, table)
 	fmt.Fprint(w, "\nRun gcgate help COMMAND or gcgate help CHECK for more.\n")
+}
+
+// printTable prints names and their descriptions in two indented columns.
+func printTable(w io.Writer, rows [][2]string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintf(table, "  %s\t%s\n", row[0], row[1])
+	}
+	_ = table.Flush() // If help cannot be printed, neither can an error.
 }
 
 func printTopic(w io.Writer, topic string) error {
@@ -66,6 +78,7 @@ func printTopic(w io.Writer, topic string) error {
 	return fmt.Errorf("no help on %q: did you mean %q?", topic, nearest)
 }
 
+// example shows how a rule asks for a check.
 func example(c *check.Check) string {
 	switch c.Argument {
 	case policy.LimitArgument:
@@ -86,11 +99,15 @@ func (c command) printHelp(w io.Writer) {
 	}
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	c.setup(flags)
-	heading := "\nFlags:\n"
+	var table [][2]string
 	flags.VisitAll(func(f *flag.Flag) {
+		// The flags that are passed on to the go command have no usage text.
 		if value, usage := flag.UnquoteUsage(f); usage != "" {
-			fmt.Fprintf(w, "%s  %-16s%s\n", heading, "-"+f.Name+" "+value, usage)
-			heading = ""
+			table = append(table, [2]string{"-" + f.Name + " " + value, usage})
 		}
 	})
+	if table != nil {
+		fmt.Fprint(w, "\nFlags:\n")
+		printTable(w, table)
+	}
 }

@@ -11,23 +11,21 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/starter"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
-	"github.com/gcgate/gcgate/internal/host/workspace"
-	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
 
-func init() { register(initCommand) }
-
 type initFlags struct {
-	build           *buildFlags
-	policy, profile string
-	percent         float64
+	build   *buildFlags
+	policy  string
+	percent float64
 }
 
 func initCommand() command {
@@ -35,14 +33,15 @@ func initCommand() command {
 		name:    "init",
 		usage:   "[-profile FILE] [go build flags] [packages]",
 		summary: "write a first policy that passes today",
-		help: "Picks the hot functions of a CPU profile, or without one those that loops rely on, and pins\n" +
-			"what holds of them. It writes gcgate.toml at the module's root, and never overwrites a file.",
+		help: "It picks the hot functions of a CPU profile, or without a profile the functions that loops rely on.\n" +
+			"For each it requires the checks that hold today. It writes gcgate.toml at the root of the module,\n" +
+			"and never overwrites a file.",
 		setup: func(flags *flag.FlagSet) action {
 			f := &initFlags{build: addBuildFlags(flags)}
 			f.build.opts.NoPolicy = true
 			flags.StringVar(&f.policy, "policy", "", "write the policy to `FILE`")
-			flags.StringVar(&f.profile, "profile", "", "pick functions by the pprof CPU profile `FILE`")
-			flags.Float64Var(&f.percent, "percent", policy.DefaultHotPercent, "pick those that make `N` percent of the packages' samples (default 80)")
+			f.build.addProfileFlag(flags, "pick functions by the pprof CPU profile `FILE`")
+			flags.Float64Var(&f.percent, "percent", policy.DefaultHotPercent, "pick the hottest functions, up to `N` percent of the packages' samples (default 80)")
 			return f.run
 		},
 	}
@@ -51,7 +50,8 @@ func initCommand() command {
 func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error {
 	if valid := f.percent > 0 && f.percent <= 100; !valid {
 		return errors.New("-percent must be above 0 and at most 100")
-	} else if f.profile == "" && f.percent != policy.DefaultHotPercent {
+	}
+	if f.build.profile == "" && f.percent != policy.DefaultHotPercent {
 		return errors.New("-percent needs -profile")
 	}
 	opts, err := f.build.options(s, patterns)
@@ -64,7 +64,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	}
 	w := session.Workspace
 	file := cmp.Or(w.PolicyFile(f.policy), filepath.Join(w.Root, policy.FileName))
-	exists := fmt.Errorf("%s exists, and init never overwrites: edit it, or name a new file with -policy", relativeTo(w.Cwd, file))
+	exists := fmt.Errorf("%s exists, and init never overwrites: edit it, or name a new file with -policy", host.Rel(w.Cwd, file))
 	if _, err := os.Lstat(file); err == nil {
 		return exists
 	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
@@ -74,12 +74,13 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	if err != nil {
 		return err
 	}
-	if err := createFile(file, draft.Text); errors.Is(err, fs.ErrExist) {
+	err = atomicfile.Create(file, draft.Text)
+	if errors.Is(err, fs.ErrExist) {
 		return exists
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", relativeTo(w.Cwd, file), wording.Quantity(draft.Rules, "rule", "rules"), wording.Quantity(draft.Funcs, "function", "functions"))
+	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", host.Rel(w.Cwd, file), wording.Quantity(draft.Rules, "rule", "rules"), wording.Quantity(draft.Funcs, "function", "functions"))
 	for _, why := range draft.LeftOut {
 		fmt.Fprintln(s.stdout, "left out", format.EscapeText(why))
 	}
@@ -97,15 +98,15 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	return err
 }
 
+// draft returns a policy for the folder dir. The tests are compiled only if package starter asks for them.
 func (f *initFlags) draft(ctx context.Context, session *driver.Session, opts driver.Options, dir string) (*starter.Draft, error) {
-	request := starter.Request{Dir: dir, Percent: f.percent}
-	if f.profile != "" {
-		name := workspace.Abs(session.Workspace.Cwd, f.profile)
-		profile, err := hotspots.Read(name)
-		if err != nil {
-			return nil, err
-		}
-		request.Profile, request.ProfileName = profile, filepath.ToSlash(relativeTo(dir, name))
+	profile, err := f.build.readProfile()
+	if err != nil {
+		return nil, err
+	}
+	request := starter.Request{Dir: dir, Percent: f.percent, Profile: profile}
+	if profile != nil {
+		request.ProfileName = filepath.ToSlash(host.Rel(dir, host.Abs(opts.Dir, f.build.profile)))
 	}
 	plain, err := withBuild(ctx, request, session)
 	if err != nil {
@@ -137,24 +138,4 @@ func withBuild(ctx context.Context, r starter.Request, session *driver.Session) 
 	}
 	r.Units, err = built.Named()
 	return r, err
-}
-
-// createFile fails if name exists, and leaves no part of a file behind.
-func createFile(name string, data []byte) error {
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(name)
-	}
-	return err
-}
-
-func relativeTo(dir, name string) string {
-	if rel, err := filepath.Rel(dir, name); err == nil {
-		return rel
-	}
-	return name
 }

@@ -46,10 +46,12 @@ func newProgress(w io.Writer) func(stage string) {
 		if current == "" && stage != "" {
 			timer = time.AfterFunc(time.Second, tick)
 		}
-		if current = stage; stage == "" && timer != nil {
-			if timer.Stop(); width > 0 {
-				show("")
-			}
+		current = stage
+		if stage == "" && timer != nil {
+			timer.Stop()
+		}
+		if stage == "" && width > 0 {
+			show("")
 		}
 	}
 }

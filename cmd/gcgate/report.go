@@ -1,47 +1,41 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 
-	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/command/report"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/host/workspace"
 )
-
-func init() { register(reportCommand) }
 
 func reportCommand() command {
 	return command{
 		name:    "report",
 		usage:   "-o FILE.html [-profile FILE] [-test] [go build flags] [packages]",
 		summary: "write findings, functions and annotated source as one HTML page",
-		help: "The page works offline, and holds the source of every function. It needs no policy. Packages default to ./...\n" +
-			"Exit status: 0 written, 1 written with findings that fail the build, 2 not written.",
+		help: "The page works offline, and includes the source of every function. It needs no policy. Packages default to ./...\n" +
+			"Exit status: 0 if the page was written, 1 if it also has findings that fail the build, 2 if it was not written.",
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
 			build.addProfileFlag(flags, "add each function's and each line's share of the pprof CPU profile `FILE`")
-			output := flags.String("o", "", "write the page to `FILE`")
-			return func(ctx context.Context, s streams, patterns []string) error {
-				if *output == "" {
-					return errors.New("report needs a file to write: gcgate report -o report.html")
-				}
-				return writeReport(ctx, s, build, patterns, *output)
-			}
+			build.addOutputFlag(flags, "write the page to `FILE`")
+			return build.report
 		},
 	}
 }
 
-func writeReport(ctx context.Context, s streams, build *buildFlags, patterns []string, file string) error {
-	profile, err := build.readProfile()
+func (b *buildFlags) report(ctx context.Context, s streams, patterns []string) error {
+	if b.output == "" {
+		return errors.New("report needs a file to write: gcgate report -o report.html")
+	}
+	profile, err := b.readProfile()
 	if err != nil {
 		return err
 	}
-	session, built, err := build.load(ctx, s, patterns)
+	session, built, err := b.load(ctx, s, patterns)
 	if err != nil {
 		return err
 	}
@@ -53,16 +47,8 @@ func writeReport(ctx context.Context, s streams, build *buildFlags, patterns []s
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(workspace.Abs(session.Workspace.Cwd, file), page); err != nil {
-		return err
+	if r.Result == nil {
+		return b.write(s, page, "no rule and no directive")
 	}
-	verdict := "no rule and no directive"
-	if r.Result != nil {
-		verdict = format.Summary(r.Result)
-	}
-	fmt.Fprintf(s.stderr, "gcgate: %s: see %s\n", verdict, format.EscapeText(file))
-	if r.Result != nil && r.Result.Failed() {
-		return errFailed
-	}
-	return nil
+	return cmp.Or(b.write(s, page, format.Summary(r.Result)), verdict(r.Result.Failed()))
 }

@@ -18,13 +18,11 @@ func version() string {
 	return "(devel)"
 }
 
-func init() { register(versionCommand) }
-
 func versionCommand() command {
 	return command{
 		name:    "version",
 		summary: "print the version",
-		help:    "The build is the checksum that keeps this gcgate's cached facts and verdicts apart from any other's.",
+		help:    "The value after \"build\" is a checksum of the executable. gcgate reuses only what the same build has cached.",
 		setup: func(*flag.FlagSet) action {
 			return func(_ context.Context, s streams, _ []string) error {
 				id, err := buildid.Self()

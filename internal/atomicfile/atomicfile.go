@@ -1,4 +1,5 @@
-// Package atomicfile replaces a file so that readers see all of it or none.
+// Package atomicfile writes files so that a failure, or another gcgate that runs
+// at the same time, loses nothing. Baselines, reports and facts are written with it.
 package atomicfile
 
 import (
@@ -41,6 +42,20 @@ func Write(name string, data []byte) error {
 	return fmt.Errorf("writing %s: %w", name, err)
 }
 
+// Create writes a new file. It fails with fs.ErrExist if there is one, and leaves
+// no part of a file behind. A reader can see the file before it is complete.
+func Create(name string, data []byte) error {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}
+
 // Lock waits until no other process holds the lock of the file name, as git does:
 // by making name.lock. The caller should unlock within moments.
 func Lock(ctx context.Context, name string) (unlock func(), err error) {
@@ -52,6 +67,7 @@ func Lock(ctx context.Context, name string) (unlock func(), err error) {
 		busy := errors.Is(err, fs.ErrExist) || runtime.GOOS == "windows" && errors.Is(err, fs.ErrPermission)
 		switch {
 		case err == nil:
+			// If the lock cannot be removed, the next run says that it is in the way.
 			return func() { _ = os.Remove(lock) }, f.Close()
 		case !busy:
 			return nil, fmt.Errorf("writing %s: %w", name, errors.Unwrap(err))

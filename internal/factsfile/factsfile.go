@@ -1,4 +1,8 @@
 // Package factsfile writes facts, and keeps a folder of them up to date.
+//
+// The folder has one file per package, named after the escaped import path, such
+// as example.com%2Fm%2Fcodec.json. gcgate diff compares two such folders, so the
+// file of a package that no longer exists has to go.
 package factsfile
 
 import (
@@ -62,21 +66,18 @@ func ID(name string, p *facts.Package) string {
 	return id
 }
 
-// Prune removes from dir the facts files of packages that are gone. It leaves
-// alone every file that Write did not make.
-func Prune(dir string, gone func(path string) bool) error {
+// Prepare makes the folder dir, and removes from it the facts files of packages
+// that are gone. It leaves alone every file that Write did not make.
+func Prepare(dir string, gone func(path string) bool) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		name := entry.Name()
-		// Most names tell enough to spare reading the file.
-		id, _ := url.PathUnescape(strings.TrimSuffix(name, ".json"))
-		if filepath.Ext(name) != ".json" || !strings.Contains(name, cutMark) && !isStale(id, gone) {
-			continue
-		}
-		if p, err := facts.ReadFile(filepath.Join(dir, name)); err == nil && Name(ID(name, p)) == name && isStale(ID(name, p), gone) {
+		if name := entry.Name(); isStaleFile(dir, name, gone) {
 			if err := os.Remove(filepath.Join(dir, name)); err != nil && !os.IsNotExist(err) {
 				return err
 			}
@@ -85,6 +86,19 @@ func Prune(dir string, gone func(path string) bool) error {
 	return nil
 }
 
+// isStaleFile reports whether Write made the file, for a package that is gone.
+// A file that cannot be read as facts is taken to be someone else's.
+func isStaleFile(dir, name string, gone func(path string) bool) bool {
+	// Unless it was cut, the name tells enough to spare reading most files.
+	id, _ := url.PathUnescape(strings.TrimSuffix(name, ".json"))
+	if filepath.Ext(name) != ".json" || !strings.Contains(name, cutMark) && !isStale(id, gone) {
+		return false
+	}
+	p, err := facts.ReadFile(filepath.Join(dir, name))
+	return err == nil && Name(ID(name, p)) == name && isStale(ID(name, p), gone)
+}
+
+// isStale reports whether the package id, such as "p" or "p_test [p.test]", is gone.
 func isStale(id string, gone func(path string) bool) bool {
 	path, owner, isVariant := strings.Cut(strings.TrimSuffix(id, "]"), " [")
 	// A variant goes with the test or command that it was built for. An external test has no folder of its own.

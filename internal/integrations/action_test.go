@@ -106,7 +106,7 @@ func TestActionSteps(t *testing.T) {
 		"my lib/ok/extra.go":  "//go:build extra\n\npackage ok\n\nfunc First(s []int) int { return s[0] }\n",
 	})
 	build, check := j.action.Runs.Steps[0], j.action.Runs.Steps[1]
-	if log, _, status := j.run(t, build, nil, "GOOS=plan9", "GOFLAGS=-mod=vendor"); status != 0 {
+	if log, _, status := j.run(t, build, nil, "GOOS=plan9", "GOFLAGS=-mod=vendor", "GOTOOLCHAIN=go1.26.8+path"); status != 0 {
 		t.Fatalf("building exits %d:\n%s", status, log)
 	}
 	for _, tt := range []struct {

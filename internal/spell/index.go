@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// An Index answers many questions about one long list of words. A slip leaves
-// the start or the end of a word as it was, so only the words that sort next to
-// a typo, read from either end, are compared with it.
+// An Index suggests words from a list that is too long to compare in full. A typo
+// nearly always leaves the start or the end of a word intact. So it is compared only
+// with the words that sort next to it, read forwards or backwards.
 type Index struct{ forwards, backwards []entry }
 
 type entry struct{ key, word string }
@@ -18,7 +18,8 @@ func NewIndex(words []string) *Index {
 	x := new(Index)
 	for _, word := range words {
 		key := strings.ToLower(word)
-		x.forwards, x.backwards = append(x.forwards, entry{key, word}), append(x.backwards, entry{reverse(key), word})
+		x.forwards = append(x.forwards, entry{key, word})
+		x.backwards = append(x.backwards, entry{reverse(key), word})
 	}
 	for _, list := range []*[]entry{&x.forwards, &x.backwards} {
 		slices.SortFunc(*list, func(a, b entry) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.word, b.word)) })

@@ -1,4 +1,6 @@
-// Package textfile reads the files that people edit by hand, and places the faults in them.
+// Package textfile reads the files that people edit by hand, such as the policy and
+// the baseline, and gives their errors a file and a line. A file gives the same
+// result whether an editor saved it with a byte order mark, with CRLF, or with neither.
 package textfile
 
 import (
@@ -12,7 +14,7 @@ import (
 
 const maxSize = 16 << 20
 
-// An Error is a fault in a policy, a baseline or a directive.
+// An Error is a mistake in a policy, a baseline or a directive.
 type Error struct {
 	File    string
 	Line    int
@@ -31,7 +33,7 @@ func Errorf(file string, line int, format string, args ...any) error {
 	return &Error{file, line, fmt.Sprintf(format, args...)}
 }
 
-// Read stops one byte past the limit, for Clean to refuse.
+// Read reads a file, but at most one byte more than the limit, which Clean then reports.
 func Read(name string) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {
@@ -41,8 +43,8 @@ func Read(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, maxSize+1))
 }
 
-// Clean removes a byte order mark, and names the faults that a parser would
-// report as some unexpected character.
+// Clean removes a byte order mark and normalizes line endings. It reports a wrong
+// encoding or a merge conflict as such, where a parser would name some unexpected character.
 func Clean(name string, data []byte) ([]byte, error) {
 	if len(data) > maxSize {
 		return nil, Errorf(name, 0, "larger than the limit of %d MiB", maxSize>>20)

@@ -1,4 +1,6 @@
-// Package wild matches names against patterns with wildcards.
+// Package wild matches names against patterns with wildcards: "..." in a package
+// pattern, and "*" in a function name. Unlike in path.Match, a wildcard also
+// matches slashes, and no other character is special.
 package wild
 
 import "strings"

@@ -11,6 +11,7 @@ import (
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 )
 
@@ -20,7 +21,7 @@ type Folder struct{ snapshot *snapshot }
 // Read reads the folder dir. The files of w's packages get paths relative to
 // w.Cwd, and those of other packages start with the import path.
 func Read(w *workspace.Workspace, dir string) (Folder, error) {
-	packages, err := readPackages(workspace.Abs(w.Cwd, dir))
+	packages, err := readPackages(host.Abs(w.Cwd, dir))
 	if err != nil {
 		return Folder{}, err
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	Object   = "_go_.o"
 	Evidence = "gcgate.evidence"
-	Carry    = "gcgate.carry"
+	Manifest = "gcgate.imports"
 )
 
 const (

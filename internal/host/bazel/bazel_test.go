@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -11,7 +12,8 @@ import (
 // The stand-in for rules_go has no transitions, so these compiles are made up.
 func TestConfigurationsStayApart(t *testing.T) {
 	newCompile := func(path, goroot string, tags ...string) *compile {
-		return &compile{Package: policy.Package{Path: path, LinkPath: path, Std: path == "bytes"}, Export: goroot + "/" + path + strings.Join(tags, ""), Goroot: goroot, Tags: tags}
+		pkg := host.Package{Package: policy.Package{Path: path, LinkPath: path, Std: path == "bytes"}, Tags: tags}
+		return &compile{Package: pkg, Export: goroot + "/" + path + strings.Join(tags, ""), Goroot: goroot}
 	}
 	users := []*compile{newCompile("p", "amd64"), newCompile("p", "arm64"), newCompile("p", "arm64", "x")}
 	for _, c := range users {

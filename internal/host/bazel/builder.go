@@ -17,10 +17,16 @@ type command struct {
 	Argv builderArgs
 }
 
-// parseCommands reads any number of "--env", an environment, "--argv" and a command line.
+// parseCommands reads the commands that tool.bzl passes. Each has the form
+//
+//	--env NAME=VALUE... --argv WORD...
 func parseCommands(words []string) (commands []command, err error) {
 	for len(words) > 0 {
-		start, end := slices.Index(words, "--argv"), 1+slices.Index(append(words[1:], "--env"), "--env")
+		start := slices.Index(words, "--argv")
+		end := len(words)
+		if next := slices.Index(words[1:], "--env"); next >= 0 {
+			end = 1 + next
+		}
 		if start < 1 || start >= end {
 			return nil, errors.New("no command: take the module and the binary from the same commit")
 		}
@@ -28,7 +34,8 @@ func parseCommands(words []string) (commands []command, err error) {
 		if err != nil {
 			return nil, err
 		}
-		commands, words = append(commands, command{slices.Clone(words[1:start]), argv}), words[end:]
+		commands = append(commands, command{slices.Clone(words[1:start]), argv})
+		words = words[end:]
 	}
 	return commands, nil
 }
@@ -89,11 +96,11 @@ func (a builderArgs) value(flag string) string {
 // require fails unless the builder is run for verb, with each of the flags.
 func (a builderArgs) require(verb string, flags ...string) error {
 	if len(a) < 2 || a[1] != verb {
-		return changed("the builder is not run as %q", "builder "+verb)
+		return unsupported("the builder is not run as %q", "builder "+verb)
 	}
 	for _, flag := range flags {
 		if a.value(flag) == "" {
-			return changed("the builder is not given %s", flag)
+			return unsupported("the builder is not given %s", flag)
 		}
 	}
 	return nil
@@ -132,7 +139,7 @@ func (a builderArgs) unjudged() string {
 	return flags.Unjudged()
 }
 
-// changed reports that an assumption about rules_go does not hold.
-func changed(format string, args ...any) error {
+// unsupported reports that an assumption about rules_go does not hold.
+func unsupported(format string, args ...any) error {
 	return fmt.Errorf("%s: this release of rules_go, or this rule, builds Go code in a way that gcgate cannot replay", fmt.Sprintf(format, args...))
 }

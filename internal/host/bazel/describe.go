@@ -14,6 +14,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
@@ -25,19 +26,20 @@ type Target struct {
 	Coverage        bool
 }
 
-// A brief is what a target's own judge needs besides the summaries. While a
-// policy edit leaves it as it was, Bazel has nothing to run.
-type brief struct {
+// A targetPolicy is the part of the policy that only a target's own judge needs.
+// If an edit of the policy leaves it as it was, Bazel does not judge the target again.
+type targetPolicy struct {
 	Gates []gatePart
 	// Stale are the findings about names that the target's sources lack.
 	Stale []finding.Finding
-	// Fault is what is wrong with the policy. A test that has its own does not care.
-	Fault string
+	// Err is what is wrong with the policy. The judge reports it, and Describe does
+	// not, because a gcgate_test with a policy of its own needs the summary all the same.
+	Err string
 }
 
-// Describe writes the summary and the brief of a target. With no compiles, it is
+// Describe writes the summary of a target, and its part of the policy. With no compiles, it is
 // the standard library.
-func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, briefFile string) error {
+func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, policyFile string) error {
 	s := &summary{Label: t.Label}
 	commands, err := parseCommands(compiles)
 	if len(compiles) == 0 {
@@ -48,16 +50,17 @@ func (t Target) Describe(compiles []string, files PolicyFiles, summaryFile, brie
 	if err != nil {
 		return err
 	}
-	b := new(brief)
-	if err := files.reduce(s, b); err != nil {
-		b.Fault = err.Error()
+	b := new(targetPolicy)
+	if err := files.extract(s, b); err != nil {
+		b.Err = err.Error()
 	}
 	if s.Sources != "" {
 		s.Packages = nil // They are in the zip file, which most judges never open.
 	}
-	return errors.Join(writeJSON(summaryFile, s, commands), writeJSON(briefFile, b))
+	return errors.Join(host.WriteJSON(summaryFile, s, commands), host.WriteJSON(policyFile, b))
 }
 
+// packages describes the package that each command compiles.
 func (t Target) packages(commands []command) (packages []*compile, err error) {
 	var std stdContext
 	if err := readJSON(inputs, t.Std, &std); err != nil {
@@ -69,13 +72,17 @@ func (t Target) packages(commands []command) (packages []*compile, err error) {
 		if err := args.require("compilepkg", "-sdk", "-goroot", "-installsuffix", "-importpath", "-p", "-lo", "-o"); err != nil {
 			return nil, err
 		}
-		c := &compile{Archive: args.value("-lo"), Export: args.value("-o"), Goroot: args.stdDir("-goroot"), Tags: args.tags(), Unjudged: args.unjudged()}
-		c.Path, c.LinkPath, c.Test, c.Copy = args.value("-importpath"), args.value("-p"), isTest, isTest && args.value("-testfilter") == ""
+		c := &compile{Archive: args.value("-lo"), Export: args.value("-o"), Goroot: args.stdDir("-goroot")}
+		c.Path, c.LinkPath = args.value("-importpath"), args.value("-p")
+		c.Tags = args.tags()
+		c.Test = isTest
+		c.Copy = isTest && args.value("-testfilter") == ""
+		c.Unjudged = args.unjudged()
 		if t.Coverage {
 			c.Unjudged = cmp.Or(c.Unjudged, compiler.CoverFlag)
 		}
 		names := slices.DeleteFunc(args.values("-src"), func(name string) bool { return path.Ext(name) != ".go" })
-		if i := slices.IndexFunc(names, isWritten); i >= 0 {
+		if i := slices.IndexFunc(names, isSourceFile); i >= 0 {
 			c.Dir = path.Dir(names[i])
 		} else {
 			c.Dir = path.Clean("./" + t.Dir)
@@ -92,18 +99,21 @@ func (t Target) packages(commands []command) (packages []*compile, err error) {
 			}
 		}
 		slices.Sort(c.Imports)
-		c.Imports, packages = slices.Compact(c.Imports), append(packages, c)
+		c.Imports = slices.Compact(c.Imports)
+		packages = append(packages, c)
 	}
 	return packages, nil
 }
 
-// addFile sorts a file in or out as the builder does.
+// addFile adds a Go file to c.Files or to c.LeftOut. rules_go passes the builder
+// every file of a target, and the builder applies the build constraints and the
+// test filter. So this does the same.
 func (c *compile) addFile(name string, constraints *build.Context, args builderArgs, stdPaths []string) error {
 	src, err := os.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	// The builder reports a file that does not parse.
+	// These errors mean that the file does not parse. The builder then fails the build, with a better message.
 	matches, _ := constraints.MatchFile(path.Split(name))
 	file, _ := parser.ParseFile(token.NewFileSet(), name, src, parser.ImportsOnly)
 	if filter := args.value("-testfilter"); filter != "" && filter != "off" && strings.HasSuffix(file.Name.Name, "_test") != (filter == "only") {
@@ -119,7 +129,9 @@ func (c *compile) addFile(name string, constraints *build.Context, args builderA
 		c.LeftOut = append(c.LeftOut, name)
 		return nil
 	}
-	c.Files, c.Cgo, c.Embedded = append(c.Files, name), c.Cgo || cgo, file.Name.Name == "main" && c.LinkPath != "main" && !c.Test
+	c.Files = append(c.Files, name)
+	c.Cgo = c.Cgo || cgo
+	c.Embedded = file.Name.Name == "main" && c.LinkPath != "main" && !c.Test
 	c.Directives = c.Directives || c.Main && source.MentionsDirective(src)
 	for _, importPath := range imports {
 		if slices.Contains(stdPaths, importPath) {

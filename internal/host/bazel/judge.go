@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -21,8 +21,10 @@ import (
 // A Judge holds the inputs of an action that gives a verdict.
 type Judge struct {
 	// Summaries is a file that lists them. A target's own comes last.
-	Summaries, Brief string
-	// Embeds marks a test whose library is judged alone.
+	Summaries string
+	// Policy is the file in which Describe left the target's part of the policy.
+	Policy string
+	// Embeds marks a test whose library is judged by its own target.
 	Embeds bool
 	// Unused is the file for the list of inputs that were not read, if one is wanted.
 	Unused string
@@ -53,11 +55,12 @@ func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*
 
 // Target judges the packages of one target, as -toolexec would.
 func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) {
-	var own brief
-	if err := readJSON(inputs, j.Brief, &own); err != nil {
+	var own targetPolicy
+	if err := readJSON(inputs, j.Policy, &own); err != nil {
 		return nil, err
-	} else if own.Fault != "" {
-		return nil, errors.New(own.Fault)
+	}
+	if own.Err != "" {
+		return nil, errors.New(own.Err)
 	}
 	g, err := readGraph(j.Summaries)
 	if err != nil {
@@ -74,7 +77,8 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 		return nil, err
 	}
 	target := g.last()
-	if target.Packages[0].Embedded || !gates.HasRules() && !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives }) {
+	hasDirectives := slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives })
+	if target.Packages[0].Embedded || !gates.HasRules() && !hasDirectives {
 		return &finding.Result{Root: gates[0].Dir}, nil
 	}
 	if err := g.addStd(); err != nil {
@@ -83,7 +87,8 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 	// Under a rule on the standard library, the lowest targets that import one of its packages judge it.
 	var inTarget, elsewhere map[*compile]bool
 	if slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Std && gates.Covers(c.under(g.root)) }) {
-		inTarget, elsewhere = g.below(target.Packages), g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std || c.summary == target }))
+		inTarget = g.closure(func(c *compile) bool { return c.summary == target })
+		elsewhere = g.closure(func(c *compile) bool { return c.summary != target && !c.Std })
 	}
 	b, err := g.build(ctx, func(c *compile) bool {
 		return c.summary == target && !c.Copy || c.Std && inTarget[c] && !elsewhere[c]
@@ -101,12 +106,13 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 		return nil, err
 	}
 	stale, err := g.confirmStale(gates, target, own.Stale)
-	result.Findings, result.Summary.Unproven = append(result.Findings, stale...), result.Summary.Unproven+len(stale)
+	result.Findings = append(result.Findings, stale...)
+	result.Summary.Unproven += len(stale)
 	return result, err
 }
 
-// Whole judges every package at once, as gcgate check does. It leaves in the
-// gates the baselines by which they would pass.
+// Whole judges every package at once, as gcgate check does. The gates that it
+// returns hold the baselines that gcgate baseline would write.
 func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, check.Gates, error) {
 	g, err := readGraph(j.Summaries)
 	if err != nil {
@@ -120,7 +126,7 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 	if err != nil {
 		return nil, nil, err
 	}
-	linked := g.below(slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return c.Std }))
+	linked := g.closure(func(c *compile) bool { return !c.Std })
 	b, err := g.build(ctx, func(c *compile) bool { return linked[c] && !c.Copy })
 	if err != nil {
 		return nil, nil, err
@@ -133,7 +139,10 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 		}
 		u.Target = new(a.Header())
 	}
-	b.Whole, b.LeftOut = true, g.leftOutDirectives()
+	b.Whole = true
+	if b.LeftOut, err = g.leftOutDirectives(); err != nil {
+		return nil, nil, err
+	}
 	result, err := g.judge(gates, b, catalog{g, g.compiles})
 	if _, ofPolicy := errors.AsType[*textfile.Error](err); ofPolicy {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
@@ -147,20 +156,26 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 	return result, gates, err
 }
 
-func (g *graph) leftOutDirectives() (n int) {
+// leftOutDirectives counts the directives in the files that build constraints exclude.
+func (g *graph) leftOutDirectives() (n int, err error) {
 	counted := map[string]bool{}
 	for _, c := range g.compiles {
 		for _, name := range c.LeftOut {
-			if c.Main && !counted[name] {
-				src, _ := g.read(c, name) // The builder has read it.
-				n, counted[name] = n+source.CountDirectives(src), true
+			if !c.Main || counted[name] {
+				continue
 			}
+			counted[name] = true
+			src, err := g.read(c, name)
+			if err != nil {
+				return 0, err
+			}
+			n += source.CountDirectives(src)
 		}
 	}
-	return n
+	return n, nil
 }
 
-// WriteFacts writes those of a target that is not a test.
+// WriteFacts writes the facts of a target that is not a test.
 func (j *Judge) WriteFacts(ctx context.Context, w io.Writer) error {
 	g, err := readGraph(j.Summaries)
 	if err != nil {
@@ -177,8 +192,8 @@ func (j *Judge) WriteFacts(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var pkg *facts.Package
-	if err := b.Settle(func(p *program.Program) { pkg = p.Packages[0].Facts() }); err != nil {
+	pkg, err := host.Facts(b, b.Units[0])
+	if err != nil {
 		return err
 	}
 	return factsfile.Encode(w, pkg)

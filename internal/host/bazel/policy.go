@@ -15,6 +15,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/textfile"
@@ -28,8 +29,8 @@ type PolicyFiles struct {
 	Baseline []string
 }
 
-// read reads no file but those given, since Bazel would not notice a change in
-// another. It leaves the profiles unread.
+// read reads the policies and their baselines, outermost first. It reads no file
+// but those given, since Bazel would not notice a change in another. It leaves the profiles unread.
 func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 	for _, name := range f.Policy {
 		if len(f.Policy) > 1 && path.Ext(name) != ".toml" {
@@ -43,7 +44,8 @@ func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Dir, gates = filepath.Join(root, path.Dir(p.File)), append(gates, &check.Gate{Policy: p})
+		p.Dir = filepath.Join(root, path.Dir(p.File))
+		gates = append(gates, &check.Gate{Policy: p})
 		for _, r := range p.Rules {
 			if r.Hot != nil && !slices.Contains(f.Policy, path.Join(path.Dir(p.File), r.Hot.Profile)) {
 				return nil, textfile.Errorf(p.File, r.Hot.Line, "Bazel does not know of %s: make the policy a filegroup that also lists this source file", r.Hot.Profile)
@@ -54,6 +56,7 @@ func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 		return nil, errors.New("no policy: set --@gcgate//:policy=//:gcgate.toml; an empty file gates on directives alone")
 	}
 	sortGates(gates)
+	// The first gate has to hold all the others, so an empty one may stand in at the root.
 	if slices.ContainsFunc(gates, func(g *check.Gate) bool { return !holds(gates[0].Dir, g.Dir) }) {
 		gates = slices.Insert(gates, 0, &check.Gate{Policy: &policy.Policy{Dir: root}})
 	}
@@ -77,25 +80,28 @@ func sortGates(gates check.Gates) {
 }
 
 func holds(folder, dir string) bool {
-	rel, err := filepath.Rel(folder, dir)
-	return err == nil && filepath.IsLocal(rel)
+	_, inside := host.Within(folder, dir)
+	return inside
 }
 
 // A gatePart is what one policy and its baseline say of some packages.
 type gatePart struct {
 	File string
-	// Rules are each the JSON of a storedRule.
+	// Rules are each the JSON of a storedRule, so that equal rules are easy to find.
 	Rules    []string
 	Baseline string
 }
 
+// A storedRule is a rule with its build constraint as text, since JSON cannot decode an interface.
 type storedRule struct {
 	policy.Rule
 	When string
 }
 
-// reduce adds to s and b the parts of the policies that concern the packages of s.
-func (f PolicyFiles) reduce(s *summary, b *brief) error {
+// extract adds the parts of the policies that concern the packages of s. b gets all
+// of their rules. s gets only those that matter to importers, such as inline, since
+// every importer is judged again when s changes.
+func (f PolicyFiles) extract(s *summary, b *targetPolicy) error {
 	g, err := newGraph([]*summary{s})
 	if err := errors.Join(err, g.addStd()); err != nil {
 		return err
@@ -128,13 +134,14 @@ func (f PolicyFiles) reduce(s *summary, b *brief) error {
 			if err != nil {
 				return err
 			}
-			if own.Rules = append(own.Rules, string(text)); reaching[r] {
+			own.Rules = append(own.Rules, string(text))
+			if reaching[r] {
 				shared.Rules = append(shared.Rules, string(text))
 			}
 		}
-		// An importer can find fault with a generic function, or a closure that it inlines.
-		for _, debt := range gate.Baseline.Targets {
-			if len(debt) > 0 {
+		// An importer needs the baseline for a generic function that it instantiates, or a closure that it inlines.
+		for _, entries := range gate.Baseline.Targets {
+			if len(entries) > 0 {
 				shared.Baseline = string(gate.Baseline.Format())
 			}
 		}
@@ -159,8 +166,8 @@ func narrow(g *check.Gate, units []*program.Unit) error {
 		named := policy.Rule{Packages: r.Packages}
 		return !slices.ContainsFunc(units, func(u *program.Unit) bool { return named.Covers(u.Package, g.Dir) })
 	})
-	for _, debt := range g.Baseline.Targets {
-		maps.DeleteFunc(debt, func(k baseline.Key, _ baseline.Entries) bool { return !isOwn(k.Package) })
+	for _, entries := range g.Baseline.Targets {
+		maps.DeleteFunc(entries, func(k baseline.Key, _ baseline.Entries) bool { return !isOwn(k.Package) })
 	}
 	err := workspace.ReadProfiles(g.Policy)
 	for _, r := range g.Rules {
@@ -171,7 +178,7 @@ func narrow(g *check.Gate, units []*program.Unit) error {
 	return err
 }
 
-// joinGates puts parts together again.
+// joinGates merges the parts from a target and its dependencies into one gate for each policy file.
 func joinGates(root string, parts []gatePart) (gates check.Gates, err error) {
 	byFile, seen := map[string]*check.Gate{}, map[[2]string]bool{}
 	for _, part := range parts {
@@ -179,17 +186,18 @@ func joinGates(root string, parts []gatePart) (gates check.Gates, err error) {
 		if g == nil {
 			g = &check.Gate{Policy: &policy.Policy{File: part.File, Dir: filepath.Join(root, path.Dir(part.File))}}
 			g.Baseline.Targets = map[baseline.Target]baseline.Debt{}
-			byFile[part.File], gates = g, append(gates, g)
+			byFile[part.File] = g
+			gates = append(gates, g)
 		}
-		var debts check.Gate
-		if err := debts.ParseBaseline(part.File, []byte(part.Baseline)); err != nil {
+		var parsed check.Gate
+		if err := parsed.ParseBaseline(part.File, []byte(part.Baseline)); err != nil {
 			return nil, err
 		}
-		for target, debt := range debts.Baseline.Targets {
+		for target, entries := range parsed.Baseline.Targets {
 			if g.Baseline.Targets[target] == nil {
 				g.Baseline.Targets[target] = baseline.Debt{}
 			}
-			maps.Copy(g.Baseline.Targets[target], debt)
+			maps.Copy(g.Baseline.Targets[target], entries)
 		}
 		for _, text := range part.Rules {
 			if seen[[2]string{part.File, text}] {
@@ -197,12 +205,14 @@ func joinGates(root string, parts []gatePart) (gates check.Gates, err error) {
 			}
 			seen[[2]string{part.File, text}] = true
 			var r storedRule
-			if err = json.Unmarshal([]byte(text), &r); err == nil && r.When != "" {
+			err := json.Unmarshal([]byte(text), &r)
+			if err == nil && r.When != "" {
 				r.Rule.When, err = constraint.Parse("//go:build " + r.When)
 			}
-			if g.Rules = append(g.Rules, &r.Rule); err != nil {
+			if err != nil {
 				return nil, err
 			}
+			g.Rules = append(g.Rules, &r.Rule)
 		}
 	}
 	sortGates(gates)

@@ -2,6 +2,8 @@ package bazel
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,7 +12,7 @@ import (
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/finding"
-	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
@@ -18,13 +20,13 @@ import (
 
 // A catalog is the check.Catalog of some compiles.
 type catalog struct {
-	*graph
+	graph    *graph
 	compiles []*compile
 }
 
 func (c catalog) Packages(policy.Pattern, string) (packages []policy.Package, err error) {
 	for _, compiled := range c.compiles {
-		packages = append(packages, compiled.under(c.root))
+		packages = append(packages, compiled.under(c.graph.root))
 	}
 	return packages, nil
 }
@@ -36,8 +38,11 @@ func (c catalog) Decls(pkg policy.Package, needle string) (decls []*source.Func,
 			continue
 		}
 		for _, name := range slices.Concat(compiled.Files, compiled.LeftOut) {
-			// A file that cannot be read declares nothing that could be compiled.
-			if src, _ := c.read(compiled, name); bytes.Contains(src, []byte(needle)) {
+			src, err := c.graph.read(compiled, name)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) { // An editor's lock file is a link to nothing.
+				return nil, err
+			}
+			if bytes.Contains(src, []byte(needle)) {
 				files = append(files, source.Outline(name, src))
 				decls = append(decls, files[len(files)-1].Funcs...)
 			}
@@ -47,21 +52,22 @@ func (c catalog) Decls(pkg policy.Package, needle string) (decls []*source.Func,
 	return decls, nil
 }
 
-// declares takes a function of a package that is out of view to be there still, so
-// that its entries in a baseline are kept, and excuse no other function.
+// declares implements the Declares of a gate. It assumes that a function of a package
+// that it cannot see still exists, so that its entries in a baseline are kept.
 func (c catalog) declares(fn baseline.Func) (declared, known bool) {
 	if !slices.ContainsFunc(c.compiles, func(compiled *compile) bool { return compiled.Path == fn.Package }) {
 		return true, true
 	}
-	decls, _ := c.Decls(policy.Package{Path: fn.Package}, sym.LastName(fn.Name))
-	return slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Name == fn.Name }), true
+	return host.Declares(c, policy.Package{Path: fn.Package}, fn.Name), true
 }
 
-// staleNames audits the rules that name no package but a target's own. A test leaves
-// that to its library. So does a generated library, which is often a part of another.
+// staleNames returns the findings about names in the policy that a target does not
+// declare. It looks only at rules that name no other package, since it sees no other.
+// A test leaves this to its library. A generated library is skipped too, since it is
+// often only a part of another. neighbours are more files to look in.
 func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) ([]finding.Finding, error) {
 	c := s.Packages[0]
-	if len(s.Packages) > 1 || c.Test || c.Std || !slices.ContainsFunc(c.Files, isWritten) {
+	if len(s.Packages) > 1 || c.Test || c.Std || !slices.ContainsFunc(c.Files, isSourceFile) {
 		return nil, nil
 	}
 	var own check.Gates
@@ -92,7 +98,7 @@ func (g *graph) confirmStale(gates check.Gates, s *summary, stale []finding.Find
 		return nil, nil
 	}
 	files := s.Packages[0].Files
-	written, err := filepath.EvalSymlinks(filepath.Join(g.root, files[slices.IndexFunc(files, isWritten)]))
+	written, err := filepath.EvalSymlinks(filepath.Join(g.root, files[slices.IndexFunc(files, isSourceFile)]))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +112,7 @@ func (g *graph) confirmStale(gates check.Gates, s *summary, stale []finding.Find
 			neighbours = append(neighbours, filepath.Join(filepath.Dir(written), e.Name()))
 		}
 	}
-	// These have no lines.
+	// The rules that the judge is given have no line numbers, so the first findings are kept.
 	confirmed, err := g.staleNames(gates, s, neighbours)
 	return slices.DeleteFunc(stale, func(f finding.Finding) bool {
 		return !slices.ContainsFunc(confirmed, func(other finding.Finding) bool { return other.Message == f.Message })

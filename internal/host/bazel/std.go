@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/tables"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -32,7 +32,6 @@ type stdContext struct{ ToolTags, ReleaseTags, Paths []string }
 type listed struct {
 	ImportPath                                                                string
 	GoFiles, CgoFiles, IgnoredGoFiles, SFiles, HFiles, Imports, EmbedPatterns []string
-	ImportMap                                                                 map[string]string
 }
 
 // ListStd writes the zip file and the stdContext of the standard library that
@@ -57,26 +56,29 @@ func ListStd(ctx context.Context, build []string, zipFile, contextFile string) e
 	var packages []*compile
 	commands = nil
 	names := tables.Sources[:]
-	for stream := json.NewDecoder(strings.NewReader(lines[3])); stream.More(); {
-		var l listed
-		if err := stream.Decode(&l); err != nil {
-			return err
-		}
+	all, err := host.DecodeAll[*listed]([]byte(lines[3]))
+	if err != nil {
+		return err
+	}
+	for _, l := range all {
 		if l.ImportPath != "unsafe" && len(l.GoFiles)+len(l.CgoFiles) > 0 {
 			c, cmd := l.describe(std)
-			packages, commands, settings.Paths = append(packages, c), append(commands, cmd), append(settings.Paths, c.Path)
+			packages = append(packages, c)
+			commands = append(commands, cmd)
+			settings.Paths = append(settings.Paths, c.Path)
 			names = append(names, l.in("", l.GoFiles, l.CgoFiles, l.IgnoredGoFiles, l.SFiles, l.HFiles)...)
 		}
 	}
 	files := map[string][]byte{"VERSION": []byte(lines[0])}
 	for _, name := range names {
 		// An SDK need not have the source of its tools. Only a release without a table reads it.
-		if files[name], err = os.ReadFile(path.Join(std.Argv.value("-sdk"), name)); err != nil && !slices.Contains(tables.Sources[:], name) {
+		files[name], err = os.ReadFile(path.Join(std.Argv.value("-sdk"), name))
+		if err != nil && !slices.Contains(tables.Sources[:], name) {
 			return err
 		}
 	}
-	files[stdPackages], err = jsonLines(packages, commands)
-	return errors.Join(err, writeZip(zipFile, files), writeJSON(contextFile, settings))
+	files[stdPackages], err = host.JSONLines(packages, commands)
+	return errors.Join(err, writeZip(zipFile, files), host.WriteJSON(contextFile, settings))
 }
 
 // askGo runs go commands, and returns all that they print.
@@ -85,11 +87,11 @@ func (c command) askGo(ctx context.Context, calls ...[]string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cache, err := os.MkdirTemp("", "gcgate-cache")
+	cache, err := host.TempDir("")
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(cache)
+	defer host.RemoveTemp(cache)
 	var stdout, stderr bytes.Buffer
 	for _, args := range calls {
 		cmd := exec.CommandContext(ctx, filepath.Join(sdk, "bin", "go"), args...)
@@ -111,13 +113,15 @@ func (l *listed) in(goroot string, lists ...[]string) []string {
 	return names
 }
 
-// describe also returns the command by which the builder would compile the package
-// alone, less its -src flags. There is none for one with C or embedded files.
+// describe returns the package, and the command by which the builder would compile
+// it alone, less its -src flags. The command is empty for one with C or embedded files.
 func (l *listed) describe(std command) (*compile, command) {
 	args, sdk := std.Argv, std.Argv.value("-sdk")
-	c := &compile{
-		Package: policy.Package{Path: l.ImportPath, LinkPath: l.ImportPath, Dir: path.Join(sdk, "src", l.ImportPath), Std: true},
-		Files:   l.in(sdk, l.GoFiles, l.CgoFiles), LeftOut: l.in(sdk, l.IgnoredGoFiles), Goroot: args.stdDir("-out"), Unjudged: args.unjudged(),
+	c := &compile{LeftOut: l.in(sdk, l.IgnoredGoFiles), Goroot: args.stdDir("-out")}
+	c.Package = host.Package{
+		Package:  policy.Package{Path: l.ImportPath, LinkPath: l.ImportPath, Dir: path.Join(sdk, "src", l.ImportPath), Std: true},
+		Files:    l.in(sdk, l.GoFiles, l.CgoFiles),
+		Unjudged: args.unjudged(),
 	}
 	archive := func(importPath string) string { return path.Join(c.Goroot, importPath) + ".a" }
 	c.Archive, c.Export = archive(c.Path), archive(c.Path)

@@ -1,14 +1,21 @@
-// Package bazel is what the actions of the Bazel module run.
+// Package bazel is the host that the Bazel module runs. The Starlark side is in
+// bazel/private, and passes the command lines of rules_go's compile actions.
 //
-// Each Go target gets two actions. The first reads its sources and the policy, and
-// writes a small summary and the rules that concern it. The second judges the
-// archives that rules_go has made, by the summaries of all that lies below. It
-// runs rules_go's builder again only when a verdict wants evidence.
+// Each Go target gets two actions. The first, [Target.Describe], reads its sources
+// and the policy. It writes a summary of the target for its importers, and the
+// part of the policy that applies to it. The second, [Judge.Target], judges the
+// archives that rules_go has made, given the summaries of all its dependencies.
+//
+// The split keeps Bazel's work small. An edit of the policy runs every Describe
+// again, which is quick. But most of them then write the same bytes as before, so
+// only the targets whose rules have changed are judged again.
+//
+// Nothing is compiled a second time unless a check needs evidence. Then rules_go's
+// builder is run again, with gcgate in place of the compiler (replay.go).
 package bazel
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,6 +24,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -37,18 +45,15 @@ type summary struct {
 
 // A compile describes one package in one configuration.
 type compile struct {
-	policy.Package
-	// Export names it in the Imports of others.
+	// Package has paths that start at the execution root. Its Imports are the Export of each.
+	host.Package
+	// Archive holds the machine code, and Export the export data.
 	Archive, Export string
-	Imports         []string
-	// Files are the Go files that are compiled, and LeftOut the others.
-	Files, LeftOut []string
+	// LeftOut are the Go files that build constraints exclude.
+	LeftOut []string
 	// Goroot is the folder of the standard library's archives.
-	Goroot     string
-	Tags       []string
-	Directives bool   `json:",omitempty"`
-	Unjudged   string `json:",omitempty"`
-	Cgo        bool   `json:",omitempty"`
+	Goroot string
+	Cgo    bool `json:",omitempty"`
 	// Copy marks a dependency that a test compiles again. Its own target judges it.
 	Copy bool `json:",omitempty"`
 	// Embedded marks a library with "package main", which ships only as part of a binary.
@@ -57,27 +62,10 @@ type compile struct {
 	summary *summary
 }
 
-// jsonLines puts each value on a line of its own.
-func jsonLines(values ...any) (text []byte, err error) {
-	for _, v := range values {
-		line, err := json.Marshal(v)
-		if err != nil {
-			return nil, err
-		}
-		text = append(append(text, line...), '\n')
-	}
-	return text, nil
-}
-
-func writeJSON(name string, values ...any) error {
-	text, err := jsonLines(values...)
-	return errors.Join(err, os.WriteFile(name, text, 0o666))
-}
-
 // inputs are the files of the action.
 var inputs = os.DirFS(".")
 
-// readJSON reads only as many lines as it has values.
+// readJSON decodes the first lines of a file into values, and reads no further.
 func readJSON(from fs.FS, name string, values ...any) error {
 	f, err := from.Open(name)
 	if err != nil {
@@ -93,6 +81,7 @@ func readJSON(from fs.FS, name string, values ...any) error {
 	return nil
 }
 
+// command returns the command by which rules_go compiled c.
 func (c *compile) command() (command, error) {
 	var commands []command
 	if err := readJSON(c.summary.from, c.summary.file, new(json.RawMessage), &commands); err != nil {
@@ -103,12 +92,13 @@ func (c *compile) command() (command, error) {
 
 // under returns the package as patterns see it, given the execution root.
 func (c *compile) under(root string) policy.Package {
-	p := c.Package
+	p := c.Package.Package
 	p.Dir = filepath.Join(root, p.Dir)
 	return p
 }
 
-// place returns where a file of c stands in findings.
+// place returns the path by which findings name a file of c. A generated file is
+// shown in the folder of its package, as the go command would have it.
 func (c *compile) place(name string) string {
 	if isGenerated(name) {
 		return path.Join(c.Dir, path.Base(name))
@@ -118,7 +108,7 @@ func (c *compile) place(name string) string {
 
 func isGenerated(name string) bool { return strings.HasPrefix(name, "bazel-out/") }
 
-func isWritten(name string) bool { return !isGenerated(name) }
+func isSourceFile(name string) bool { return !isGenerated(name) }
 
 // workspacePath drops "bazel-out/CONFIGURATION/bin" from the path of a generated file.
 func workspacePath(name string) string {

@@ -1,9 +1,13 @@
-// Package capture gets evidence through the go command, with gcgate as its wrapper.
+// Package capture gets evidence from a compile that a build tool runs.
 //
-// The driver writes its orders into a folder, and gives the packages a compiler
-// flag that no build has had, so that the go command compiles them again. The
-// wrapper leaves their evidence in that folder. The archives come out as they
-// were, so no importer is compiled.
+// Only the build tool knows the exact command line of a compile, so a host has
+// it compile the package again, with gcgate in front of the compiler. The two
+// gcgate processes talk through a temporary [Folder]: the host leaves a [Request]
+// there, and the one in front of the compiler leaves the answer.
+//
+// The go command would take the package from its cache, so the driver adds a
+// [Marker], a compiler flag that no build has had. The archive comes out as it
+// was, so none of its importers is compiled.
 package capture
 
 import (
@@ -11,7 +15,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,99 +25,109 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
 )
 
-// markerFlag is rejected by the real compiler.
+// markerFlag is rejected by the real compiler, so a marker cannot go unnoticed.
 const markerFlag = "gcgate"
 
-// An Order is what is wanted of one compile.
-type Order struct {
-	// Either evidence is wanted, or the Costs of statements. Neither is of a
-	// variant that is compiled only because another is.
+// Marker returns the compiler flag that makes the wrapper look for a request.
+func Marker() string { return "-" + markerFlag + "=" + rand.Text() }
+
+// RemoveMarker removes the marker from c, and reports whether there was one.
+func RemoveMarker(c *compiler.Call) bool { return c.Remove(markerFlag) }
+
+// A Request says what is wanted of one compile: either evidence, or the inline
+// costs of the statements of some functions. It asks for neither if the package
+// is compiled only because it shares its -gcflags with one that is wanted.
+type Request struct {
 	Need  output.Need
 	Costs []cost.Func
-	// Archive is the result of the plain compile, whose build ID is BuildID.
+	// Archive is the result of the ordinary compile, and BuildID its build ID.
 	Archive, BuildID string
 }
 
-// Costs answer an order for them. A Failure to get them fails no build.
+// Costs is the answer to a request for costs. They only improve hints, so a
+// failure to get them is part of the answer, and does not fail the compile.
 type Costs struct {
 	Breakdowns []*cost.Breakdown
 	Failure    string
 }
 
-// A Folder holds orders and their answers, by the ID of a package.
+// A Folder holds requests and their answers, by the ID of a package.
 type Folder string
 
 func (f Folder) file(id, kind string) string {
 	return filepath.Join(string(f), fmt.Sprintf("%x.%s", sha256.Sum256([]byte(id)), kind))
 }
 
-// Marker returns the compiler flag that makes the wrapper look for an order.
-func Marker() string { return "-" + markerFlag + "=" + rand.Text() }
+// Put leaves a request for the package id.
+func (f Folder) Put(id string, r Request) error { return host.WriteJSON(f.file(id, "request"), r) }
 
-// Place leaves an order for the package id.
-func (f Folder) Place(id string, order Order) error {
-	data, err := json.Marshal(order)
+// Answer returns the encoded evidence of the package id, or its Costs as JSON.
+func (f Folder) Answer(id string) ([]byte, error) { return os.ReadFile(f.file(id, "answer")) }
+
+// Serve writes the archive that the go command expects of c, and answers the request for it, if any.
+func (f Folder) Serve(ctx context.Context, c *compiler.Call) error {
+	var r Request
+	err := host.ReadJSON(f.file(c.ID, "request"), &r)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	switch compiled := r.reuseArchive(c); {
+	case compiled != nil:
+		err = os.WriteFile(c.Archive(), compiled, 0o666)
+	case r.Need != 0:
+		// One compile gives both the archive and the evidence.
+		return f.answer(ctx, c, r, c.Capture)
+	default:
+		err = c.Run(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(f.file(id, "order"), data, 0o666)
+	return f.answer(ctx, c, r, c.Ask)
 }
 
-// Answer returns the encoded evidence of the package id, or its Costs in JSON.
-func (f Folder) Answer(id string) ([]byte, error) { return os.ReadFile(f.file(id, "answer")) }
-
-// Marked reports whether c has a marker, and removes it.
-func Marked(c *compiler.Call) bool { return c.Remove(markerFlag) }
-
-// Serve carries out the order for c.
-func (f Folder) Serve(ctx context.Context, c *compiler.Call) error {
-	var order Order
-	data, err := os.ReadFile(f.file(c.ID, "order"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return c.Run(ctx)
-	} else if err := errors.Join(err, json.Unmarshal(data, &order)); err != nil {
+// Reply answers the request for c, and writes no archive.
+func (f Folder) Reply(ctx context.Context, c *compiler.Call) error {
+	var r Request
+	if err := host.ReadJSON(f.file(c.ID, "request"), &r); err != nil {
 		return err
 	}
-	var evidence *output.Evidence
-	switch plain := order.compilerOutput(c); {
-	case plain == nil && order.Need == 0:
-		err = c.Run(ctx)
-	case plain == nil:
-		evidence, err = c.Capture(ctx, order.Need)
-	case order.Need == 0:
-		err = os.WriteFile(c.Archive(), plain, 0o666)
-	default:
-		if evidence, err = c.Ask(ctx, order.Need); err == nil {
-			err = os.WriteFile(c.Archive(), plain, 0o666)
-		}
-	}
+	return f.answer(ctx, c, r, c.Ask)
+}
+
+func (f Folder) answer(ctx context.Context, c *compiler.Call, r Request, compile func(context.Context, output.Need) (*output.Evidence, error)) error {
 	switch {
-	case err != nil:
-		return err
-	case evidence != nil:
+	case r.Need != 0:
+		evidence, err := compile(ctx, r.Need)
+		if err != nil {
+			return err
+		}
 		return os.WriteFile(f.file(c.ID, "answer"), evidence.Encode(), 0o666)
-	case order.Costs == nil:
-		return nil
+	case r.Costs != nil:
+		breakdowns, err := c.Weigh(ctx, r.Costs)
+		costs := Costs{Breakdowns: breakdowns}
+		if err != nil {
+			costs.Failure = err.Error()
+		}
+		return host.WriteJSON(f.file(c.ID, "answer"), costs)
 	}
-	var costs Costs
-	if costs.Breakdowns, err = c.Weigh(ctx, order.Costs); err != nil {
-		costs.Failure = err.Error()
-	}
-	if data, err = json.Marshal(costs); err != nil {
-		return err
-	}
-	return os.WriteFile(f.file(c.ID, "answer"), data, 0o666)
+	return nil
 }
 
-// compilerOutput returns the archive that c would write, or nil where the go
-// command has added assembly or C to the plain one.
-func (o Order) compilerOutput(c *compiler.Call) []byte {
+// reuseArchive returns the archive that c would write, which is that of the
+// ordinary compile with a new build ID. It returns nil if that archive cannot be
+// read, or if the go command has added assembly or C to it. The package is then compiled.
+func (r Request) reuseArchive(c *compiler.Call) []byte {
 	const exportDataAndObject = 2
-	data, _ := os.ReadFile(o.Archive)
-	if members, _ := archive.Parse(data); len(members) != exportDataAndObject || c.Value("asmhdr") != "" || len(o.BuildID) != len(c.Value("buildid")) {
+	data, err := os.ReadFile(r.Archive)
+	if err != nil || c.Value("asmhdr") != "" || len(r.BuildID) != len(c.Value("buildid")) {
 		return nil
 	}
-	return bytes.ReplaceAll(data, []byte(o.BuildID), []byte(c.Value("buildid")))
+	if members, err := archive.Parse(data); err != nil || len(members) != exportDataAndObject {
+		return nil
+	}
+	return bytes.ReplaceAll(data, []byte(r.BuildID), []byte(c.Value("buildid")))
 }

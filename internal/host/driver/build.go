@@ -1,22 +1,20 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/finding"
-	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/gc/cost"
-	"github.com/gcgate/gcgate/internal/gc/object"
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -24,13 +22,15 @@ import (
 // A Build is the packages of a session, compiled.
 type Build struct {
 	*program.Build
-	// Packages has each package after its imports. Those that have only tests are not among Units.
+	// Packages has each package after its imports. Unlike Units, it includes those
+	// that are not compiled, such as a package that has only tests.
 	Packages []*Package
 	session  *Session
 }
 
+// newBuild finds the packages that have directives, and joins the packages into a build.
 func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, error) {
-	b := &Build{&program.Build{Whole: true, GOROOT: s.env.GOROOT}, packages, s}
+	b := &Build{Build: &program.Build{Whole: true, GOROOT: s.env.GOROOT}, Packages: packages, session: s}
 	b.Fetch = func(requests []program.Request) error { return b.fetch(ctx, requests) }
 	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) { return b.weigh(ctx, requests) }
 	var group errgroup.Group
@@ -44,55 +44,37 @@ func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, er
 				return err
 			})
 		}
-		if !p.compiled() {
-			continue
+		if p.listed.compiled() {
+			b.Units = append(b.Units, p.Unit)
 		}
-		for _, name := range p.files() {
-			p.Source.Files = append(p.Source.Files, s.sources.file(name))
-		}
-		words, _ := splitQuoted(s.gcflagsFor(p)) // The go command has accepted them.
-		flags := compiler.ParseFlags(words)
-		p.Tags, p.Unjudged, b.Units = s.flags.tags(), flags.Unjudged(), append(b.Units, p.Unit)
-		p.Archive = sync.OnceValues(func() (*object.Archive, error) {
-			a, err := object.Open(p.listed.Export)
-			if err != nil {
-				return nil, fmt.Errorf("reading the archive of %s: %w: run go clean -cache", p.ID, err)
-			}
-			return a, nil
-		})
 	}
-	b.Partial = b.isPartial()
-	err := group.Wait()
+	partial, err := b.isPartial()
+	err = cmp.Or(group.Wait(), err)
+	b.Partial = partial
 	b.LeftOut = int(leftOut.Load())
 	return b, err
 }
 
-func (p *Package) files() []string { return p.paths(p.listed.GoFiles, p.listed.CgoFiles) }
-
-func (p *Package) paths(lists ...[]string) []string {
-	names := slices.Concat(lists...)
-	for i, name := range names {
-		names[i] = workspace.Abs(p.Dir, name)
-	}
-	return names
-}
-
-// findDirectives sets p.Directives, and counts those in the files that are not part of the build.
+// findDirectives sets p.Directives. It also counts the directives in the files
+// that the build leaves out, so that the summary can report them as skipped.
 func (s *Session) findDirectives(p *Package) (leftOut int, err error) {
-	for _, name := range p.files() {
+	for _, name := range p.listed.files() {
 		mentions, err := s.sources.mentionsDirective(name)
-		if p.Directives = p.Directives || mentions; err != nil {
+		if err != nil {
 			return 0, err
 		}
+		p.Directives = p.Directives || mentions
 	}
 	if p.ID != p.Path || !p.Named {
-		return 0, nil
+		return 0, nil // A variant would count the same files again.
 	}
-	excluded := p.paths(p.listed.IgnoredGoFiles)
+	excluded := p.listed.paths(p.listed.IgnoredGoFiles)
 	if !s.opts.Test {
-		excluded = append(excluded, p.paths(p.listed.TestGoFiles, p.listed.XTestGoFiles)...)
+		excluded = append(excluded, p.listed.paths(p.listed.TestGoFiles, p.listed.XTestGoFiles)...)
 	}
 	for _, name := range excluded {
+		// A file that the go command did not need to read must not fail the check.
+		// If it cannot be read, only the count of skipped directives is lower.
 		if mentions, _ := s.sources.mentionsDirective(name); mentions {
 			src, _ := s.sources.file(name).Read()
 			leftOut += source.CountDirectives(src)
@@ -102,28 +84,28 @@ func (s *Session) findDirectives(p *Package) (leftOut int, err error) {
 }
 
 // isPartial reports whether the main module has a package that is not in the build.
-func (b *Build) isPartial() bool {
+func (b *Build) isPartial() (bool, error) {
 	w := b.session.Workspace
-	// A wildcard also leaves out the packages that are for other targets.
-	if slices.ContainsFunc(b.session.opts.Patterns, func(pattern string) bool {
+	// A pattern for the whole module counts as all of it, although the go command
+	// leaves out the packages that have no file for this target.
+	for _, pattern := range b.session.opts.Patterns {
 		dir, wild := strings.CutSuffix(pattern, "/...")
-		return pattern == "all" || pattern == "work" ||
-			wild && len(w.Modules) == 1 && (dir == w.Modules[0].Path || workspace.Abs(w.Cwd, dir) == w.Modules[0].Dir)
-	}) {
-		return false
+		fromRoot := len(w.Modules) == 1 && (dir == w.Modules[0].Path || host.Abs(w.Cwd, dir) == w.Modules[0].Dir)
+		if pattern == "all" || pattern == "work" || wild && fromRoot {
+			return false, nil
+		}
 	}
 	built := map[string]bool{}
 	for _, p := range b.Packages {
 		built[p.Dir] = true
 	}
-	found, err := w.AnyPackage(func(dir string, _ []string) bool { return !built[dir] })
-	return found || err != nil
+	return w.AnyPackage(func(dir string, _ []string) bool { return !built[dir] })
 }
 
 // Named returns the compiled packages that the patterns match, by ID.
 func (b *Build) Named() (named []*program.Unit, err error) {
 	for _, p := range b.Packages {
-		if !p.Named || !p.compiled() {
+		if !p.Named || !p.listed.compiled() {
 			continue
 		}
 		if p.Unjudged != "" {
@@ -145,8 +127,8 @@ func (b *Build) Facts(visit func(*program.Unit, *facts.Package) error) error {
 		return err
 	}
 	for _, u := range named {
-		var pkg *facts.Package
-		if err := b.Settle(func(p *program.Program) { pkg = p.Package(u).Facts() }); err != nil {
+		pkg, err := host.Facts(b.Build, u)
+		if err != nil {
 			return err
 		}
 		if err := visit(u, pkg); err != nil {
@@ -158,5 +140,7 @@ func (b *Build) Facts(visit func(*program.Unit, *facts.Package) error) error {
 
 // Judge returns the verdict of the session's gates.
 func (b *Build) Judge(ctx context.Context) (*finding.Result, error) {
-	return b.session.Gates.Judge(b.Build, b.session.Catalog(ctx))
+	catalog := b.session.Catalog(ctx)
+	result, err := b.session.Gates.Judge(b.Build, catalog)
+	return result, cmp.Or(catalog.Err(), err)
 }

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // A Change is a way to build other than the user does. It leaves their files alone.
@@ -30,7 +31,7 @@ func (b *Build) loadChanged(ctx context.Context, opts Options, c Change, dir str
 	opts.BuildFlags = slices.Clone(opts.BuildFlags)
 	for _, p := range b.Packages {
 		if flags := c.Gcflags[p.Path]; flags != nil {
-			opts.BuildFlags = append(opts.BuildFlags, "-gcflags="+p.gcflagsPattern(s.Workspace.Cwd)+"="+strings.TrimSpace(s.gcflagsFor(p)+" "+joinQuoted(flags)))
+			opts.BuildFlags = append(opts.BuildFlags, s.addGcflags(p, joinQuoted(flags)))
 		}
 	}
 	if len(c.Files) > 0 {
@@ -44,9 +45,10 @@ func (b *Build) loadChanged(ctx context.Context, opts Options, c Change, dir str
 	return changed, err
 }
 
-// writeOverlay returns a new overlay file below dir, which adds files to the user's.
+// writeOverlay writes the files into a new folder in dir. It returns an overlay
+// file that puts them in place, on top of the user's own overlay.
 func (s *sources) writeOverlay(files map[string][]byte, dir string) (string, error) {
-	dir, err := os.MkdirTemp(dir, "")
+	dir, err := host.TempDir(dir)
 	if err != nil {
 		return "", err
 	}
@@ -58,12 +60,8 @@ func (s *sources) writeOverlay(files map[string][]byte, dir string) (string, err
 		}
 		replace[filepath.FromSlash(name)] = copied
 	}
-	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return "", err
-	}
 	name := filepath.Join(dir, "overlay.json")
-	return name, os.WriteFile(name, data, 0o666)
+	return name, host.WriteJSON(name, host.Overlay{Replace: replace})
 }
 
 // UsesPGO reports whether any package is compiled with a profile.
@@ -73,12 +71,8 @@ func (b *Build) UsesPGO() bool { return len(b.session.profilesOf(b.Packages)) > 
 func (b *Build) Test(ctx context.Context, stdout io.Writer, ldflag string, args ...string) error {
 	s := b.session
 	defer s.showGoOutput()
-	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
-	if err != nil {
-		return err
-	}
-	// The last value whose pattern matches wins.
-	flags := []string{"-toolexec=" + joinQuoted(other), "-a=false", "-json=false", "-vet=off", "-ldflags=" + ldflag}
+	// Only the last -ldflags whose pattern matches counts, so ldflag is added to each.
+	flags := []string{"-toolexec=" + joinQuoted(s.toolexec), "-a=false", "-json=false", "-vet=off", "-ldflags=" + ldflag}
 	for _, value := range s.flags.values("ldflags") {
 		flags = append(flags, "-ldflags="+strings.TrimSpace(value+" "+ldflag))
 	}

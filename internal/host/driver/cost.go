@@ -5,113 +5,110 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/capture"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
-// weigh returns a breakdown, or nil, for each request.
+// weigh implements the Weigh of a program.Build. It returns what it could get
+// along with any error, since costs only improve hints.
 func (b *Build) weigh(ctx context.Context, requests []program.CostRequest) ([]*cost.Breakdown, error) {
-	memo, err := b.session.openMemo()
+	cache, err := b.session.openCache()
 	if err != nil {
 		return nil, err
 	}
-	// The instances that other packages compile are under the key nil.
-	funcs, indexes := map[*program.Unit][]cost.Func{}, map[*program.Unit][]int{}
-	var instances []program.CostRequest
-	for i, r := range requests {
-		if r.Home != r.Compiler {
-			// The go command refuses an overlay there.
-			if rel, err := filepath.Rel(b.session.env.GOMODCACHE, r.Home.Dir); err == nil && filepath.IsLocal(rel) {
-				continue
-			}
-			instances, r.Home = append(instances, r), nil
-		}
-		funcs[r.Home], indexes[r.Home] = append(funcs[r.Home], r.Func), append(indexes[r.Home], i)
-	}
-	results, errs := make([]*cost.Breakdown, len(requests)), []error(nil)
-	accept := func(u *program.Unit, data []byte) bool {
+	groups, results := host.GroupCosts(requests)
+	var errs []error
+	// accept takes an answer, and reports whether it is complete.
+	accept := func(p *Package, data []byte) bool {
 		var answer capture.Costs
 		if json.Unmarshal(data, &answer) != nil {
-			return false
+			return false // The cache has no entry, or a damaged one.
 		}
-		for i, breakdown := range answer.Breakdowns {
-			results[indexes[u][i]] = breakdown
-		}
+		groups[p.Unit].Fill(answer.Breakdowns)
 		if answer.Failure != "" {
-			errs = append(errs, fmt.Errorf("%s: %s", u.ID, answer.Failure))
+			errs = append(errs, fmt.Errorf("%s: %s", p.ID, answer.Failure))
 		}
 		return answer.Failure == ""
 	}
-	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, funcs[p.Unit]) }
-	orders := map[*Package]capture.Order{}
+	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, groups[p.Unit].Funcs) }
+	missing := map[*Package]capture.Request{}
 	for _, p := range b.Packages {
-		if funcs[p.Unit] != nil && !accept(p.Unit, memo.get(key(p))) {
-			orders[p] = capture.Order{Costs: funcs[p.Unit]}
+		if group, ok := groups[p.Unit]; ok && !accept(p, cache.get(key(p))) {
+			missing[p] = capture.Request{Costs: group.Funcs}
 		}
 	}
-	err = b.order(ctx, orders, func(p *Package, data []byte) error {
-		if accept(p.Unit, data) {
-			memo.put(key(p), data)
+	err = b.recompile(ctx, missing, func(p *Package, data []byte) error {
+		if accept(p, data) {
+			cache.put(key(p), data)
 		}
 		return nil
 	})
-	if instances != nil && err == nil {
-		var breakdowns []*cost.Breakdown
-		breakdowns, err = b.weighInstances(ctx, instances, funcs[nil])
-		for i, breakdown := range breakdowns {
-			results[indexes[nil][i]] = breakdown
-		}
+	if err == nil {
+		err = b.weighInstances(ctx, groups[nil])
 	}
 	return results, errors.Join(append(errs, err)...)
 }
 
-// weighInstances builds with the copies in place, since they reach the packages
-// that instantiate them only through export data.
-func (b *Build) weighInstances(ctx context.Context, requests []program.CostRequest, funcs []cost.Func) (_ []*cost.Breakdown, err error) {
-	files, opts := map[string][]byte{}, b.session.opts
-	isCompiler := func(u *program.Unit) bool {
-		return slices.ContainsFunc(requests, func(r program.CostRequest) bool { return r.Compiler.ID == u.ID })
-	}
-	for _, r := range requests {
+// weighInstances gets the costs of generic functions that one package declares
+// and another compiles.
+//
+// Package cost works by compiling edited copies of a function. Here the copies
+// reach the compiling package only through export data, so both packages are
+// built again, with the copies in an overlay.
+func (b *Build) weighInstances(ctx context.Context, group host.CostGroup) error {
+	files := map[string][]byte{}
+	compilers := map[string]bool{}
+	byPath := true
+	for i, r := range group.Requests {
+		// The go command refuses an overlay in the module cache. Package cost passes over an empty Func.
+		if _, cached := host.Within(b.session.env.GOMODCACHE, r.Home.Dir); cached {
+			group.Funcs[i] = cost.Func{}
+			continue
+		}
 		for _, f := range r.Home.Source.Files {
-			if files[f.Path], err = f.Read(); err != nil {
-				return nil, err
+			src, err := f.Read()
+			if err != nil {
+				return err
 			}
+			files[f.Path] = src
 		}
+		compilers[r.Compiler.ID] = true
+		// A variant cannot be named. It is built only through the user's own patterns.
+		byPath = byPath && r.Compiler.ID == r.Compiler.Path && r.Compiler.Path != "command-line-arguments"
 	}
-	// A variant exists only for the sake of the package that the user has named.
-	if !slices.ContainsFunc(requests, func(r program.CostRequest) bool {
-		return r.Compiler.ID != r.Compiler.Path || r.Compiler.Path == "command-line-arguments"
-	}) {
-		opts.Patterns, opts.Test = nil, false
-		for _, r := range requests {
-			opts.Patterns = append(opts.Patterns, r.Compiler.Path)
-		}
-		opts.Patterns = slices.Compact(slices.Sorted(slices.Values(opts.Patterns)))
+	if len(compilers) == 0 {
+		return nil
 	}
-	dir, err := os.MkdirTemp("", "gcgate-")
+	opts := b.session.opts
+	if byPath {
+		opts.Patterns = slices.Sorted(maps.Keys(compilers))
+		opts.Test = false
+	}
+	dir, err := host.TempDir("")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer removeTemp(dir)
-	return cost.Measure(files, funcs, func(replaced map[string][]byte) (messages []output.Message, err error) {
+	defer host.RemoveTemp(dir)
+	breakdowns, err := cost.Measure(files, group.Funcs, func(replaced map[string][]byte) (messages []output.Message, err error) {
 		changed, err := b.loadChanged(ctx, opts, Change{Files: replaced}, dir)
 		if err != nil {
 			return nil, err
 		}
-		compilers := slices.DeleteFunc(slices.Clone(changed.Units), func(u *program.Unit) bool { return !isCompiler(u) })
-		if err := changed.Require(compilers, output.Verdicts); err != nil {
+		units := slices.DeleteFunc(slices.Clone(changed.Units), func(u *program.Unit) bool { return !compilers[u.ID] })
+		if err := changed.Require(units, output.Verdicts); err != nil {
 			return nil, err
 		}
-		for _, u := range compilers {
+		for _, u := range units {
 			messages = append(messages, u.Evidence.Messages...)
 		}
 		return messages, nil
 	})
+	group.Fill(breakdowns)
+	return err
 }

@@ -1,5 +1,14 @@
-// Package driver describes a build of the go command to the model. One plain
-// "go list -export" names the archives, and compiles what the cache lacks.
+// Package driver is the host that runs the go command. Every gcgate command that
+// compiles uses it.
+//
+// [Open] finds the workspace and reads the go command's settings. [Session.Load]
+// then runs one "go list -export", which compiles what the build cache lacks and
+// names the archives. That is the user's ordinary build, with no flag of ours, so
+// it shares its cache entries with go build, and most checks need nothing more.
+//
+// When a check asks for the compiler's messages or listing, the driver looks in
+// its own cache (cache.go). Failing that, it has the go command compile just
+// those packages again, through package capture (fetch.go).
 package driver
 
 import (
@@ -53,8 +62,11 @@ type Session struct {
 	env     goEnv
 	flags   goFlags
 	gcflags []gcflag
+	// toolexec is the user's own -toolexec, without gcgate.
+	toolexec []string
 	// prepared are the PGO profiles that this run has put into the build cache.
 	prepared []string
+	// goOutput holds what the go command has printed, until it is known to be worth showing.
 	goOutput bytes.Buffer
 	sources  sources
 	// started is before the go command read any file.
@@ -82,9 +94,16 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 		s.env, err = readGoEnv(ctx, opts, &s.goOutput)
 		return err
 	})
-	err := cmp.Or(s.readWorkspace(), asking.Wait())
-	if s.showGoOutput(); err != nil {
+	// Finding the workspace needs no go command, so it overlaps with "go env".
+	w, err := workspace.FindWith(opts.Dir, cmp.Or(opts.GOWORK, os.Getenv("GOWORK")))
+	err = cmp.Or(err, asking.Wait())
+	s.showGoOutput()
+	if err != nil {
 		return nil, err
+	}
+	s.Workspace = w
+	if len(opts.Patterns) == 0 {
+		s.opts.Patterns = w.DefaultPatterns()
 	}
 	object.GOROOT = func() fs.FS { return os.DirFS(s.env.GOROOT) }
 	if s.flags, err = readGoFlags(s.env.GOFLAGS, opts.BuildFlags); err != nil {
@@ -93,7 +112,10 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	if flag := s.flags.unjudged(); flag != "" {
 		return nil, fmt.Errorf("code built with %s is not the code that ships: check without it", flag)
 	}
-	return s, s.sources.readOverlay(s.Workspace.Cwd, s.flags.last("overlay"))
+	if s.toolexec, err = s.flags.otherWrapper(opts.Self, w.Cwd); err != nil {
+		return nil, err
+	}
+	return s, s.sources.readOverlay(w.Cwd, s.flags.last("overlay"))
 }
 
 // GOWORK returns what the go command says of that variable.
@@ -101,16 +123,6 @@ func (s *Session) GOWORK() string { return s.env.GOWORK }
 
 // HasOverlay reports whether the user builds with -overlay.
 func (s *Session) HasOverlay() bool { return len(s.sources.overlay) > 0 }
-
-func (s *Session) readWorkspace() (err error) {
-	if s.Workspace, err = workspace.FindWith(s.opts.Dir, cmp.Or(s.opts.GOWORK, os.Getenv("GOWORK"))); err != nil {
-		return err
-	}
-	if len(s.opts.Patterns) == 0 {
-		s.opts.Patterns = s.Workspace.DefaultPatterns()
-	}
-	return nil
-}
 
 func (s *Session) readGates() error {
 	if s.opts.NoPolicy {
@@ -132,11 +144,11 @@ func (s *Session) readGates() error {
 
 func (s *Session) showGoOutput() {
 	s.opts.Progress("")
-	_, _ = s.goOutput.WriteTo(s.opts.Stderr)
+	_, _ = s.goOutput.WriteTo(s.opts.Stderr) // There is nowhere else to report this.
 }
 
 // Load compiles the packages, as go build would. Meanwhile it finds and reads the
-// policies, and a fault in one stops the go command.
+// policies. An error in one stops the go command, so that it is reported at once.
 func (s *Session) Load(ctx context.Context) (*Build, error) {
 	defer s.showGoOutput()
 	compiling, stop := context.WithCancel(ctx)
@@ -156,26 +168,31 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 		s.goOutput.Reset()
 		return nil, err
 	}
-	if stop(); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	stop() // Parsing ahead would now compete with the real work.
 	return s.newBuild(ctx, packages)
 }
 
+// compile builds the packages with their PGO profiles, and returns each after its imports.
 func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 	s.opts.Progress("compiling")
 	if err := s.readGcflags(ctx); err != nil {
 		return nil, err
 	}
-	// A profile that is wrong, and matters, fails again below.
-	_, _ = s.prepare(ctx, s.likelyProfiles())
+	// These profiles are only a guess. If a bad one is really used, it fails again below.
+	_ = s.prepare(ctx, s.likelyProfiles())
 	packages, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if fresh, err := s.prepare(ctx, s.profilesOf(packages)); err != nil {
+	guessed := len(s.prepared)
+	if err := s.prepare(ctx, s.profilesOf(packages)); err != nil {
 		return nil, err
-	} else if fresh {
+	}
+	if len(s.prepared) > guessed {
+		// Some packages were compiled without their profile.
 		if packages, err = s.list(ctx); err != nil {
 			return nil, err
 		}

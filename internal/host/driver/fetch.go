@@ -5,79 +5,93 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/capture"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// fetch sets the evidence of the units, from the memo or else from the compiler.
+// fetch implements the Fetch of a program.Build. It takes evidence from the cache, or else from the compiler.
 func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 	needs := map[*program.Unit]output.Need{}
 	for _, r := range requests {
 		needs[r.Unit] = r.Need
 	}
-	memo, err := b.session.openMemo()
+	cache, err := b.session.openCache()
 	if err != nil {
 		return err
 	}
 	// The need is in the key, so that no output depends on what earlier runs have asked for.
 	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, " ", needs[p.Unit]) }
-	orders := map[*Package]capture.Order{}
+	missing := map[*Package]capture.Request{}
 	for _, p := range b.Packages {
-		if need := needs[p.Unit]; need != 0 {
-			if evidence, err := output.Decode(memo.get(key(p))); err == nil {
-				p.Evidence = evidence
-			} else {
-				orders[p] = capture.Order{Need: need}
-			}
+		if needs[p.Unit] == 0 {
+			continue
+		}
+		// An entry that does not decode is as good as none.
+		if evidence, err := output.Decode(cache.get(key(p))); err == nil {
+			p.Evidence = evidence
+		} else {
+			missing[p] = capture.Request{Need: needs[p.Unit]}
 		}
 	}
-	if len(orders) > 0 {
-		defer memo.trim()
+	if len(missing) > 0 {
+		defer cache.trim()
 	}
-	return b.order(ctx, orders, func(p *Package, data []byte) (err error) {
-		if p.Evidence, err = output.Decode(data); err == nil {
-			memo.put(key(p), data)
+	return b.recompile(ctx, missing, func(p *Package, data []byte) (err error) {
+		p.Evidence, err = output.Decode(data)
+		if err == nil {
+			cache.put(key(p), data)
 		}
 		return err
 	})
 }
 
-// order has the go command compile packages through the wrapper, and passes on what that answers.
-func (b *Build) order(ctx context.Context, orders map[*Package]capture.Order, accept func(*Package, []byte) error) error {
-	s, missing := b.session, slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool {
-		_, ordered := orders[p]
-		return !ordered
-	})
-	if len(missing) == 0 {
+// recompile has the go command compile packages again through the wrapper, and
+// calls accept with the answer to each request.
+func (b *Build) recompile(ctx context.Context, requests map[*Package]capture.Request, accept func(*Package, []byte) error) error {
+	if len(requests) == 0 {
 		return nil
 	}
+	s := b.session
 	defer s.showGoOutput()
-	s.opts.Progress("asking the compiler about " + wording.Quantity(len(missing), "package", "packages"))
-	temp, err := os.MkdirTemp(s.env.GOTMPDIR, "gcgate-")
-	if err == nil {
-		temp, err = filepath.Abs(temp)
-	}
+	s.opts.Progress("asking the compiler about " + wording.Quantity(len(requests), "package", "packages"))
+	temp, err := host.TempDir(s.env.GOTMPDIR)
 	if err != nil {
-		return fmt.Errorf("making a temporary folder: %w", err)
+		return err
 	}
-	defer removeTemp(temp)
+	defer host.RemoveTemp(temp)
 	folder := capture.Folder(temp)
-	for _, batch := range b.batches(missing) {
-		if err := b.compileAgain(ctx, folder, batch, orders); err != nil {
+	dirs := map[string]bool{}
+	for p := range requests {
+		dirs[p.Dir] = true
+	}
+	var wanted []*Package
+	for _, p := range b.Packages {
+		r, ok := requests[p]
+		if ok {
+			wanted = append(wanted, p)
+		}
+		// A marker reaches every variant of a package, so each is told where its archive is.
+		if dirs[p.Dir] {
+			r.Archive, r.BuildID = p.listed.Export, p.listed.BuildID
+			if err := folder.Put(p.ID, r); err != nil {
+				return err
+			}
+		}
+	}
+	for _, batch := range s.batches(wanted) {
+		if err := s.compileMarked(ctx, folder, batch); err != nil {
 			return err
 		}
 	}
-	for _, p := range missing {
+	for _, p := range wanted {
 		data, err := folder.Answer(p.ID)
 		if err != nil {
 			return fmt.Errorf("the go command did not compile %s through gcgate: %w", p.ID, err)
@@ -92,78 +106,74 @@ func (b *Build) order(ctx context.Context, orders map[*Package]capture.Order, ac
 	return nil
 }
 
-// A batch holds the user's -gcflags for some packages, by their patterns.
-type batch map[string]string
-
 // batches splits the packages so that each command line fits on Windows.
-func (b *Build) batches(packages []*Package) []batch {
+// The variants of a package share one -gcflags, so they stay in one batch.
+func (s *Session) batches(packages []*Package) [][]*Package {
 	const room, perFlag = 20_000, 50
-	batches, seen, used := []batch{{}}, map[string]bool{}, 0
+	batches := [][]*Package{nil}
+	batchOf := map[string]int{}
+	used := 0
 	for _, p := range packages {
-		pattern, flags := p.gcflagsPattern(b.session.Workspace.Cwd), b.session.gcflagsFor(p)
-		if seen[pattern] {
-			continue
+		pattern := p.gcflagsPattern(s.Workspace.Cwd)
+		if _, seen := batchOf[pattern]; !seen {
+			size := len(pattern) + len(p.Path) + len(s.gcflagsFor(p)) + perFlag
+			if used > 0 && used+size > room {
+				batches = append(batches, nil)
+				used = 0
+			}
+			used += size
+			batchOf[pattern] = len(batches) - 1
 		}
-		size := len(pattern) + len(p.Path) + len(flags) + perFlag
-		if used += size; used > room {
-			batches, used = append(batches, batch{}), size
-		}
-		seen[pattern], batches[len(batches)-1][pattern] = true, flags
+		batches[batchOf[pattern]] = append(batches[batchOf[pattern]], p)
 	}
 	return batches
 }
 
-func (b *Build) compileAgain(ctx context.Context, folder capture.Folder, marked batch, orders map[*Package]capture.Order) error {
-	s := b.session
-	var wanted []*Package
-	for _, p := range b.Packages {
-		if _, ok := marked[p.gcflagsPattern(s.Workspace.Cwd)]; !ok {
-			continue
-		}
-		order, ordered := orders[p]
-		if order.Archive, order.BuildID = p.listed.Export, p.listed.BuildID; ordered {
-			wanted = append(wanted, p)
-		}
-		if err := folder.Place(p.ID, order); err != nil {
-			return err
-		}
-	}
-	patterns, test := s.patternsFor(wanted)
+// compileMarked runs the go command with a marker on each of the packages, and gcgate as its wrapper.
+func (s *Session) compileMarked(ctx context.Context, folder capture.Folder, packages []*Package) error {
+	patterns, test := s.patternsFor(packages)
 	flags := []string{"-a=false", "-buildvcs=false", "-json=Export", "-test=" + strconv.FormatBool(test)}
-	for _, pattern := range slices.Sorted(maps.Keys(marked)) {
-		flags = append(flags, "-gcflags="+pattern+"="+strings.TrimSpace(marked[pattern]+" "+capture.Marker()))
+	marker := capture.Marker()
+	for _, p := range packages {
+		if flag := s.addGcflags(p, marker); !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
 	}
-	// A command's cache key holds the last -gcflags, whichever package that is for.
+	// The cache key of a main package holds the last -gcflags, whichever package
+	// that is for. This one matches nothing, and keeps the random marker out of the key.
 	flags = append(flags, "-gcflags=./gcgate.invalid=")
-	wrapper, err := s.wrapperFor(wanted, string(folder))
+	wrapper, err := s.wrapperFor(packages, string(folder))
 	if err != nil {
 		return err
 	}
 	err = s.goList(ctx, io.Discard, []string{wrapper, "-capture=" + string(folder)}, flags, patterns)
-	// What the user's own flags print has been shown once.
+	// The first compile has already shown what the user's own -gcflags print.
 	if err == nil && !s.flags.isOn("x") && !s.flags.isOn("v") {
 		s.goOutput.Reset()
 	}
 	return err
 }
 
-// patternsFor names as little as will have the packages compiled as they were.
+// patternsFor returns the fewest patterns under which the go command compiles the
+// packages as it did the first time, and whether that takes -test.
 func (s *Session) patternsFor(packages []*Package) (patterns []string, test bool) {
-	// A profile, and -gcflags without a pattern, go by what is named.
+	// A PGO profile, and -gcflags without a pattern, depend on which packages are named.
 	whole := len(s.prepared) > 0 || slices.ContainsFunc(s.gcflags, func(f gcflag) bool { return f.pattern == "" })
 	for _, p := range packages {
 		path := cmp.Or(p.listed.ForTest, p.Path)
 		if whole || path == "command-line-arguments" {
 			return s.opts.Patterns, s.opts.Test
 		}
-		patterns, test = append(patterns, path), test || p.listed.ForTest != ""
+		patterns = append(patterns, path)
+		test = test || p.listed.ForTest != ""
 	}
 	return slices.Compact(slices.Sorted(slices.Values(patterns))), test
 }
 
-// checkUnchanged refuses evidence that may be of other source than the archive is.
+// checkUnchanged fails if a file of p was edited during the run, since the
+// evidence could then be of other source than the archive.
 func (s *Session) checkUnchanged(p *Package) error {
-	for _, name := range p.files() {
+	for _, name := range p.listed.files() {
 		// A time in the future comes from another machine's clock.
 		if info, err := os.Stat(s.sources.onDisk(name)); err == nil && info.ModTime().After(s.started) && !info.ModTime().After(time.Now()) {
 			return fmt.Errorf("%s changed while it was being read: run gcgate again", name)

@@ -19,6 +19,7 @@ type gcflag struct {
 	tools []policy.Package
 }
 
+// readGcflags splits each -gcflags, such as "all=-N -l", into its pattern and its flags.
 func (s *Session) readGcflags(ctx context.Context) (err error) {
 	s.gcflags = nil
 	for _, value := range s.flags.values("gcflags") {
@@ -47,8 +48,13 @@ func (s *Session) gcflagsFor(p *Package) string {
 	return ""
 }
 
-// matches follows MatchPackage in cmd/go/internal/load. Unlike a rule's, a
-// relative pattern here reaches into other modules.
+// addGcflags returns a flag for the go command that compiles p with more compiler flags.
+func (s *Session) addGcflags(p *Package, more string) string {
+	return "-gcflags=" + p.gcflagsPattern(s.Workspace.Cwd) + "=" + strings.TrimSpace(s.gcflagsFor(p)+" "+more)
+}
+
+// matches reports whether f applies to p. It follows MatchPackage in cmd/go/internal/load.
+// Unlike in a rule, a relative pattern here reaches into other modules.
 func (f gcflag) matches(p *Package, cwd string) bool {
 	pattern, name := f.pattern, p.basePath()
 	switch {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // goFlags are the user's build flags, from GOFLAGS and then the command line.
@@ -32,6 +32,7 @@ func flagName(flag string) string {
 	return name
 }
 
+// values returns each value of a flag, in order. A flag without one counts as "true".
 func (g goFlags) values(name string) (values []string) {
 	for _, flag := range g.all {
 		if _, value, given := strings.Cut(flag, "="); flagName(flag) == name {
@@ -78,7 +79,12 @@ func (g goFlags) locating() []string {
 	})
 }
 
-// otherWrapper returns the user's -toolexec without gcgate, which is there already.
+// otherWrapper returns the user's -toolexec without gcgate and gcgate's own flags.
+// With GOFLAGS=-toolexec=gcgate, the build that gcgate check runs would otherwise
+// be gated, and stop at the first finding. For example:
+//
+//	gcgate -facts out other -x    gives    other -x
+//	go tool gcgate                gives    nothing
 func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
 	words, err := splitQuoted(g.last("toolexec"))
 	if err != nil {
@@ -86,7 +92,7 @@ func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
 	}
 	i := slices.IndexFunc(words, func(word string) bool {
 		name, _, _ := strings.Cut(filepath.Base(word), "@")
-		return strings.TrimSuffix(name, ".exe") == "gcgate" || workspace.Abs(cwd, word) == self
+		return strings.TrimSuffix(name, ".exe") == "gcgate" || host.Abs(cwd, word) == self
 	})
 	if i < 0 {
 		return words, nil
@@ -96,6 +102,7 @@ func (g goFlags) otherWrapper(self, cwd string) ([]string, error) {
 		before = nil
 	}
 	for len(after) > 0 && strings.HasPrefix(after[0], "-") {
+		// A flag without "=" takes the next word as its value, unless it is the boolean one.
 		if !strings.Contains(after[0], "=") && flagName(after[0]) != "skip-debug-builds" && len(after) > 1 {
 			after = after[1:]
 		}
@@ -111,7 +118,8 @@ func splitQuoted(s string) (words []string, err error) {
 		var word string
 		if s[0] == '"' || s[0] == '\'' {
 			var closed bool
-			if word, s, closed = strings.Cut(s[1:], s[:1]); !closed {
+			word, s, closed = strings.Cut(s[1:], s[:1])
+			if !closed {
 				return nil, fmt.Errorf("no closing quote after %s", word)
 			}
 		} else if end := strings.IndexAny(s, " \t\r\n"); end >= 0 {
@@ -124,6 +132,7 @@ func splitQuoted(s string) (words []string, err error) {
 	return words, nil
 }
 
+// joinQuoted is the reverse of splitQuoted.
 func joinQuoted(words []string) string {
 	var quoted []string
 	for _, word := range words {

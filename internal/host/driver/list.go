@@ -3,7 +3,6 @@ package driver
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -11,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 )
 
@@ -26,23 +28,36 @@ type listed struct {
 
 const listedFields = "ImportPath,Name,Dir,Export,BuildID,ForTest,Standard,DepOnly,GoFiles,CgoFiles,Imports,TestGoFiles,XTestGoFiles,IgnoredGoFiles"
 
+// compiled reports whether the compiler runs for the package at all.
+func (l *listed) compiled() bool {
+	isUnsafe := l.Standard && l.Name == "unsafe"
+	return len(l.GoFiles)+len(l.CgoFiles) > 0 && !isUnsafe
+}
+
+// files returns the absolute paths of the Go files that are compiled.
+func (l *listed) files() []string { return l.paths(l.GoFiles, l.CgoFiles) }
+
+func (l *listed) paths(lists ...[]string) []string {
+	names := slices.Concat(lists...)
+	for i, name := range names {
+		names[i] = host.Abs(l.Dir, name)
+	}
+	return names
+}
+
 // A Package is a package of the build.
 type Package struct {
 	*program.Unit
 	// Named marks a package that the patterns match, as against a dependency.
 	Named bool
 
-	listed listed
+	listed *listed
 }
 
 // goList compiles patterns with go list, under a wrapper in front of the user's.
 func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper, flags, patterns []string) error {
-	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
-	if err != nil {
-		return err
-	}
-	args := slices.Concat([]string{"list", "-export"}, s.flags.passed, flags, []string{"-toolexec=" + joinQuoted(append(wrapper, other...)), "--"}, patterns)
-	return s.runGo(ctx, args, stdout)
+	toolexec := "-toolexec=" + joinQuoted(append(wrapper, s.toolexec...))
+	return s.runGo(ctx, slices.Concat([]string{"list", "-export"}, s.flags.passed, flags, []string{toolexec, "--"}, patterns), stdout)
 }
 
 // list returns each package after its imports.
@@ -51,7 +66,9 @@ func (s *Session) list(ctx context.Context) ([]*Package, error) {
 	s.goOutput.Reset()
 	flags := []string{"-deps", "-json=" + listedFields, "-test=" + strconv.FormatBool(s.opts.Test)}
 	err := s.goList(ctx, &listing, nil, flags, s.opts.Patterns)
-	// The state of the repository is part of a command's cache key, and of no verdict.
+	// The go command fails if it cannot read the state of the repository, and suggests
+	// this flag. No verdict depends on that state. The first try goes without the
+	// flag, since it would change the cache key of every command.
 	if err != nil && bytes.Contains(s.goOutput.Bytes(), []byte("-buildvcs=false")) {
 		s.goOutput.Reset()
 		err = s.goList(ctx, &listing, nil, append(flags, "-buildvcs=false"), s.opts.Patterns)
@@ -59,39 +76,65 @@ func (s *Session) list(ctx context.Context) ([]*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	var packages []*Package
-	byID := map[string]*Package{}
-	for dec := json.NewDecoder(&listing); dec.More(); {
-		pkg := new(Package)
-		if err := dec.Decode(&pkg.listed); err != nil {
-			return nil, fmt.Errorf("reading the output of go list: %w", err)
-		}
-		l := &pkg.listed
-		if under, ok := strings.CutSuffix(l.ImportPath, ".test"); ok && l.Name == "main" && byID[under] != nil && byID[under].Dir == l.Dir {
-			continue // The main package that go test makes is nobody's.
-		}
-		pkg.Unit = &program.Unit{Package: s.Workspace.Package(l.ImportPath, "", l.Dir, l.Standard), ID: l.ImportPath}
-		if pkg.LinkPath = pkg.Path; l.Name == "main" && l.ForTest == "" && s.flags.last("buildmode") != "plugin" {
-			pkg.LinkPath = "main"
-		}
-		byID[pkg.ID], packages = pkg, append(packages, pkg)
+	all, err := host.DecodeAll[*listed](listing.Bytes())
+	if err != nil {
+		return nil, err
 	}
-	for _, pkg := range packages {
-		// A variant can be listed before the package that it is a variant of.
-		base := byID[pkg.basePath()]
-		pkg.Named = !pkg.listed.DepOnly || base != nil && !base.listed.DepOnly
-		for _, id := range pkg.listed.Imports {
-			if byID[id] != nil && byID[id].compiled() {
-				pkg.Imports = append(pkg.Imports, byID[id].Unit)
-			}
-		}
-	}
-	return packages, nil
+	return s.newPackages(all), nil
 }
 
-// gcflagsPattern selects p in -gcflags, with its variants and its external test.
-// It prefers the folder. The go command tries every pattern on every
-// package, a folder by comparing strings and an import path by a regexp.
+// newPackages describes the listed packages, and links them to their imports.
+func (s *Session) newPackages(all []*listed) (packages []*Package) {
+	byID := map[string]*listed{}
+	for _, l := range all {
+		byID[l.ImportPath] = l
+	}
+	units := map[string]*program.Unit{}
+	for _, l := range all {
+		// The main package "p.test", which go test generates, is not the user's code.
+		tested, isTest := strings.CutSuffix(l.ImportPath, ".test")
+		if isTest && l.Name == "main" && byID[tested] != nil && byID[tested].Dir == l.Dir {
+			continue
+		}
+		p := &Package{Unit: s.describe(l).Unit(s.sources.file, l.open), listed: l}
+		// A variant or an external test is named if its package is.
+		base := byID[p.basePath()]
+		p.Named = !l.DepOnly || base != nil && !base.DepOnly
+		packages = append(packages, p)
+		if l.compiled() {
+			words, _ := splitQuoted(s.gcflagsFor(p)) // The go command has accepted them.
+			flags := compiler.ParseFlags(words)
+			p.Unjudged = flags.Unjudged()
+			units[p.ID] = p.Unit
+		}
+	}
+	for _, p := range packages {
+		p.Imports = host.Select(units, p.listed.Imports)
+	}
+	return packages
+}
+
+func (s *Session) describe(l *listed) host.Package {
+	p := host.Package{Package: s.Workspace.Package(l.ImportPath, "", l.Dir, l.Standard), ID: l.ImportPath, Files: l.files(), Tags: s.flags.tags()}
+	p.LinkPath = p.Path
+	if l.Name == "main" && l.ForTest == "" && s.flags.last("buildmode") != "plugin" {
+		p.LinkPath = "main"
+	}
+	return p
+}
+
+func (l *listed) open() (*object.Archive, error) {
+	a, err := object.Open(l.Export)
+	if err != nil {
+		return nil, fmt.Errorf("reading the archive of %s: %w: run go clean -cache", l.ImportPath, err)
+	}
+	return a, nil
+}
+
+// gcflagsPattern returns a pattern for -gcflags that selects p, with its variants
+// and its external test. It is the folder, such as "./codec", unless the go command
+// would misread that. The go command tries every pattern on every package, and
+// matches a folder much faster than an import path, for which it compiles a regexp.
 func (p *Package) gcflagsPattern(cwd string) string {
 	rel, err := filepath.Rel(cwd, p.Dir)
 	if err != nil || strings.Contains(rel, "=") || strings.Contains(rel, "...") || strings.TrimSpace(rel) != rel || p.basePath() == "command-line-arguments" {
@@ -106,11 +149,6 @@ func (p *Package) basePath() string {
 		return p.listed.ForTest
 	}
 	return p.Path
-}
-
-// compiled reports whether the compiler runs for the package at all.
-func (p *Package) compiled() bool {
-	return len(p.listed.GoFiles)+len(p.listed.CgoFiles) > 0 && p.Path != "unsafe"
 }
 
 // ContentID is equal for two compiles that gave the same archive.

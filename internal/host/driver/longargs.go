@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // wrapperFor returns the executable to put in front of the compiles of packages.
@@ -13,26 +14,19 @@ import (
 // So for a package of many files, gcgate runs as "compile" from the folder temp.
 func (s *Session) wrapperFor(packages []*Package, temp string) (string, error) {
 	const long = 16_000
-	other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
+	hasLongArgs := func(p *Package) bool { return len(strings.Join(p.listed.files(), "")) > long }
 	// Another wrapper could not take such a file, and has the same limit under go build.
-	if err != nil || len(other) > 0 || !slices.ContainsFunc(packages, func(p *Package) bool { return totalLen(p.files()) > long }) {
-		return s.opts.Self, err
+	if len(s.toolexec) > 0 || !slices.ContainsFunc(packages, hasLongArgs) {
+		return s.opts.Self, nil
 	}
 	name := filepath.Join(temp, "compile.exe")
 	if _, err := os.Stat(name); err == nil || os.Link(s.opts.Self, name) == nil {
 		return name, nil
 	}
-	// A link cannot lead to another volume.
+	// A hard link cannot lead to another volume, so copy the file.
 	data, err := os.ReadFile(s.opts.Self)
 	if err != nil {
 		return "", err
 	}
 	return name, os.WriteFile(name, data, 0o777)
-}
-
-func totalLen(names []string) (n int) {
-	for _, name := range names {
-		n += len(name)
-	}
-	return n
 }

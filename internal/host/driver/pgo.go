@@ -12,11 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 )
 
-// go list compiles with a PGO profile only if the build cache holds its
-// preprocessed form, and else without it and without a word. Only go build puts it there.
+// go list uses a PGO profile only if the build cache holds its preprocessed form.
+// Otherwise it silently compiles without the profile, which is not the code that
+// ships. Only go build preprocesses a profile, so this file runs that first.
 
 // profileOf returns the profile for which p and its imports are built, or "".
 // It follows setPGOProfilePath in cmd/go/internal/load.
@@ -24,7 +25,7 @@ func (s *Session) profileOf(p *Package) string {
 	switch flag := s.flags.last("pgo"); {
 	case flag == "off" || p.listed.DepOnly || p.listed.ForTest != "":
 	case flag != "" && flag != "auto":
-		return workspace.Abs(s.Workspace.Cwd, flag)
+		return host.Abs(s.Workspace.Cwd, flag)
 	case p.listed.Name == "main":
 		if _, err := os.Stat(filepath.Join(p.Dir, "default.pgo")); err == nil {
 			return filepath.Join(p.Dir, "default.pgo")
@@ -45,17 +46,18 @@ func (s *Session) profilesOf(packages []*Package) (profiles []string) {
 // likelyProfiles returns the profiles that the patterns are likely to use. Preparing
 // those first spares a cold cache one build without them.
 func (s *Session) likelyProfiles() (profiles []string) {
-	if flag := s.flags.last("pgo"); flag == "off" {
+	switch flag := s.flags.last("pgo"); {
+	case flag == "off":
 		return nil
-	} else if flag != "" && flag != "auto" {
-		return []string{workspace.Abs(s.Workspace.Cwd, flag)}
+	case flag != "" && flag != "auto":
+		return []string{host.Abs(s.Workspace.Cwd, flag)}
 	}
 	for _, pattern := range s.opts.Patterns {
 		// Commands are nearly always at the top, or one or two folders down.
 		dir, wild := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
 		for _, below := range []string{"", "*", "cmd/*"} {
 			if build.IsLocalImport(dir) && (wild || below == "") {
-				found, _ := fs.Glob(os.DirFS(filepath.Join(s.Workspace.Cwd, dir)), path.Join(below, "default.pgo"))
+				found, _ := fs.Glob(os.DirFS(filepath.Join(s.Workspace.Cwd, dir)), path.Join(below, "default.pgo")) // Only a bad pattern is an error.
 				for _, name := range found {
 					profiles = append(profiles, filepath.Join(s.Workspace.Cwd, dir, name))
 				}
@@ -65,25 +67,21 @@ func (s *Session) likelyProfiles() (profiles []string) {
 	return profiles
 }
 
-// prepare puts the profiles into the build cache, and reports whether any was new to this run.
-func (s *Session) prepare(ctx context.Context, profiles []string) (fresh bool, err error) {
+// prepare puts the profiles into the build cache, and adds them to s.prepared.
+func (s *Session) prepare(ctx context.Context, profiles []string) error {
 	for _, name := range profiles {
 		if slices.Contains(s.prepared, name) {
 			continue
 		}
 		if s.flags.isOn("a") {
-			return false, errors.New("under -a, go list compiles without its PGO profile: leave out -a")
+			return errors.New("under -a, go list compiles without its PGO profile: leave out -a")
 		}
-		other, err := s.flags.otherWrapper(s.opts.Self, s.Workspace.Cwd)
-		if err != nil {
-			return false, err
-		}
-		// There is nothing to compile in unsafe.
-		args := append(s.flags.locating(), "-buildmode=default", "-toolexec="+joinQuoted(other), "-pgo="+name, "unsafe")
+		// Package unsafe has nothing to compile, so this only preprocesses the profile.
+		args := append(s.flags.locating(), "-buildmode=default", "-toolexec="+joinQuoted(s.toolexec), "-pgo="+name, "unsafe")
 		if err := s.runGo(ctx, append([]string{"build"}, args...), io.Discard); err != nil {
-			return false, err
+			return err
 		}
-		s.prepared, fresh = append(s.prepared, name), true
+		s.prepared = append(s.prepared, name)
 	}
-	return fresh, nil
+	return nil
 }

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
+
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // ErrBuild reports that the go command failed, and has said why.
@@ -18,28 +18,26 @@ var ErrBuild = errors.New("the build failed, so nothing was judged")
 
 func goCommand(ctx context.Context, opts Options, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	if cmd.Dir = opts.Dir; opts.GOWORK != "" {
+	cmd.Dir = opts.Dir
+	if opts.GOWORK != "" {
 		cmd.Env = append(cmd.Environ(), "GOWORK="+opts.GOWORK)
 	}
 	return cmd
 }
 
-// runGo runs the go command. On a signal that neither stops its compilers nor
-// removes its temporary folder, so both are done here.
+// runGo runs the go command. When the go command gets a signal, it neither stops
+// its compilers nor removes its temporary folder, so runGo does both.
 func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
 	cmd := goCommand(ctx, s.opts, args...)
 	cmd.Stdout, cmd.Stderr = stdout, &s.goOutput
 	cmd.WaitDelay = time.Minute
 	cancelWithChildren(cmd)
 	if !s.flags.isOn("work") {
-		temp, err := os.MkdirTemp(s.env.GOTMPDIR, "gcgate-")
-		if err == nil {
-			temp, err = filepath.Abs(temp)
-		}
+		temp, err := host.TempDir(s.env.GOTMPDIR)
 		if err != nil {
-			return fmt.Errorf("making a temporary folder: %w", err)
+			return err
 		}
-		defer removeTemp(temp)
+		defer host.RemoveTemp(temp)
 		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+temp)
 	}
 	err := cmd.Run()
@@ -68,11 +66,4 @@ func readGoEnv(ctx context.Context, opts Options, stderr io.Writer) (env goEnv, 
 		return env, err
 	}
 	return env, json.Unmarshal(out, &env)
-}
-
-// removeTemp tries again for a moment, since a compiler that is ending may still write there.
-func removeTemp(dir string) {
-	for tries := 0; os.RemoveAll(dir) != nil && tries < 20; tries++ {
-		time.Sleep(50 * time.Millisecond)
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
@@ -20,28 +20,23 @@ import (
 // sources are the Go files that a session has looked at. Variants of a package
 // share theirs. It is safe for concurrent use.
 type sources struct {
+	// overlay is the user's -overlay, with absolute paths.
 	overlay map[string]string
-
-	mu       sync.Mutex
-	files    map[string]*source.File
-	mentions map[string]bool
+	// files holds a *source.File, and mentions a bool, by absolute path.
+	files, mentions sync.Map
 }
 
 func (s *sources) readOverlay(cwd, name string) error {
-	s.overlay, s.files, s.mentions = map[string]string{}, map[string]*source.File{}, map[string]bool{}
+	s.overlay = map[string]string{}
 	if name == "" {
 		return nil
 	}
-	var file struct{ Replace map[string]string }
-	data, err := os.ReadFile(workspace.Abs(cwd, name))
-	if err == nil {
-		err = json.Unmarshal(data, &file)
-	}
-	if err != nil {
+	var file host.Overlay
+	if err := host.ReadJSON(host.Abs(cwd, name), &file); err != nil {
 		return fmt.Errorf("reading the overlay: %w", err)
 	}
 	for from, to := range file.Replace {
-		s.overlay[workspace.Abs(cwd, from)] = workspace.Abs(cwd, to)
+		s.overlay[host.Abs(cwd, from)] = host.Abs(cwd, to)
 	}
 	return nil
 }
@@ -52,24 +47,19 @@ func (s *sources) onDisk(name string) string { return cmp.Or(s.overlay[name], na
 // ReadSource returns what the compiler read as the absolute path name.
 func (s *Session) ReadSource(name string) ([]byte, error) { return os.ReadFile(s.sources.onDisk(name)) }
 
+// file returns the one source.File for a path, so that it is parsed at most once.
 func (s *sources) file(name string) *source.File {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.files[name] == nil {
-		s.files[name] = source.NewFile(name, func() ([]byte, error) { return os.ReadFile(s.onDisk(name)) })
-	}
-	return s.files[name]
+	f, _ := s.files.LoadOrStore(name, source.NewFile(name, func() ([]byte, error) { return os.ReadFile(s.onDisk(name)) }))
+	return f.(*source.File)
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// mentionsDirective keeps no text, since few files have a directive.
+// mentionsDirective reports whether a file may have a directive. It reads every file
+// of the main modules, and few have one, so it reuses its buffers and keeps no text.
 func (s *sources) mentionsDirective(name string) (bool, error) {
-	s.mu.Lock()
-	mentions, known := s.mentions[name]
-	s.mu.Unlock()
-	if known {
-		return mentions, nil
+	if mentions, known := s.mentions.Load(name); known {
+		return mentions.(bool), nil
 	}
 	f, err := os.Open(s.onDisk(name))
 	if err != nil {
@@ -82,19 +72,18 @@ func (s *sources) mentionsDirective(name string) (bool, error) {
 	if _, err := buf.ReadFrom(f); err != nil {
 		return false, err
 	}
-	mentions = source.MentionsDirective(buf.Bytes())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.mentions[name] = mentions
+	mentions := source.MentionsDirective(buf.Bytes())
+	s.mentions.Store(name, mentions)
 	return mentions, nil
 }
 
-// parseAhead parses what the judge will, until ctx ends: first the packages that a
-// rule covers whole, then the files with directives. Much of the go command's
-// time is spent on one core.
+// parseAhead parses the files that the checks will need, while the go command
+// runs, which leaves most cores idle. It starts with the packages that a rule
+// covers whole, goes on to the files with directives, and stops when ctx ends.
+//
+// It ignores errors: whoever needs a file reads it again, and reports them.
 func (s *sources) parseAhead(ctx context.Context, w *workspace.Workspace, gates check.Gates) {
 	parse := func(wanted func(dir, name string) bool) {
-		// Whoever needs a file reads it again, and reports what is wrong.
 		_, _ = w.AnyPackage(func(dir string, files []string) bool {
 			for _, name := range files {
 				if ctx.Err() == nil && wanted(dir, name) && !strings.HasSuffix(name, "_test.go") {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // A Copy is the files of a revision in a temporary folder: all of them, or with
@@ -43,7 +45,7 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 	if c.entries, err = listTree(ctx, r.top, "", r.commit); err != nil {
 		return nil, err
 	}
-	if c.temp, err = os.MkdirTemp("", "gcgate-diff-"); err != nil {
+	if c.temp, err = host.TempDir(""); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -51,9 +53,6 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 			c.Remove()
 		}
 	}()
-	if c.temp, err = filepath.Abs(c.temp); err != nil {
-		return nil, err
-	}
 	tree := filepath.Join(c.temp, "tree")
 	if err = os.Mkdir(tree, 0o777); err != nil {
 		return nil, err
@@ -66,7 +65,8 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 		return nil, fmt.Errorf("nothing to compare: %s has no Go file in or below %s", r.Name, filepath.ToSlash(filepath.Clean(r.prefix)))
 	}
 	if mayOverlay {
-		if done, err := c.overlay(ctx); done || err != nil {
+		done, err := c.overlay(ctx)
+		if done || err != nil {
 			return c, err
 		}
 	}
@@ -84,22 +84,24 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 // below also under it. dir is absolute, or relative to the folder that was given to Resolve.
 func (c *Copy) Holds(dir string, below bool) bool {
 	if filepath.IsAbs(dir) {
-		dir, _ = filepath.Rel(c.revision.dir, dir)
+		dir = host.Rel(c.revision.dir, dir)
 	}
 	dir = filepath.Join(c.revision.prefix, dir)
+	if !filepath.IsLocal(dir) {
+		return true // What lies outside the repository is the same for every revision.
+	}
+	dir = filepath.ToSlash(dir)
 	isIn := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
-	return !filepath.IsLocal(dir) || slices.ContainsFunc(c.entries, func(e entry) bool {
-		if dir := filepath.ToSlash(dir); e.mode == modeLink || e.mode == modeSubmodule {
-			return isIn(dir, e.name) || isIn(e.name, dir)
-		} else if below {
-			return path.Ext(e.name) == ".go" && isIn(e.name, dir)
+	return slices.ContainsFunc(c.entries, func(e entry) bool {
+		if e.mode == modeLink || e.mode == modeSubmodule {
+			return isIn(dir, e.name) || isIn(e.name, dir) // Its content is not among the entries.
 		}
-		return path.Ext(e.name) == ".go" && path.Dir(e.name) == filepath.ToSlash(dir)
+		return path.Ext(e.name) == ".go" && (path.Dir(e.name) == dir || below && isIn(e.name, dir))
 	})
 }
 
 // Remove deletes the copy.
-func (c *Copy) Remove() { _ = os.RemoveAll(c.temp) }
+func (c *Copy) Remove() { host.RemoveTemp(c.temp) }
 
 // The modes of git's tree entries that are not plain files.
 const (
@@ -107,6 +109,7 @@ const (
 	modeSubmodule = "160000"
 )
 
+// An entry is a line of git ls-tree. Its name is slash-separated, and starts at the root of the repository.
 type entry struct{ mode, id, name string }
 
 // listTree returns the files of a commit of the repository at sub, which is "" or a submodule.
@@ -146,6 +149,7 @@ func (c *Copy) extract(ctx context.Context, sub string, entries []entry) error {
 	return c.writeAll(ctx, filepath.Join(c.revision.top, sub), files)
 }
 
+// writeAll writes the files into the copy, with one git process for all of them.
 func (c *Copy) writeAll(ctx context.Context, repository string, files []entry) error {
 	var ids strings.Builder
 	for _, e := range files {
@@ -166,7 +170,8 @@ func (c *Copy) writeAll(ctx context.Context, repository string, files []entry) e
 		err = c.writeNext(objects, files[i])
 	}
 	stdout.Close() // This ends git if it has more to say.
-	if err = errors.Join(err, cmd.Wait()); ctx.Err() != nil {
+	err = errors.Join(err, cmd.Wait())
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
 		return fmt.Errorf("copying %s: %w %s", c.revision.Name, err, strings.TrimSpace(stderr.String()))

@@ -1,5 +1,13 @@
-// Package revision lays out a git revision so that the go command builds it. It
-// only reads the repository: the checkout, the index and .git stay as they are.
+// Package revision lays out a git revision so that the go command can build it,
+// for gcgate diff. It only reads the repository: the checkout, the index and .git
+// stay as they are.
+//
+// There are two ways. The fast one writes just the files that differ from the
+// working tree, and puts them in place with the go command's -overlay (overlay.go).
+// Paths stay the same, so unchanged packages come from the build cache. But an
+// overlay cannot replace a C file, a symbolic link or a submodule, for example.
+// The whole revision is then copied (copy.go), and the relative paths in its
+// go.mod and go.work files are adjusted to the new place (relocate.go).
 package revision
 
 import (

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha1" //nolint:gosec // It is how git names a file.
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // overlay writes the files in which the revision differs from the working tree, and
@@ -45,12 +46,9 @@ func (c *Copy) overlay(ctx context.Context) (bool, error) {
 			}
 		}
 	}
-	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return false, err
-	}
-	c.Dir, c.Overlay = c.revision.dir, filepath.Join(c.temp, "overlay.json")
-	return true, os.WriteFile(c.Overlay, data, 0o666)
+	c.Dir = c.revision.dir
+	c.Overlay = filepath.Join(c.temp, "overlay.json")
+	return true, host.WriteJSON(c.Overlay, host.Overlay{Replace: replace})
 }
 
 // differences returns the revision's entries that the working tree lacks or has
@@ -117,24 +115,26 @@ func (c *Copy) isOnDisk(e entry) bool {
 // the go command's PGO would read from the disk all the same.
 var readPastOverlay = strings.Fields(".h .hh .hpp .hxx .inc .c .cc .cpp .cxx .m .f .for .f90 .swig .swigcxx .syso .pgo")
 
+// fitsOverlay reports whether the go command, given these differences as an
+// overlay, would build exactly the revision.
 func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string) bool {
 	changed := slices.Clone(added)
+	// An overlay cannot move the boundary of a module.
 	if slices.ContainsFunc(added, func(name string) bool { return c.isBuilt(name) && path.Base(name) == "go.mod" }) {
 		return false
 	}
 	for _, e := range replaced {
 		changed = append(changed, e.name)
 		info, err := os.Lstat(c.original(e.name))
-		switch {
-		case err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir():
+		missing := errors.Is(err, fs.ErrNotExist)
+		// Only a plain file can be overlaid, and only onto a file or onto nothing.
+		if e.mode == modeLink || e.mode == modeSubmodule || !missing && (err != nil || info.IsDir()) {
 			return false
-		case e.mode == modeLink || e.mode == modeSubmodule:
-			return false
-		case !c.isBuilt(e.name):
-		case err != nil && path.Base(e.name) == "go.mod":
-			return false
-		case !exists(c.original(path.Dir(e.name))) && c.needsFolder(ctx, e):
-			return false
+		}
+		if missing && c.isBuilt(e.name) {
+			if path.Base(e.name) == "go.mod" || !exists(c.original(path.Dir(e.name))) && c.needsFolder(ctx, e) {
+				return false
+			}
 		}
 	}
 	for _, name := range changed {
@@ -147,13 +147,14 @@ func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string
 		if e.mode != modeLink || !c.isBuilt(e.name) {
 			return false
 		}
-		target, _ := os.Readlink(c.original(e.name))
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(c.original(path.Dir(e.name)), target)
+		link, err := os.Readlink(c.original(e.name))
+		if err != nil {
+			return true // Its target is unknown, so only a copy is safe.
 		}
+		target := host.Abs(c.original(path.Dir(e.name)), link)
 		return slices.ContainsFunc(changed, func(name string) bool {
-			rel, err := filepath.Rel(target, c.original(name))
-			return err == nil && filepath.IsLocal(rel)
+			_, behindLink := host.Within(target, c.original(name))
+			return behindLink
 		})
 	})
 }

@@ -1,6 +1,8 @@
 package revision
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -8,7 +10,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/host"
 )
 
 // Path returns what stands for an absolute path of the working tree: its place
@@ -22,7 +24,7 @@ func (c *Copy) Path(name string) string {
 	if err != nil {
 		real = name
 	}
-	if rel, err := filepath.Rel(c.revision.top, real); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := host.Within(c.revision.top, real); ok {
 		return filepath.Join(c.root.Name(), rel)
 	}
 	return name
@@ -31,7 +33,7 @@ func (c *Copy) Path(name string) string {
 // retarget rewrites a path that is written in the working tree's folder dir,
 // so that it means the same in the copy.
 func (c *Copy) retarget(dir, target string) string {
-	if moved := c.Path(workspace.Abs(dir, target)); moved != workspace.Abs(c.Path(dir), target) {
+	if moved := c.Path(host.Abs(dir, target)); moved != host.Abs(c.Path(dir), target) {
 		return moved
 	}
 	return target
@@ -57,22 +59,24 @@ func (c *Copy) relocate(gowork string) error {
 	if gowork == "" && !slices.ContainsFunc(c.manifests, func(name string) bool { return path.Base(name) == "go.work" }) {
 		gowork = "off" // One above the temporary folder is not the revision's.
 	}
-	if c.GOWORK = gowork; gowork == "" || gowork == "off" {
+	if gowork == "" || gowork == "off" {
+		c.GOWORK = gowork
 		return nil
 	}
-	if c.GOWORK = c.Path(gowork); c.GOWORK != gowork && exists(c.GOWORK) {
+	if own := c.Path(gowork); own != gowork && exists(own) {
+		c.GOWORK = own
 		return nil
 	}
-	return c.transplantWork(gowork)
+	return c.borrowWork(gowork)
 }
 
-// transplantWork lends the copy a go.work that the revision does not have.
-func (c *Copy) transplantWork(gowork string) error {
+// borrowWork lends the copy a go.work that the revision does not have.
+func (c *Copy) borrowWork(gowork string) error {
 	data, err := os.ReadFile(gowork)
 	if err != nil {
 		return err
 	}
-	data = rewritePaths("go.work", data, func(target string) string { return c.Path(workspace.Abs(filepath.Dir(gowork), target)) })
+	data = rewritePaths("go.work", data, func(target string) string { return c.Path(host.Abs(filepath.Dir(gowork), target)) })
 	work, err := modfile.ParseWork(gowork, data, nil)
 	if err != nil {
 		return err
@@ -87,10 +91,12 @@ func (c *Copy) transplantWork(gowork string) error {
 	}
 	work.Cleanup()
 	c.GOWORK = filepath.Join(c.temp, "go.work")
-	if sums, err := os.ReadFile(gowork + ".sum"); err == nil {
-		if err := os.WriteFile(c.GOWORK+".sum", sums, 0o666); err != nil {
-			return err
-		}
+	sums, err := os.ReadFile(gowork + ".sum")
+	if err == nil {
+		err = os.WriteFile(c.GOWORK+".sum", sums, 0o666)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return os.WriteFile(c.GOWORK, modfile.Format(work.Syntax), 0o666)
 }
@@ -110,7 +116,7 @@ func rewritePaths(name string, data []byte, mapped func(string) string) []byte {
 		}
 		syntax, uses, replaces = work.Syntax, work.Use, work.Replace
 	} else {
-		// Versions are none of this function's business.
+		// Accept every version as it is written.
 		mod, err := modfile.Parse(name, data, func(_, version string) (string, error) { return version, nil })
 		if err != nil {
 			return data
@@ -120,7 +126,8 @@ func rewritePaths(name string, data []byte, mapped func(string) string) []byte {
 	changed := false
 	rewrite := func(line *modfile.Line, target string) {
 		if next := mapped(target); next != target {
-			line.Token[len(line.Token)-1], changed = modfile.AutoQuote(next), true
+			line.Token[len(line.Token)-1] = modfile.AutoQuote(next)
+			changed = true
 		}
 	}
 	for _, use := range uses {

@@ -3,7 +3,6 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -27,6 +27,8 @@ type Catalog struct {
 	sources       map[string][]sourceFile
 	modules       map[Module][]policy.Package
 	dependencies  func() []Module
+	// err is the first error of a method that cannot return one.
+	err error
 }
 
 type catalogQuery struct{ pattern, root string }
@@ -42,6 +44,10 @@ func (w *Workspace) Catalog(ctx context.Context, goroot string, flags []string) 
 	return c
 }
 
+// Err returns the first error that an iterator of c has met. The iterator has then
+// yielded too little, so a verdict that relies on c must not be used.
+func (c *Catalog) Err() error { return c.err }
+
 // goCommand returns the go command that is running the build.
 func goCommand(goroot string) string {
 	if path, err := exec.LookPath(filepath.Join(goroot, "bin", "go")); err == nil && filepath.IsAbs(path) {
@@ -53,22 +59,23 @@ func goCommand(goroot string) string {
 // Packages implements check.Catalog.
 func (c *Catalog) Packages(pattern policy.Pattern, root string) ([]policy.Package, error) {
 	query := catalogQuery{pattern.Text, root}
-	units, known := c.packages[query]
+	packages, known := c.packages[query]
 	var err error
 	if !known {
-		units, err = c.find(pattern, root)
-		c.packages[query] = units
+		packages, err = c.find(pattern, root)
+		c.packages[query] = packages
 	}
-	return units, err
+	return packages, err
 }
 
+// find looks for the packages of a pattern on disk where it can, since the go command is slow to start.
 func (c *Catalog) find(pattern policy.Pattern, root string) ([]policy.Package, error) {
 	switch {
 	case pattern.Relative && pattern.Wild():
 		return c.below(filepath.Join(root, pattern.Base()))
 	case pattern.Relative:
 		dir := filepath.Join(root, pattern.Text)
-		if files, _ := goFiles(dir); len(files) == 0 || !spelledAsOnDisk(root, dir) {
+		if !hasGoFiles(dir) || !spelledAsOnDisk(root, dir) {
 			return nil, nil
 		}
 		for _, m := range c.w.Modules {
@@ -78,14 +85,15 @@ func (c *Catalog) find(pattern policy.Pattern, root string) ([]policy.Package, e
 		}
 		return []policy.Package{{Dir: dir}}, nil
 	}
-	if u := c.w.Locate(pattern.Text); u != nil && spelledAsOnDisk(c.w.Root, u.Dir) {
-		return []policy.Package{*u}, nil
-	} else if u != nil {
-		return nil, nil
+	if pkg := c.w.Locate(pattern.Text); pkg != nil {
+		if !spelledAsOnDisk(c.w.Root, pkg.Dir) {
+			return nil, nil
+		}
+		return []policy.Package{*pkg}, nil
 	}
-	units, err := c.list(pattern.Text)
+	packages, err := c.list(pattern.Text)
 	if err != nil || !pattern.Wild() {
-		return units, err
+		return packages, err
 	}
 	// The go command's wildcard passes over a package that build constraints leave out.
 	for _, dir := range c.w.dirsOf(pattern.Base()) {
@@ -93,9 +101,9 @@ func (c *Catalog) find(pattern policy.Pattern, root string) ([]policy.Package, e
 		if err != nil {
 			return nil, err
 		}
-		units = append(units, own...)
+		packages = append(packages, own...)
 	}
-	return units, nil
+	return packages, nil
 }
 
 // spelledAsOnDisk reports whether the part of dir below root has the letter case
@@ -111,7 +119,8 @@ func spelledAsOnDisk(root, dir string) bool {
 	return true
 }
 
-func (c *Catalog) below(dir string) (units []policy.Package, err error) {
+// below returns at least the packages of the main modules that are in or below dir.
+func (c *Catalog) below(dir string) (packages []policy.Package, err error) {
 	for _, m := range c.w.Modules {
 		start := dir
 		if _, inside := m.importPath(dir); !inside {
@@ -120,38 +129,46 @@ func (c *Catalog) below(dir string) (units []policy.Package, err error) {
 			continue
 		}
 		err := m.walk(start, func(importPath, dir string, _ []string) error {
-			units = append(units, c.w.Package(importPath, importPath, dir, false))
+			packages = append(packages, c.w.Package(importPath, importPath, dir, false))
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return units, nil
+	return packages, nil
 }
 
-func (c *Catalog) list(pattern string) (units []policy.Package, err error) {
-	args := append([]string{"list", "-e", "-find", "-toolexec=", "-buildvcs=false", "-json=Standard,ImportPath,Dir"}, c.flags...)
-	cmd := exec.CommandContext(c.ctx, c.goCmd, append(args, pattern)...)
+// list asks the go command for the packages of a pattern.
+func (c *Catalog) list(pattern string) (packages []policy.Package, err error) {
+	type listed struct {
+		ImportPath, Dir string
+		Standard        bool
+	}
+	all, err := goList[listed](c, nil, []string{"-e", "-find", "-toolexec=", "-buildvcs=false", "-json=Standard,ImportPath,Dir"}, pattern)
+	if err != nil {
+		return nil, fmt.Errorf("go list %s: %w", pattern, err)
+	}
+	for _, l := range all {
+		if hasGoFiles(l.Dir) {
+			packages = append(packages, c.w.Package(l.ImportPath, l.ImportPath, l.Dir, l.Standard))
+		}
+	}
+	return packages, nil
+}
+
+// goList runs go list with more environment variables. The user's flags go between flags and args.
+func goList[T any](c *Catalog, env, flags []string, args ...string) ([]T, error) {
+	cmd := exec.CommandContext(c.ctx, c.goCmd, slices.Concat([]string{"list"}, flags, c.flags, args)...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = c.w.Cwd, &stderr
+	cmd.Dir = c.w.Cwd
+	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("go list %s: %w: %s", pattern, err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
-		var listed struct {
-			ImportPath, Dir string
-			Standard        bool
-		}
-		if err := dec.Decode(&listed); err != nil {
-			return nil, fmt.Errorf("go list %s: %w", pattern, err)
-		}
-		if files, _ := goFiles(listed.Dir); len(files) > 0 {
-			units = append(units, c.w.Package(listed.ImportPath, listed.ImportPath, listed.Dir, listed.Standard))
-		}
-	}
-	return units, nil
+	return host.DecodeAll[T](out)
 }
 
 // Decls implements check.Catalog.
@@ -164,5 +181,5 @@ func (c *Catalog) Decls(u policy.Package, needle string) (decls []*source.Func, 
 	for _, f := range parsed {
 		decls = append(decls, f.Funcs...)
 	}
-	return decls, nil
+	return decls, c.err
 }

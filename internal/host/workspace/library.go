@@ -1,11 +1,12 @@
 package workspace
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"iter"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,27 +24,30 @@ import (
 func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
 	return func(yield func(policy.Package) bool) {
 		std := Module{"std", filepath.Join(c.goroot, "src")}
-		host, _, isPath := strings.Cut(prefix, "/")
-		mayBeStd := c.goroot != "" && (!isPath || !strings.Contains(host, "."))
+		first, _, isPath := strings.Cut(prefix, "/")
+		mayBeStd := c.goroot != "" && (!isPath || !strings.Contains(first, "."))
 		if u := c.w.Locate(prefix); u != nil && !yield(*u) {
 			return
 		}
 		if dir := filepath.Join(std.Dir, prefix); mayBeStd && prefix != "" && spelledAsOnDisk(std.Dir, dir) {
-			if files, _ := goFiles(dir); len(files) > 0 && !yield(policy.Package{Path: prefix, Dir: dir, Std: true}) {
+			if hasGoFiles(dir) && !yield(policy.Package{Path: prefix, Dir: dir, Std: true}) {
 				return
 			}
 		}
+		// each yields the packages of the modules that prefix can lead into, and reports whether to go on.
 		each := func(modules ...Module) bool {
 			for _, m := range modules {
-				if !isPath || m == std || m.Path == "" || strings.HasPrefix(prefix, m.Path) || strings.HasPrefix(m.Path, prefix) {
-					if slices.ContainsFunc(c.packagesOf(m), func(u policy.Package) bool { return !yield(u) }) {
-						return false
-					}
+				related := !isPath || m == std || m.Path == "" || strings.HasPrefix(prefix, m.Path) || strings.HasPrefix(m.Path, prefix)
+				if related && slices.ContainsFunc(c.packagesOf(m), func(u policy.Package) bool { return !yield(u) }) {
+					return false
 				}
 			}
 			return true
 		}
-		_ = each(c.w.Modules...) && (!mayBeStd || each(std)) && each(c.dependencies()...)
+		// Listing the dependencies runs the go command, so they come last.
+		if each(c.w.Modules...) && (!mayBeStd || each(std)) {
+			each(c.dependencies()...)
+		}
 	}
 }
 
@@ -62,11 +66,10 @@ func (c *Catalog) packagesOf(m Module) []policy.Package {
 	}
 	if _, known := c.modules[m]; !known {
 		c.modules[m] = nil
-		// A folder that cannot be read holds nothing that could be imported.
-		_ = m.walk(m.Dir, func(importPath, dir string, _ []string) error {
+		c.fail(m.walk(m.Dir, func(importPath, dir string, _ []string) error {
 			c.modules[m] = append(c.modules[m], policy.Package{Path: importPath, Dir: dir})
 			return nil
-		})
+		}))
 	}
 	return c.modules[m]
 }
@@ -76,29 +79,41 @@ func (c *Catalog) listDependencies() (modules []Module) {
 	if vendor := filepath.Join(c.w.Root, "vendor"); isFile(filepath.Join(vendor, "modules.txt")) {
 		modules = append(modules, Module{Dir: vendor})
 	}
-	cmd := exec.CommandContext(c.ctx, c.goCmd, slices.Concat([]string{"list", "-m", "-e", "-json=Path,Dir,Main"}, c.flags, []string{"-mod=readonly", "all"})...)
-	cmd.Dir = c.w.Cwd
-	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local")
-	// What it cannot list offline counts as outside the build list, and needs its full path.
-	out, _ := cmd.Output()
-	for dec := json.NewDecoder(bytes.NewReader(out)); ; {
-		var listed struct {
-			Module
-			Main bool
-		}
-		if dec.Decode(&listed) != nil {
-			return modules
-		}
-		if !listed.Main {
-			modules = append(modules, listed.Module)
+	if len(c.w.Modules) == 0 {
+		return modules // Outside a module there is no build list.
+	}
+	type listed struct {
+		Module
+		Main bool
+	}
+	// With -e, a module that is not on disk is listed without a folder, and is no error.
+	offline := []string{"GOPROXY=off", "GOTOOLCHAIN=local"}
+	all, err := goList[listed](c, offline, []string{"-m", "-e", "-json=Path,Dir,Main"}, "-mod=readonly", "all")
+	if err != nil {
+		// Without the list, a misspelt callee would look like one in a module that is not required.
+		c.fail(fmt.Errorf("listing the dependencies, to check the names of callees: go list -m all: %w", err))
+	}
+	for _, l := range all {
+		if !l.Main {
+			modules = append(modules, l.Module)
 		}
 	}
+	return modules
+}
+
+// fail records err for Err, unless it only says that a file or folder is not there.
+func (c *Catalog) fail(err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Op == "open" && errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	c.err = cmp.Or(c.err, err)
 }
 
 // Outlines implements check.Library.
 func (c *Catalog) Outlines(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
 	return func(yield func(*source.Parsed) bool) {
-		files, _ := c.filesIn(u.Dir)
+		files, err := c.filesIn(u.Dir)
+		c.fail(err)
 		for _, f := range files {
 			if wanted(f.text()) && !yield(f.outline()) {
 				return
@@ -134,10 +149,12 @@ func (c *Catalog) filesIn(dir string) ([]sourceFile, error) {
 	names, err := goFiles(dir)
 	for _, name := range names {
 		text := sync.OnceValue(func() []byte {
-			src, _ := os.ReadFile(name) // A file that cannot be read declares nothing that could be compiled.
+			src, err := os.ReadFile(name)
+			c.fail(err)
 			return src
 		})
-		c.sources[dir] = append(c.sources[dir], sourceFile{text, sync.OnceValue(func() *source.Parsed { return source.Outline(filepath.Base(name), text()) })})
+		outline := sync.OnceValue(func() *source.Parsed { return source.Outline(filepath.Base(name), text()) })
+		c.sources[dir] = append(c.sources[dir], sourceFile{text, outline})
 	}
 	return c.sources[dir], err
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
@@ -24,7 +26,7 @@ const PolicyEnv = "GCGATE_POLICY"
 // namedPolicy returns the policy that flag or else $GCGATE_POLICY names, or "".
 func (w *Workspace) namedPolicy(flag string) string {
 	if name := cmp.Or(flag, os.Getenv(PolicyEnv)); name != "" {
-		return Abs(w.Cwd, name)
+		return host.Abs(w.Cwd, name)
 	}
 	return ""
 }
@@ -46,7 +48,7 @@ func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
 	starts := []string{w.Cwd}
 	for _, m := range w.Modules {
 		starts = append(starts, m.Dir)
-		err := walkFolders(m.Dir, passedOver, func(dir string, entries []fs.DirEntry) error {
+		err := walkFolders(m.Dir, skippedByWildcard, func(dir string, entries []fs.DirEntry) error {
 			// The file system decides whether letter case matters.
 			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), policy.FileName) }) {
 				look(dir)
@@ -59,7 +61,7 @@ func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
 	}
 	// A policy can also stand between the root and a module, or the folder of the run.
 	for _, dir := range starts {
-		for rel, _ := filepath.Rel(w.Root, dir); filepath.IsLocal(rel) && rel != "."; rel = filepath.Dir(rel) {
+		for rel := host.Rel(w.Root, dir); filepath.IsLocal(rel) && rel != "."; rel = filepath.Dir(rel) {
 			look(filepath.Join(w.Root, rel))
 		}
 	}
@@ -85,6 +87,8 @@ func (w *Workspace) ReadGates(files []string) (check.Gates, error) {
 	return gates, errors.Join(errs...)
 }
 
+// readGate reads a policy and its baseline. For the file "" it returns a policy
+// with no rules, which has the baseline at the root.
 func (w *Workspace) readGate(file string) (*check.Gate, error) {
 	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}, Declares: w.declares()}
 	if file != "" {
@@ -112,8 +116,8 @@ func (w *Workspace) placePatterns(p *policy.Policy) {
 	for _, r := range p.Rules {
 		for i, pattern := range r.Packages {
 			for _, dir := range w.dirsOf(pattern.Text) {
-				rel, err := filepath.Rel(p.Dir, dir)
-				if folders, badErr := policy.NewPattern("./"+rel, pattern.Line); err == nil && badErr == nil {
+				// A folder that no pattern can name, such as one with a comma, is matched by its import path alone.
+				if folders, err := policy.NewPattern("./"+host.Rel(p.Dir, dir), pattern.Line); err == nil {
 					r.Packages[i].Folders = append(r.Packages[i].Folders, folders)
 				}
 			}
@@ -128,7 +132,7 @@ func ReadProfiles(p *policy.Policy) error {
 		if r.Hot == nil {
 			continue
 		}
-		name := Abs(p.Dir, r.Hot.Profile)
+		name := host.Abs(p.Dir, r.Hot.Profile)
 		if profiles[name] == nil {
 			var err error
 			if profiles[name], err = hotspots.Read(name); err != nil {
@@ -142,14 +146,15 @@ func ReadProfiles(p *policy.Policy) error {
 
 // shown shortens a path for messages.
 func (w *Workspace) shown(name string) string {
-	if rel, err := filepath.Rel(w.Cwd, name); err == nil && len(rel) < len(name) {
+	if rel := host.Rel(w.Cwd, name); len(rel) < len(name) {
 		return rel
 	}
 	return name
 }
 
-// respell writes dir through the same symbolic links as the root, which is how
-// the go command writes the folders of packages.
+// respell writes dir through the same symbolic links as the root, which is how the
+// go command writes the folders of packages. If the root is /link, which leads to
+// /real, then /real/sub becomes /link/sub. It returns dir if there is no such path.
 func (w *Workspace) respell(dir string) string {
 	realRoot, err1 := filepath.EvalSymlinks(w.Root)
 	realDir, err2 := filepath.EvalSymlinks(dir)
@@ -159,4 +164,22 @@ func (w *Workspace) respell(dir string) string {
 		}
 	}
 	return dir
+}
+
+// declares returns the Declares of a gate. It reads the main modules from disk, and knows of no other.
+func (w *Workspace) declares() func(baseline.Func) (declared, known bool) {
+	catalog := w.Catalog(context.Background(), "", nil)
+	return func(fn baseline.Func) (declared, known bool) {
+		// An external test is in the folder of the package that it tests.
+		dirs := append(w.dirsOf(fn.Package), w.dirsOf(strings.TrimSuffix(fn.Package, "_test"))...)
+		for _, dir := range dirs {
+			if !w.IsMain(fn.Package, dir) {
+				return false, false
+			}
+			if host.Declares(catalog, policy.Package{Dir: dir}, fn.Name) {
+				return true, true
+			}
+		}
+		return false, len(dirs) > 0
+	}
 }

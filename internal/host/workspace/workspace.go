@@ -1,12 +1,17 @@
-// Package workspace finds the main modules, their packages and their policy.
-// The wrapper is told none of this by the go command, and check uses the same
-// answers so that both reach the same verdict.
+// Package workspace finds the main modules, their packages and their policies.
+//
+// The go command tells a -toolexec wrapper none of this, and asking it from every
+// compile would be too slow. So this package reads go.work, go.mod and the folders
+// itself, by the go command's rules. The driver uses the same answers, so that
+// both hosts reach the same verdict.
+//
+// A [Catalog] goes further, and knows packages and functions that are not in the
+// build. That is how a misspelt name in a policy is told from one that is only
+// compiled for another platform.
 package workspace
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,7 +20,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -53,7 +58,7 @@ func FindWith(cwd, work string) (*Workspace, error) {
 		}
 		w.Root = filepath.Dir(work)
 		for _, use := range file.Use {
-			dirs = append(dirs, Abs(w.Root, use.Path))
+			dirs = append(dirs, host.Abs(w.Root, use.Path))
 		}
 	} else if mod := nearest(cwd, "", "go.mod"); mod != "" {
 		w.Root = filepath.Dir(mod)
@@ -67,14 +72,6 @@ func FindWith(cwd, work string) (*Workspace, error) {
 		w.Modules = append(w.Modules, Module{modfile.ModulePath(data), dir})
 	}
 	return w, nil
-}
-
-// Abs resolves name against dir.
-func Abs(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 // nearest looks for a file in dir and its parents, as far as stop.
@@ -94,9 +91,10 @@ func isFile(name string) bool {
 	return err == nil && !info.IsDir()
 }
 
+// importPath returns the import path that a package in dir has in m, and reports whether dir is in m's folder.
 func (m Module) importPath(dir string) (string, bool) {
-	rel, err := filepath.Rel(m.Dir, dir)
-	if err != nil || !filepath.IsLocal(rel) {
+	rel, ok := host.Within(m.Dir, dir)
+	if !ok {
 		return "", false
 	}
 	if m.Path == "std" {
@@ -112,7 +110,7 @@ func (w *Workspace) DefaultPatterns() (patterns []string) {
 		if _, inside := m.importPath(w.Cwd); inside {
 			return []string{"./..."}
 		}
-		if rel, err := filepath.Rel(w.Cwd, m.Dir); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := host.Within(w.Cwd, m.Dir); ok {
 			patterns = append(patterns, "./"+filepath.ToSlash(rel)+"/...")
 		}
 	}
@@ -129,11 +127,17 @@ func (w *Workspace) IsMain(importPath, dir string) bool {
 	}
 	for _, m := range w.Modules {
 		// The folder decides, since -modfile can give the module another path.
-		// Only vendor, or a module cache inside the checkout, holds other modules with no go.mod.
-		if own, ok := m.importPath(dir); ok && (own == importPath || own+"_test" == importPath || !strings.Contains(own, "/vendor/") && !strings.Contains(own, "@")) {
-			if mod := nearest(dir, m.Dir, "go.mod"); mod == "" || filepath.Dir(mod) == m.Dir {
-				return true
-			}
+		own, ok := m.importPath(dir)
+		if !ok {
+			continue
+		}
+		// A vendor folder, or a module cache inside the checkout, can hold other modules that have no go.mod.
+		foreign := strings.Contains(own, "/vendor/") || strings.Contains(own, "@")
+		if foreign && own != importPath && own+"_test" != importPath {
+			continue
+		}
+		if mod := nearest(dir, m.Dir, "go.mod"); mod == "" || filepath.Dir(mod) == m.Dir {
+			return true
 		}
 	}
 	return false
@@ -148,7 +152,7 @@ func (w *Workspace) Package(id, linkPath, dir string, std bool) policy.Package {
 // Locate returns the package importPath of a main module, or nil if there is none.
 func (w *Workspace) Locate(importPath string) *policy.Package {
 	for _, dir := range w.dirsOf(importPath) {
-		if files, _ := goFiles(dir); len(files) > 0 && w.IsMain(importPath, dir) {
+		if hasGoFiles(dir) && w.IsMain(importPath, dir) {
 			return new(w.Package(importPath, importPath, dir, false))
 		}
 	}
@@ -158,14 +162,11 @@ func (w *Workspace) Locate(importPath string) *policy.Package {
 // Gone reports whether importPath would be in a main module, and is not there.
 func (w *Workspace) Gone(importPath string) bool {
 	dirs := w.dirsOf(importPath)
-	for _, dir := range dirs {
-		if files, _ := goFiles(dir); len(files) > 0 {
-			return false
-		}
-	}
-	return len(dirs) > 0
+	return len(dirs) > 0 && !slices.ContainsFunc(dirs, hasGoFiles)
 }
 
+// dirsOf returns the folders in which the main modules would have the package
+// importPath. There are several if the path of one module starts with another's.
 func (w *Workspace) dirsOf(importPath string) (dirs []string) {
 	for _, m := range w.Modules {
 		if rest, ok := strings.CutPrefix(importPath+"/", m.Path+"/"); ok {
@@ -173,95 +174,4 @@ func (w *Workspace) dirsOf(importPath string) (dirs []string) {
 		}
 	}
 	return dirs
-}
-
-func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
-
-func goFiles(dir string) (files []string, err error) {
-	entries, err := os.ReadDir(dir)
-	return goFilesIn(dir, entries), err
-}
-
-func goFilesIn(dir string, entries []fs.DirEntry) (files []string) {
-	for _, e := range entries {
-		if name := e.Name(); !e.IsDir() && strings.HasSuffix(name, ".go") && !isHidden(name) {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files
-}
-
-// walk visits the packages of m in and below dir, as a "..." pattern does.
-func (m Module) walk(dir string, visit func(importPath, dir string, files []string) error) error {
-	return walkFolders(dir, passedOver, func(dir string, entries []fs.DirEntry) error {
-		files := goFilesIn(dir, entries)
-		if len(files) == 0 {
-			return nil
-		}
-		importPath, _ := m.importPath(dir)
-		return visit(importPath, dir, files)
-	})
-}
-
-// passedOver reports whether a "..." pattern stays out of a folder.
-func passedOver(name string) bool { return isHidden(name) || name == "testdata" || name == "vendor" }
-
-// walkFolders visits dir and the folders below it, but for other modules and those that skip accepts.
-func walkFolders(dir string, skip func(name string) bool, visit func(dir string, entries []fs.DirEntry) error) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-			return nil // The go command builds nothing from there either.
-		}
-		return fmt.Errorf("looking for packages: %w", err)
-	}
-	if err := visit(dir, entries); err != nil {
-		return err
-	}
-	for _, e := range entries {
-		name := e.Name()
-		if !e.IsDir() || skip(name) || isFile(filepath.Join(dir, name, "go.mod")) {
-			continue
-		}
-		if err := walkFolders(filepath.Join(dir, name), skip, visit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// AnyPackage reports whether accept takes a package of a main module, given its folder and Go files.
-func (w *Workspace) AnyPackage(accept func(dir string, files []string) bool) (bool, error) {
-	for _, m := range w.Modules {
-		err := m.walk(m.Dir, func(_, dir string, files []string) error {
-			if accept(dir, files) {
-				return fs.SkipAll
-			}
-			return nil
-		})
-		if errors.Is(err, fs.SkipAll) {
-			return true, nil
-		} else if err != nil {
-			return false, err
-		}
-	}
-	return false, nil
-}
-
-// MayFollowCalls reports whether a file of a main module may hold a directive that
-// reads the code of callees. A build can name or import a package in testdata too.
-func (w *Workspace) MayFollowCalls() (found bool, err error) {
-	for _, m := range w.Modules {
-		err := walkFolders(m.Dir, func(name string) bool { return found || name[0] == '.' || name == "vendor" }, func(dir string, entries []fs.DirEntry) error {
-			found = found || slices.ContainsFunc(goFilesIn(dir, entries), func(name string) bool {
-				src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
-				return check.MayFollowCalls(src)
-			})
-			return nil
-		})
-		if err != nil {
-			return false, err
-		}
-	}
-	return found, nil
 }

@@ -41,10 +41,13 @@ func newGraph(summaries []*summary) (g *graph, err error) {
 
 func (g *graph) add(s *summary) {
 	for _, c := range s.Packages {
-		c.summary, g.byExport[c.Export], g.compiles = s, c, append(g.compiles, c)
+		c.summary = s
+		g.byExport[c.Export] = c
+		g.compiles = append(g.compiles, c)
 	}
 }
 
+// addStd adds the packages of the standard library, from its zip file.
 func (g *graph) addStd() error {
 	for _, s := range g.summaries {
 		if s.Sources == "" {
@@ -57,7 +60,8 @@ func (g *graph) addStd() error {
 		if err := readJSON(sources, stdPackages, &s.Packages); err != nil {
 			return err
 		}
-		s.file, s.from, object.GOROOT = stdPackages, sources, func() fs.FS { return sources }
+		s.file, s.from = stdPackages, sources
+		object.GOROOT = func() fs.FS { return sources }
 		g.add(s)
 	}
 	return nil
@@ -80,10 +84,11 @@ func readGraph(list string) (*graph, error) {
 	return newGraph(summaries)
 }
 
-// below returns the compiles, and all that they import.
-func (g *graph) below(compiles []*compile) map[*compile]bool {
+// closure returns the compiles that isRoot accepts, and all that they import.
+func (g *graph) closure(isRoot func(*compile) bool) map[*compile]bool {
 	seen := map[*compile]bool{}
-	for work := slices.Clone(compiles); len(work) > 0; work = work[1:] {
+	roots := slices.DeleteFunc(slices.Clone(g.compiles), func(c *compile) bool { return !isRoot(c) })
+	for work := roots; len(work) > 0; work = work[1:] {
 		if c := work[0]; c != nil && !seen[c] {
 			seen[c] = true
 			for _, export := range c.Imports {
@@ -103,26 +108,31 @@ func (g *graph) read(c *compile, name string) ([]byte, error) {
 }
 
 func (g *graph) newUnit(c *compile) *program.Unit {
-	u := &program.Unit{Package: c.under(g.root), ID: c.Path, Directives: c.Directives, Unjudged: c.Unjudged, Tags: c.Tags, Names: map[string]string{}}
+	p := c.Package
+	p.Package = c.under(g.root)
 	if c.Test {
-		u.ID += " [" + c.summary.Label + "]"
+		p.ID = c.Path + " [" + c.summary.Label + "]"
 	}
-	for _, name := range c.Files {
-		file := source.NewFile(filepath.Join(g.root, c.place(name)), func() ([]byte, error) { return g.read(c, name) })
-		if u.Source.Files = append(u.Source.Files, file); !c.Std && name != path.Base(name) {
-			u.Names[name] = file.Path
+	names := map[string]string{}
+	file := func(name string) *source.File {
+		placed := filepath.Join(g.root, c.place(name))
+		if !c.Std && name != path.Base(name) {
+			names[name] = placed
 		}
+		return source.NewFile(placed, func() ([]byte, error) { return g.read(c, name) })
 	}
-	u.Archive = sync.OnceValues(func() (*object.Archive, error) {
+	u := p.Unit(file, func() (*object.Archive, error) {
 		g.used.Store(c.Archive, true)
 		return object.Open(c.Archive)
 	})
+	u.Names = names
 	return u
 }
 
-// A placed is a compile in a configuration. Several can share a standard library.
-type placed struct {
-	*compile
+// A unitKey is a compile in a configuration. Configurations that differ only in
+// their tags share the compiles of the standard library, but not its units.
+type unitKey struct {
+	compile       *compile
 	configuration string
 }
 
@@ -131,11 +141,16 @@ func (c *compile) configuration() string { return fmt.Sprint(c.Goroot, c.Tags) }
 // build returns the build in which the compiles that judged accepts are judged.
 func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program.Build, error) {
 	b := &program.Build{FetchesImports: true}
-	units, compiles := map[placed]*program.Unit{}, map[*program.Unit]*compile{}
+	units := map[unitKey]*program.Unit{}
+	compiles := map[*program.Unit]*compile{}
+	// add adds c in the configuration of user.
 	add := func(c, user *compile) {
 		u := g.newUnit(c)
-		u.Tags, u.Configuration = user.Tags, user.configuration()
-		if units[placed{c, u.Configuration}], compiles[u] = u, c; judged(c) {
+		u.Tags = user.Tags
+		u.Configuration = user.configuration()
+		units[unitKey{c, u.Configuration}] = u
+		compiles[u] = c
+		if judged(c) {
 			b.Units = append(b.Units, u)
 		} else {
 			b.Imported = append(b.Imported, u)
@@ -147,7 +162,8 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 			b.GOROOT = filepath.Join(g.root, strings.TrimSuffix(c.Dir, c.stdName(c.Dir)))
 			continue
 		}
-		if add(c, c); !hasStd[c.configuration()] {
+		add(c, c)
+		if !hasStd[c.configuration()] {
 			hasStd[c.configuration()] = true
 			for _, std := range g.compiles {
 				if std.Std && std.Goroot == c.Goroot {
@@ -158,9 +174,9 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 	}
 	for u, c := range compiles {
 		for _, export := range c.Imports {
-			imported := units[placed{g.byExport[export], u.Configuration}]
-			if imported == nil { // What it asks of its importers would go unseen.
-				return nil, changed("%s imports %s, whose compile the aspect did not reach", c.Path, export)
+			imported := units[unitKey{g.byExport[export], u.Configuration}]
+			if imported == nil { // Its rules for importers would be missed.
+				return nil, unsupported("%s imports %s, whose compile the aspect did not reach", c.Path, export)
 			}
 			u.Imports = append(u.Imports, imported)
 		}

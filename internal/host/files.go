@@ -1,0 +1,92 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Abs resolves name against dir.
+func Abs(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// Rel returns name relative to dir. It returns name as it is where there is no
+// such path, as for another drive on Windows.
+func Rel(dir, name string) string {
+	if rel, err := filepath.Rel(dir, name); err == nil {
+		return rel
+	}
+	return name
+}
+
+// Within returns name relative to dir, and reports whether it is dir or lies below it.
+func Within(dir, name string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, name)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// TempDir makes a folder in parent, or in the system's temporary folder if that
+// is empty. The path is absolute, so that commands in other folders can use it.
+func TempDir(parent string) (string, error) {
+	parent, err := filepath.Abs(cmp.Or(parent, os.TempDir()))
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(parent, "gcgate-")
+	if err != nil {
+		return "", fmt.Errorf("making a temporary folder: %w", err)
+	}
+	return dir, nil
+}
+
+// RemoveTemp removes a folder from TempDir. It retries for a second, because a
+// compiler that has just been stopped may still write there. A folder that is
+// left behind changes no result, so failure is not reported.
+func RemoveTemp(dir string) {
+	for tries := 0; os.RemoveAll(dir) != nil && tries < 20; tries++ {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// WriteJSON writes each value to the file name as one line of JSON.
+func WriteJSON(name string, values ...any) error {
+	text, err := JSONLines(values...)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(name, text, 0o666)
+}
+
+// JSONLines encodes each value as one line of JSON.
+func JSONLines(values ...any) ([]byte, error) {
+	var text bytes.Buffer
+	for _, v := range values {
+		if err := json.NewEncoder(&text).Encode(v); err != nil {
+			return nil, err
+		}
+	}
+	return text.Bytes(), nil
+}
+
+// ReadJSON decodes the file name into v.
+func ReadJSON(name string, v any) error {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, v)
+}
+
+// An Overlay is the content of the file that the go command's -overlay flag names.
+type Overlay struct {
+	// Replace maps a path to the file that is read in its place, or to "" if it is deleted.
+	Replace map[string]string
+}

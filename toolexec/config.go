@@ -1,0 +1,196 @@
+package toolexec
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gcgate/gcgate/internal/atomicfile"
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/format"
+	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A buildConfig is what all the compiles of a gated build have in common.
+type buildConfig struct {
+	workspace *workspace.Workspace
+	gates     check.Gates
+	savedConfig
+}
+
+// A savedConfig is the part of a buildConfig that is slow to work out, since that
+// takes a walk of the modules and the reading of profiles. The first compile saves
+// it in the go command's temporary folder for the others.
+type savedConfig struct {
+	// Policies are the workspace's PolicyFiles.
+	Policies []string
+	// FollowCalls says that some check reads the code of callees, which may be in any package.
+	FollowCalls bool
+	// Hot holds Hot.Funcs for each rule that has hot.
+	Hot []map[string][]string
+	// Digests are those of the policies as the first compile saw them.
+	Digests [][sha256.Size]byte
+}
+
+// loadConfig reads the policies. workDir is the go command's temporary folder, or "" if it is not known.
+func loadConfig(opts Options, workDir string) (*buildConfig, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	c := new(buildConfig)
+	if c.workspace, err = workspace.Find(cwd); err != nil {
+		return nil, err
+	}
+	if workDir == "" {
+		return c, c.compute(opts.Policy)
+	}
+	// If the file is missing, or another compile has written only half of it, the work is done again.
+	name := filepath.Join(workDir, "gcgate-config.json")
+	err = host.ReadJSON(name, &c.savedConfig)
+	if err == nil {
+		err = c.restore()
+	} else {
+		err = c.computeAndSave(opts.Policy, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, c.checkUnchanged(workDir)
+}
+
+// compute finds and reads the policies, and fills in the savedConfig.
+func (c *buildConfig) compute(policyFlag string) (err error) {
+	if c.Policies, err = c.workspace.PolicyFiles(policyFlag); err != nil {
+		return err
+	}
+	if slices.Equal(c.Policies, []string{""}) {
+		return fmt.Errorf("no %s in %s or below it: run gcgate init, or make an empty one to gate on directives alone", policy.FileName, c.workspace.Root)
+	}
+	if c.gates, err = c.workspace.ReadGates(c.Policies); err != nil {
+		return err
+	}
+	for _, g := range c.gates {
+		if err := errors.Join(g.NeedsNoTags(), workspace.ReadProfiles(g.Policy)); err != nil {
+			return err
+		}
+		for _, hot := range hotOf(g) {
+			c.Hot = append(c.Hot, hot.Funcs)
+		}
+		c.Digests = append(c.Digests, check.Gates{g}.Digest())
+	}
+	c.FollowCalls = c.gates.FollowsCalls()
+	if !c.FollowCalls {
+		c.FollowCalls, err = c.workspace.MayFollowCalls()
+	}
+	return err
+}
+
+func (c *buildConfig) computeAndSave(policyFlag, name string) error {
+	if err := c.compute(policyFlag); err != nil {
+		return err
+	}
+	data, err := json.Marshal(c.savedConfig)
+	if err != nil {
+		return err
+	}
+	// The first compile to get here writes the file. Renaming a finished
+	// file into place would fail on Windows while another compile has it open.
+	err = atomicfile.Create(name, data)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// restore reads the policies that the savedConfig names, and fails if they are not as the first compile saw them.
+func (c *buildConfig) restore() (err error) {
+	for _, name := range c.Policies {
+		if _, err := os.Stat(name); name != "" && errors.Is(err, fs.ErrNotExist) {
+			return changedError(name)
+		}
+	}
+	if c.gates, err = c.workspace.ReadGates(c.Policies); err != nil {
+		return err
+	}
+	funcs := c.Hot
+	for i, g := range c.gates {
+		for _, hot := range hotOf(g) {
+			if len(funcs) > 0 {
+				hot.Funcs = funcs[0]
+				funcs = funcs[1:]
+			}
+		}
+		// Unlike checkUnchanged, this sees a deleted baseline, and needs no times from the file system.
+		if c.Digests[i] != (check.Gates{g}).Digest() {
+			return changedError(cmp.Or(g.File, baseline.File(g.Policy)))
+		}
+	}
+	return nil
+}
+
+func hotOf(g *check.Gate) (hot []*policy.Hot) {
+	for _, r := range g.Rules {
+		if r.Hot != nil {
+			hot = append(hot, r.Hot)
+		}
+	}
+	return hot
+}
+
+// checkUnchanged fails if a policy, baseline or profile was edited after the build
+// started. The cache key was made from the old one, so a verdict by the new one
+// would be cached under the wrong key. The go command makes workDir before it asks
+// for that key, so the time of its creation marks the start.
+func (c *buildConfig) checkUnchanged(workDir string) error {
+	started, ok := createdAt(workDir)
+	if !ok {
+		return nil
+	}
+	inputs := slices.Clone(c.Policies)
+	for _, g := range c.gates {
+		inputs = append(inputs, baseline.File(g.Policy))
+		for _, hot := range hotOf(g) {
+			inputs = append(inputs, host.Abs(g.Dir, hot.Profile))
+		}
+	}
+	for _, name := range inputs {
+		// A time in the future comes from another machine's clock.
+		if changed, ok := changedAt(name); ok && changed.After(started) && !changed.After(time.Now()) {
+			return changedError(name)
+		}
+	}
+	return nil
+}
+
+func changedError(name string) error {
+	return fmt.Errorf("%s changed during the build: build again", name)
+}
+
+func (c *buildConfig) catalog(ctx context.Context) *workspace.Catalog {
+	return c.workspace.Catalog(ctx, os.Getenv("GOROOT"), nil)
+}
+
+// report prints the findings, and fails if they break the policy.
+func (c *buildConfig) report(result *finding.Result, stderr io.Writer) error {
+	if err := format.Findings(stderr, result, format.Options{Cwd: c.workspace.Cwd}); err != nil {
+		return err
+	}
+	if result.Failed() {
+		return errFindings
+	}
+	return nil
+}

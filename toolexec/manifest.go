@@ -1,0 +1,188 @@
+package toolexec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gcgate/gcgate/internal/gc/archive"
+	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+)
+
+// A manifest describes a package and all that it imports, directly or not.
+//
+// Each compile merges the manifests in the archives of its direct imports, adds an
+// entry for its own package, and stores the result in its own archive. If main
+// imports a, and a imports b, the compile of main learns of b from a's archive.
+//
+// It maps an import path to a manifestEntry as JSON. Most compiles have nothing to
+// judge, and pass the entries on without decoding them.
+type manifest map[string]string
+
+// These keys have no entry. Each says that something is true of at least one package in the manifest.
+const (
+	// coverageMark says that one was built with -cover, so that its counters may be inlined into importers.
+	coverageMark = "-cover"
+	// policyMark says that one has rules or directives.
+	policyMark = "-policy"
+)
+
+func (m manifest) has(mark string) bool {
+	_, ok := m[mark]
+	return ok
+}
+
+// A manifestEntry describes one package. The go command compiles an importer again
+// only if the archive has changed. So an entry must change whenever an importer's
+// verdict can, and should not change otherwise.
+type manifestEntry struct {
+	// Package has its folder as portableDir writes it. Its Files are base names, and its Imports import paths.
+	host.Package
+	// Overlaid holds the text of the files that -overlay replaces.
+	Overlaid map[string][]byte `json:",omitempty"`
+	// DirectiveDigest is here because editing a directive leaves the machine code as it was.
+	DirectiveDigest string `json:",omitempty"`
+	// ActionID lets an indirect importer find the archive in the build cache.
+	ActionID string `json:",omitempty"`
+	// HasEvidence says that the archive also holds the compiler's output.
+	HasEvidence bool `json:",omitempty"`
+}
+
+// readManifest merges the manifests in the archives.
+func readManifest(archives []string) (manifest, error) {
+	m := manifest{}
+	for _, name := range archives {
+		file, err := archive.Open(name)
+		if err == nil {
+			err = m.merge(file.Member(archive.Manifest))
+			file.Close()
+		}
+		if err != nil {
+			return nil, importError(name, err)
+		}
+	}
+	return m, nil
+}
+
+func importError(name string, err error) error {
+	return fmt.Errorf("reading the import %s: %w: run go clean -cache", name, err)
+}
+
+// encode returns a checksum, and then a line for each key: the key, a tab and the entry.
+func (m manifest) encode() []byte {
+	member := make([]byte, crc32.Size)
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		member = fmt.Appendf(member, "%s\t%s\n", key, m[key])
+	}
+	binary.LittleEndian.PutUint32(member, crc32.ChecksumIEEE(member[crc32.Size:]))
+	return member
+}
+
+// merge adds the keys of an encoded manifest that m lacks.
+func (m manifest) merge(member []byte) error {
+	if member == nil {
+		return nil
+	}
+	if len(member) < crc32.Size || binary.LittleEndian.Uint32(member) != crc32.ChecksumIEEE(member[crc32.Size:]) {
+		return errors.New("what gcgate stored in it is damaged")
+	}
+	for line := range bytes.Lines(member[crc32.Size:]) {
+		key, text, _ := bytes.Cut(line[:len(line)-1], []byte("\t"))
+		if _, seen := m[string(key)]; !seen {
+			m[string(key)] = string(text)
+		}
+	}
+	return nil
+}
+
+// add adds an entry. root is that of the workspace.
+func (m manifest) add(e manifestEntry, root string) error {
+	e.Dir = portableDir(e.Dir, root)
+	// An importer knows a package by its import path, and is judged by its own flags.
+	e.ID, e.Unjudged = "", ""
+	text, err := json.Marshal(e)
+	m[e.Path] = string(text)
+	return err
+}
+
+// units returns the packages by import path. open gives the archive of one, or nil if that is out of reach.
+func (m manifest) units(root string, open func(*manifestEntry) (*object.Archive, error)) (map[string]*program.Unit, error) {
+	units := map[string]*program.Unit{}
+	imports := map[string][]string{}
+	for path, text := range m {
+		if path == coverageMark || path == policyMark {
+			continue
+		}
+		e := new(manifestEntry)
+		if err := json.Unmarshal([]byte(text), e); err != nil {
+			return nil, importError(path, err)
+		}
+		e.Dir = localDir(e.Dir, root)
+		u := e.Unit(e.file, func() (*object.Archive, error) { return open(e) })
+		if e.HasEvidence {
+			a, err := u.Archive()
+			if err == nil {
+				u.Evidence, err = output.Decode(a.Member(archive.Evidence))
+			}
+			if err != nil {
+				return nil, importError(path, err)
+			}
+		}
+		units[path] = u
+		imports[path] = e.Imports
+	}
+	for path, u := range units {
+		u.Imports = host.Select(units, imports[path])
+	}
+	return units, nil
+}
+
+func (e *manifestEntry) file(base string) *source.File {
+	name := filepath.Join(e.Dir, base)
+	return source.NewFile(name, func() ([]byte, error) {
+		if src, ok := e.Overlaid[base]; ok {
+			return src, nil
+		}
+		return os.ReadFile(name)
+	})
+}
+
+// dirVariables name the folders in which the go command keeps packages.
+var dirVariables = []string{"GOMODCACHE", "GOROOT"}
+
+// portableDir names a folder in a way that holds on another machine, such as
+// "$GOROOT/src/fmt" or "./codec". Under -trimpath, checkouts in different places
+// share their archives.
+func portableDir(dir, root string) string {
+	for _, name := range dirVariables {
+		if rel, ok := host.Within(os.Getenv(name), dir); ok {
+			return "$" + name + "/" + filepath.ToSlash(rel)
+		}
+	}
+	if rel, err := filepath.Rel(root, dir); err == nil {
+		return "./" + filepath.ToSlash(rel)
+	}
+	return dir
+}
+
+// localDir is the reverse of portableDir.
+func localDir(dir, root string) string {
+	for _, name := range dirVariables {
+		if rel, ok := strings.CutPrefix(dir, "$"+name+"/"); ok {
+			return filepath.Join(os.Getenv(name), rel)
+		}
+	}
+	return host.Abs(root, dir)
+}
