@@ -64,7 +64,7 @@ func TestReportJoinsFindingsToSource(t *testing.T) {
 	if finding, fn := got.Findings[0], got.Funcs[0]; finding.File != fn.File || finding.Package != fn.Package || finding.Func != fn.Name || fn.Sites[program.Bounds] != 1 {
 		t.Errorf("the finding %+v does not lead to %+v", finding, fn)
 	}
-	want := []annotate.Line{{Number: 3, Text: "func (t *T) at() byte { return (*t)[1] }", Notes: []annotate.Note{{Kind: program.Bounds, Text: "check remains"}}}}
+	want := []annotate.Line{{Number: 3, Text: "func (t *T) at() byte { return (*t)[1] }", Decisions: []annotate.Decision{{Kind: program.Bounds, Text: "check remains"}}}}
 	if lines := unpack[[]annotate.Detail](t, page, "details-0")[0].Lines; !reflect.DeepEqual(lines, want) {
 		t.Errorf("got the lines %+v, want %+v", lines, want)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Tokens splits Go text, which may be cut anywhere.
+// Tokens splits Go text into tokens, without comments. The text may be cut off anywhere, so syntax errors are ignored.
 func Tokens(text string) (list []string) {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
@@ -37,7 +37,8 @@ func shapes(words []string) []string {
 	return out
 }
 
-// Shape returns what is left of Go text when its variables are renamed.
+// Shape returns what stays the same of Go text when its variables are renamed:
+// "n += len(s.buf)" gives "_ += len ( _ . buf )".
 func Shape(text string) string {
 	if text == "" {
 		return ""
@@ -56,78 +57,89 @@ func Phrases(text string) (phrases []string) {
 	return phrases
 }
 
-// Likest pairs old lists of features with new ones, one to one and the likest
-// first. It yields their indexes. accept is given the share of their features that
-// two have in common, which is above 0 and at most 1.
+// Likest pairs old lists of features with new ones, one to one and the most similar
+// first. It yields their indexes. accept is given the likeness of two lists: the
+// share of their features that they have in common, which is above 0 and at most 1.
 func Likest(old, now [][]string, accept func(i, j int, likeness float64) bool) iter.Seq2[int, int] {
 	type candidate struct {
 		i, j     int
 		likeness float64
 	}
-	// A feature that many have tells little, and would make the work quadratic.
-	const common, shortlist = 200, 8
-	holders := map[occurrence][]int{}
-	for i, features := range old {
-		for feature := range occurrences(features) {
-			holders[feature] = append(holders[feature], i)
+	holders := map[feature][]int{}
+	for i, list := range old {
+		for _, f := range numbered(list) {
+			holders[f] = append(holders[f], i)
 		}
 	}
 	var candidates []candidate
-	for j, features := range now {
-		shared, everywhere := map[int]int{}, []occurrence{}
-		for feature := range occurrences(features) {
-			if len(holders[feature]) > common {
-				everywhere = append(everywhere, feature)
-				continue
-			}
-			for _, i := range holders[feature] {
-				shared[i]++
-			}
-		}
+	for j, list := range now {
 		var own []candidate
-		for i, n := range shared {
-			for _, feature := range everywhere {
-				if _, has := slices.BinarySearch(holders[feature], i); has {
-					n++
-				}
-			}
-			if c := (candidate{i, j, 2 * float64(n) / float64(len(old[i])+len(features))}); accept(i, j, c.likeness) {
-				own = append(own, c)
+		for i, shared := range countShared(numbered(list), holders) {
+			if likeness := 2 * float64(shared) / float64(len(old[i])+len(list)); accept(i, j, likeness) {
+				own = append(own, candidate{i, j, likeness})
 			}
 		}
-		// Among equals, those in the same place come first.
+		// Of equally similar lists, the one whose index is nearest comes first.
+		distance := func(c candidate) int { return max(c.i-j, j-c.i) }
 		slices.SortFunc(own, func(a, b candidate) int {
-			return cmp.Or(cmp.Compare(b.likeness, a.likeness), max(a.i-j, j-a.i)-max(b.i-j, j-b.i), a.i-b.i)
+			return cmp.Or(cmp.Compare(b.likeness, a.likeness), distance(a)-distance(b), a.i-b.i)
 		})
-		candidates = append(candidates, own[:min(len(own), shortlist)]...)
+		// Keeping only the best few bounds the memory.
+		candidates = append(candidates, own[:min(len(own), 8)]...)
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
 	return func(yield func(int, int) bool) {
 		oldTaken, nowTaken := make([]bool, len(old)), make([]bool, len(now))
 		for _, c := range candidates {
-			if oldTaken[c.i] || nowTaken[c.j] {
-				continue
-			}
-			if oldTaken[c.i], nowTaken[c.j] = true, true; !yield(c.i, c.j) {
-				return
+			if !oldTaken[c.i] && !nowTaken[c.j] {
+				oldTaken[c.i], nowTaken[c.j] = true, true
+				if !yield(c.i, c.j) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// An occurrence is the nth of a feature in a list.
-type occurrence struct {
-	feature string
-	n       int
+// A feature is the nth occurrence of a text in a list. So two lists share a text as often as both have it.
+type feature struct {
+	text string
+	n    int
 }
 
-func occurrences(features []string) iter.Seq[occurrence] {
-	return func(yield func(occurrence) bool) {
-		seen := map[string]int{}
-		for _, feature := range features {
-			if seen[feature]++; !yield(occurrence{feature, seen[feature]}) {
-				return
+func numbered(list []string) (features []feature) {
+	seen := map[string]int{}
+	for _, text := range list {
+		seen[text]++
+		features = append(features, feature{text, seen[text]})
+	}
+	return features
+}
+
+// countShared returns how many of the features each old list has. holders has the
+// sorted indexes of the old lists that have each feature.
+//
+// Nearly every function has "err != nil". To visit all its holders for each new list would
+// take quadratic time, so a common feature counts only for lists that also share a rare one.
+func countShared(features []feature, holders map[feature][]int) map[int]int {
+	const mostHoldersOfRare = 200
+	shared := map[int]int{}
+	var common []feature
+	for _, f := range features {
+		if len(holders[f]) > mostHoldersOfRare {
+			common = append(common, f)
+			continue
+		}
+		for _, i := range holders[f] {
+			shared[i]++
+		}
+	}
+	for _, f := range common {
+		for i := range shared {
+			if _, has := slices.BinarySearch(holders[f], i); has {
+				shared[i]++
 			}
 		}
 	}
+	return shared
 }

@@ -9,11 +9,11 @@ import (
 )
 
 // EscapeText makes s one line that is safe for a terminal and for a CI log.
-// It writes as Go escapes the characters that do not print (tabs stay), and
-// what a runner would obey: "::" at the start of a line, "##[" or "##vso[" anywhere.
+// Characters that do not print, except tabs, become Go escapes. So does one character of
+// each command that a CI runner would obey: "::" at the start of a line, and "##[" or "##vso[" anywhere.
 func EscapeText(s string) string {
 	s = visible(s)
-	// One colon is enough, since the caller may put another after it.
+	// A lone colon is escaped too, since the caller may put another after it.
 	if rest := strings.TrimLeftFunc(s, unicode.IsSpace); rest == ":" || strings.HasPrefix(rest, "::") {
 		s = strings.Replace(s, ":", `\x3a`, 1)
 	}
@@ -53,6 +53,7 @@ func EscapeMarkdown(s string) string {
 	afterNumber := len(s) - len(strings.TrimLeft(s, "0123456789"))
 	var out strings.Builder
 	for i, r := range s {
+		// These would start a list, a heading or a table rule, or make a link of a URL.
 		startsBlock := i == 0 && strings.ContainsRune("-+=:/", r) || i > 0 && i == afterNumber && (r == '.' || r == ')')
 		startsLink := strings.HasPrefix(s[i:], "://") || r == '.' && strings.EqualFold(s[max(0, i-3):i], "www")
 		switch {

@@ -13,12 +13,11 @@ import (
 // commit. Lines are left out, and so are the numbers in a message: a cost that
 // goes from 96 to 97 is the same finding. Findings that are then alike are told
 // apart by their order.
-func fingerprints(findings []finding.Finding, repo repository) []string {
+func fingerprints(findings []finding.Finding, repo *repository) []string {
 	number := regexp.MustCompile(`\b\d+\b`)
 	seen := map[string]int{}
 	prints := make([]string, len(findings))
-	for i := range findings {
-		f := &findings[i]
+	for i, f := range findings {
 		file, inside := repo.path(f.Location)
 		if !inside {
 			file = path.Base(file) // The folder differs between machines and versions.

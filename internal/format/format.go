@@ -1,8 +1,19 @@
 // Package format writes a verdict for people and for other programs.
+//
+// Write takes a finding.Result and the name of a format. Each format has a file of its
+// own, and they share three things, so that a finding reads the same everywhere:
+//
+//   - wording.go has the sentences: a finding's headline, its notes and the summary.
+//   - place.go turns locations into paths. Text has them relative to the current folder, for
+//     an editor. The formats for code hosts have them relative to the top of the repository.
+//   - escape.go keeps the user's text from being taken for anything else. Messages quote
+//     source and file names, which can hold terminal escapes, Markdown, or the commands
+//     that a CI runner obeys when it sees them in a log.
+//
+// The other commands use the same escaping for their own output, through Page, Notice and WriteJSON.
 package format
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -26,62 +37,48 @@ type Options struct {
 	Version string
 }
 
-// A verdict is a result on its way out.
-type verdict struct {
-	*finding.Result
-	Options
+// A writer writes one result to its page.
+type writer struct {
+	out    Page
+	result *finding.Result
+	opts   Options
+	repo   *repository
 }
 
-type format struct {
-	name  string
-	write func(*bytes.Buffer, verdict) error
+func newWriter(r *finding.Result, opts Options) *writer {
+	return &writer{result: r, opts: opts, repo: newRepository(r.Root, opts)}
 }
 
-func formats() []format {
-	return []format{
-		{"text", writeText},
-		{"json", writeJSON},
-		{"sarif", writeSARIF},
-		{"github", writeGitHub},
-		{"gitlab", writeGitLab},
-		{"junit", writeJUnit},
-		{"markdown", writeMarkdown},
-	}
+// Names lists the formats, with the default first.
+func Names() []string {
+	return []string{"text", "json", "sarif", "github", "gitlab", "junit", "markdown"}
 }
 
-// Names lists the formats.
-func Names() (names []string) {
-	for _, f := range formats() {
-		names = append(names, f.name)
-	}
-	return names
+var formats = map[string]func(*writer) error{
+	"text": (*writer).text, "json": (*writer).json, "sarif": (*writer).sarif, "github": (*writer).github,
+	"gitlab": (*writer).gitlab, "junit": (*writer).junit, "markdown": (*writer).markdown,
 }
 
 // Validate fails unless name is a format, in any letter case.
 func Validate(name string) error {
-	_, err := find(name)
-	return err
+	if formats[normalise(name)] == nil {
+		return fmt.Errorf("unknown format %q: want one of %s", name, strings.Join(Names(), ", "))
+	}
+	return nil
 }
 
-func find(name string) (format, error) {
-	for _, f := range formats() {
-		if strings.EqualFold(f.name, strings.TrimSpace(name)) {
-			return f, nil
-		}
-	}
-	return format{}, fmt.Errorf("unknown format %q: want one of %s", name, strings.Join(Names(), ", "))
-}
+func normalise(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // Write writes r in the named format.
-func Write(w io.Writer, name string, r *finding.Result, opts Options) error {
-	f, err := find(name)
-	if err != nil {
+func Write(out io.Writer, name string, r *finding.Result, opts Options) error {
+	if err := Validate(name); err != nil {
 		return err
 	}
-	var out bytes.Buffer
-	if err := f.write(&out, verdict{r, opts}); err != nil {
+	w := newWriter(r, opts)
+	if err := formats[normalise(name)](w); err != nil {
 		return err
+	} else if w.repo.err != nil {
+		return w.repo.err
 	}
-	_, err = out.WriteTo(w)
-	return err
+	return w.out.Flush(out)
 }

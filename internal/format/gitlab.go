@@ -1,10 +1,6 @@
 package format
 
-import (
-	"bytes"
-
-	"github.com/gcgate/gcgate/policy"
-)
+import "github.com/gcgate/gcgate/policy"
 
 type gitlabIssue struct {
 	Description string `json:"description"`
@@ -19,19 +15,18 @@ type gitlabIssue struct {
 	} `json:"location"`
 }
 
-// writeGitLab writes a Code Quality report.
-func writeGitLab(out *bytes.Buffer, v verdict) error {
-	repo := v.repository()
-	issues := make([]gitlabIssue, len(v.Findings))
-	for i, fingerprint := range fingerprints(v.Findings, repo) {
-		f := &v.Findings[i]
-		issue := gitlabIssue{Description: visible(repo.headline(f)), Check: f.Check, Fingerprint: fingerprint, Severity: "major"}
+// gitlab writes a Code Quality report.
+func (w *writer) gitlab() error {
+	issues := make([]gitlabIssue, len(w.result.Findings))
+	for i, fingerprint := range fingerprints(w.result.Findings, w.repo) {
+		f := w.result.Findings[i]
+		issue := gitlabIssue{Description: visible(w.repo.headline(f)), Check: f.Check, Fingerprint: fingerprint, Severity: "major"}
 		if f.Level == policy.Warning {
 			issue.Severity = "minor"
 		}
-		at, _ := repo.pin(f)
+		at, _ := w.repo.anchor(f)
 		issue.Location.Path, issue.Location.Lines.Begin = at.File, at.Line
 		issues[i] = issue
 	}
-	return encodeJSON(out, issues)
+	return WriteJSON(&w.out, "", issues)
 }

@@ -1,7 +1,7 @@
 package format
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"strings"
@@ -43,25 +43,22 @@ type junitFailure struct {
 	Text    string         `xml:",chardata"`
 }
 
-// writeJUnit writes a case for each finding, and one with the counts: readers
-// take a report without cases for a broken run.
-func writeJUnit(out *bytes.Buffer, v verdict) error {
+// junit writes a test case for each finding, and one with the summary,
+// because CI systems take a report without cases for a broken run.
+func (w *writer) junit() error {
 	suite := junitSuite{junitTotals: junitTotals{Name: "gcgate"}}
-	repo := v.repository()
 	taken := map[[2]string]int{}
-	for i := range v.Findings {
-		f := &v.Findings[i]
-		c := junitCase{Class: visible(f.Package), Name: visible(strings.TrimSpace(f.Check + " " + f.Func)), Line: f.Line}
-		file, _ := repo.path(f.Location)
-		if c.File = visible(file); c.Class == "" {
-			c.Class = c.File
-		}
-		// GitLab keeps one case of each name. A line number would make every moved finding a new one.
+	for _, f := range w.result.Findings {
+		file, _ := w.repo.path(f.Location)
+		c := junitCase{Class: visible(cmp.Or(f.Package, file)), Name: visible(strings.TrimSpace(f.Check + " " + f.Func)), File: visible(file), Line: f.Line}
+		// GitLab keeps only one case of each name, so repeats are numbered. With the line
+		// in the name instead, a finding that moved would look like a new one.
 		key := [2]string{c.Class, c.Name}
-		if taken[key]++; taken[key] > 1 {
+		taken[key]++
+		if taken[key] > 1 {
 			c.Name += fmt.Sprintf(" (%d)", taken[key])
 		}
-		text := paragraph(repo.placed(f), details(f, repo.place)...)
+		text := paragraph(w.repo.placed(f), details(f, w.repo.place)...)
 		if f.Level == policy.Warning {
 			c.Output = "warning: " + text
 		} else {
@@ -70,11 +67,9 @@ func writeJUnit(out *bytes.Buffer, v verdict) error {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	var summary bytes.Buffer
-	writeSummary(&summary, verdict{Result: v.Result})
-	suite.Cases = append(suite.Cases, junitCase{Class: "gcgate", Name: "summary", Output: summary.String()})
+	suite.Cases = append(suite.Cases, junitCase{Class: "gcgate", Name: "summary", Output: summaryText(w.result, false)})
 	suite.Tests = len(suite.Cases)
 	text, err := xml.MarshalIndent(junitReport{junitTotals: suite.junitTotals, Suite: suite}, "", "  ")
-	out.WriteString(xml.Header + defuseLogCommands(string(text), "&#91;") + "\n")
+	w.out.WriteString(xml.Header + defuseLogCommands(string(text), "&#91;") + "\n")
 	return err
 }

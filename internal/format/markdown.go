@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -15,46 +14,46 @@ import (
 // comment. GitHub drops a job summary that is too large, too.
 const maxMarkdown = 60_000
 
-func writeMarkdown(out *bytes.Buffer, v verdict) error {
+func (w *writer) markdown() error {
 	outcome := "passed"
-	if v.Failed() {
+	if w.result.Failed() {
 		outcome = "failed"
 	}
-	fmt.Fprintf(out, "### gcgate %s\n\n%s\n", outcome, Summary(v.Result))
-	if len(v.Skips) > 0 {
-		out.WriteByte('\n')
+	fmt.Fprintf(&w.out, "### gcgate %s\n\n%s\n", outcome, Summary(w.result))
+	if len(w.result.Skips) > 0 {
+		w.out.WriteByte('\n')
 	}
-	for _, why := range v.Skips {
-		fmt.Fprintf(out, "- skipped: %s\n", EscapeMarkdown(why))
+	for _, why := range w.result.Skips {
+		fmt.Fprintf(&w.out, "- skipped: %s\n", EscapeMarkdown(why))
 	}
-	if len(v.Findings) > 0 {
-		out.WriteString("\n| Status | Place | Check | Finding |\n|---|---|---|---|\n")
+	if len(w.result.Findings) > 0 {
+		w.out.WriteString("\n| Status | Place | Check | Finding |\n|---|---|---|---|\n")
 	}
-	// Errors go first, so that a cut takes warnings.
-	findings := slices.Clone(v.Findings)
+	// Errors go first, so that it is warnings that are left out if the table is too long.
+	findings := slices.Clone(w.result.Findings)
 	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.Level, b.Level) })
-	repo, hints := v.repository(), newHints(findings)
-	for i := range findings {
-		row := markdownRow(&findings[i], repo, hints)
-		if out.Len()+len(row) > maxMarkdown {
-			fmt.Fprintf(out, "\n%d more did not fit: `gcgate check` lists them all.\n", len(findings)-i)
+	hints := newHints(findings)
+	for i, f := range findings {
+		row := w.markdownRow(f, hints)
+		if w.out.Len()+len(row) > maxMarkdown {
+			fmt.Fprintf(&w.out, "\n%d more did not fit: `gcgate check` lists them all.\n", len(findings)-i)
 			break
 		}
-		out.WriteString(row)
+		w.out.WriteString(row)
 	}
 	return nil
 }
 
-func markdownRow(f *finding.Finding, repo repository, hints hints) string {
+func (w *writer) markdownRow(f finding.Finding, hints hints) string {
 	status := string(f.Status)
 	if f.Level == policy.Warning {
 		status += " (warning)"
 	}
-	lines := append([]string{f.Message}, notes(f, repo.place)...)
+	lines := append([]string{f.Message}, notes(f, w.repo.place)...)
 	if hint := hints.next(f); hint != "" {
 		lines = append(lines, hint)
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s |\n", status, MarkdownCode(repo.place(f.Location)), EscapeMarkdown(origin(f)), joinMarkdown(lines, "<br>"))
+	return fmt.Sprintf("| %s | %s | %s | %s |\n", status, MarkdownCode(w.repo.place(f.Location)), EscapeMarkdown(origin(f)), joinMarkdown(lines, "<br>"))
 }
 
 func joinMarkdown(lines []string, separator string) string {

@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"unicode/utf8"
@@ -12,27 +14,19 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-func position(file string, at finding.Location) string {
-	return facts.Pos{File: file, Line: at.Line, Column: at.Column}.String()
-}
+// Place writes a location as "file:line:column", without the parts that are zero.
+func Place(at finding.Location) string { return facts.Pos(at).String() }
 
-func resolve(root, file string) string {
-	if file = filepath.FromSlash(file); filepath.IsAbs(file) {
-		return file
-	}
-	return filepath.Join(root, file)
-}
-
-// localPlace writes a location so that an editor started in Cwd finds it.
-func (v verdict) localPlace(at finding.Location) string {
-	name := at.File
-	full := resolve(v.Root, name)
-	if rel, err := filepath.Rel(v.Cwd, full); err == nil && len(rel) <= len(full) {
-		name = rel
+// localPlace writes a location so that an editor started in Cwd finds it. The path
+// is relative unless the absolute one is shorter, as it is for a file in GOROOT.
+func (w *writer) localPlace(at finding.Location) string {
+	full := finding.Absolute(w.result.Root, at.File)
+	if rel, err := filepath.Rel(w.opts.Cwd, full); err == nil && len(rel) <= len(full) {
+		at.File = rel
 	} else if err == nil {
-		name = full
+		at.File = full
 	}
-	return position(name, at)
+	return Place(at)
 }
 
 // FindRepository returns the top of the checkout that holds the absolute folder
@@ -57,6 +51,7 @@ func FindRepository(dir string) string {
 	return dir
 }
 
+// realPath resolves symbolic links. A name that does not exist stays as it is.
 func realPath(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
@@ -64,50 +59,58 @@ func realPath(name string) string {
 	return name
 }
 
-// A repository writes locations as a code host knows them.
+// A repository writes locations as a code host knows them: from the top of the checkout.
 type repository struct {
+	// top is the checkout, and root the folder that locations are relative to.
 	top, root string
 	anchors   []string
-	sources   map[string][][]byte
-	// resolved remembers the answers of real.
-	resolved map[string]string
+	// lines and realPaths remember what was read from disk, by file name.
+	lines     map[string][][]byte
+	realPaths map[string]string
+	// err is the first failure to read a file. Write returns it.
+	err error
 }
 
-func (v verdict) repository() repository {
-	return repository{realPath(cmp.Or(v.Repository, v.Root)), v.Root, v.Anchors, map[string][][]byte{}, map[string]string{}}
+func newRepository(root string, opts Options) *repository {
+	return &repository{top: cmp.Or(opts.Repository, root), root: root, anchors: opts.Anchors, lines: map[string][][]byte{}, realPaths: map[string]string{}}
 }
 
-func (r repository) real(name string) string {
-	if r.resolved[name] == "" {
-		r.resolved[name] = realPath(name)
+func (r *repository) real(name string) string {
+	if r.realPaths[name] == "" {
+		r.realPaths[name] = realPath(name)
 	}
-	return r.resolved[name]
+	return r.realPaths[name]
 }
 
 // path returns at's file from the top of the repository or, if it is not inside, in full.
-func (r repository) path(at finding.Location) (name string, inside bool) {
+func (r *repository) path(at finding.Location) (name string, inside bool) {
 	if at.File == "" {
 		return "", false
 	}
-	name = resolve(r.root, at.File)
-	// A code host shows no lines of a symbolic link, so its target comes first. That
-	// can be outside, and a //line directive can name a file or folder that does not exist.
-	for _, resolved := range []string{r.real(name), filepath.Join(r.real(filepath.Dir(name)), filepath.Base(name)), resolve(r.real(r.root), at.File)} {
-		if rel, err := filepath.Rel(r.top, resolved); err == nil && filepath.IsLocal(rel) {
-			return filepath.ToSlash(rel), true
+	name = finding.Absolute(r.root, at.File)
+	for _, candidate := range []string{
+		// A code host shows no lines of a symbolic link, so its target is best.
+		r.real(name),
+		// If that is outside the repository, the link itself will do.
+		filepath.Join(r.real(filepath.Dir(name)), filepath.Base(name)),
+		// A //line comment can name a folder that does not exist.
+		finding.Absolute(r.real(r.root), at.File),
+	} {
+		if rel := finding.Relative(r.real(r.top), candidate); filepath.IsLocal(rel) {
+			return rel, true
 		}
 	}
 	return filepath.ToSlash(name), false
 }
 
-func (r repository) place(at finding.Location) string {
-	name, _ := r.path(at)
-	return position(name, at)
+func (r *repository) place(at finding.Location) string {
+	at.File, _ = r.path(at)
+	return Place(at)
 }
 
-// pin returns where a code host is to show f, which has to be a line of a file
-// of the repository, and whether that is f's own place.
-func (r repository) pin(f *finding.Finding) (at finding.Location, own bool) {
+// anchor returns where a code host is to show f, and whether that is f's own place. A host
+// shows only lines of the repository, so a finding in a dependency goes on a file such as the policy.
+func (r *repository) anchor(f finding.Finding) (at finding.Location, own bool) {
 	if at, inside := r.locate(f.Location); inside {
 		return at, true
 	}
@@ -119,8 +122,8 @@ func (r repository) pin(f *finding.Finding) (at finding.Location, own bool) {
 	return finding.Location{File: policy.FileName, Line: 1}, false
 }
 
-// headline is f's headline where it is pinned.
-func (r repository) headline(f *finding.Finding) string {
+// headline is the text to show at f's anchor. It starts with f's place if the anchor is elsewhere.
+func (r *repository) headline(f finding.Finding) string {
 	if _, inside := r.path(f.Location); inside {
 		return headline(f)
 	}
@@ -128,31 +131,29 @@ func (r repository) headline(f *finding.Finding) string {
 }
 
 // placed is f's headline after its place.
-func (r repository) placed(f *finding.Finding) string {
+func (r *repository) placed(f finding.Finding) string {
 	if f.File == "" {
 		return headline(f)
 	}
 	return r.place(f.Location) + ": " + headline(f)
 }
 
-// locate counts the column in characters, as hosts do, where the compiler counts bytes.
-func (r repository) locate(at finding.Location) (_ finding.Location, inside bool) {
-	name, inside := r.path(at)
+// locate converts a location for a code host, which counts columns in characters where the compiler counts bytes.
+func (r *repository) locate(at finding.Location) (_ finding.Location, inside bool) {
+	at.File, inside = r.path(at)
 	if !inside || at.Line <= 0 {
-		return finding.Location{File: name, Line: 1}, inside
+		return finding.Location{File: at.File, Line: 1}, inside
 	}
-	lines, read := r.sources[name]
-	if !read {
-		data, _ := os.ReadFile(filepath.Join(r.top, name)) // Without it, bytes are the best guess.
-		lines = bytes.Split(data, []byte("\n"))
-		r.sources[name] = lines
+	if at.Column > 0 && r.lines[at.File] == nil {
+		// A file that only an overlay or a //line comment has is not on the host either.
+		data, err := os.ReadFile(filepath.Join(r.top, at.File))
+		if !errors.Is(err, fs.ErrNotExist) {
+			r.err = cmp.Or(r.err, err)
+		}
+		r.lines[at.File] = bytes.Split(data, []byte("\n"))
 	}
-	if at.Line <= len(lines) && at.Column > 0 && at.Column <= len(lines[at.Line-1]) {
+	if lines := r.lines[at.File]; at.Column > 0 && at.Line <= len(lines) && at.Column <= len(lines[at.Line-1]) {
 		at.Column = 1 + utf8.RuneCount(lines[at.Line-1][:at.Column-1])
 	}
-	at.File = name
 	return at, true
 }
-
-// Place writes a location as "file:line:column", without the parts that are zero.
-func Place(at finding.Location) string { return facts.Pos(at).String() }

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"fmt"
 	"net/url"
 	"slices"
@@ -11,6 +10,8 @@ import (
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
+
+// These types are the part of SARIF 2.1.0 that GitHub code scanning reads.
 
 type sarifLog struct {
 	Schema  string     `json:"$schema"`
@@ -93,30 +94,29 @@ const (
 	maxSARIFLocations = 1_000
 )
 
-// writeSARIF writes SARIF 2.1.0, as GitHub code scanning takes it.
-func writeSARIF(out *bytes.Buffer, v verdict) error {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Properties: v.Summary}
+// sarif writes SARIF 2.1.0, as GitHub code scanning takes it.
+func (w *writer) sarif() error {
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}, Properties: w.result.Summary}
 	rules := sarifRules()
-	run.Tool.Driver = sarifDriver{"gcgate", v.Version, rules}
-	repo := v.repository()
-	prints, kept := fingerprints(v.Findings, repo), worst(v.Findings, maxSARIFResults)
-	if len(kept) < len(v.Findings) {
-		text := fmt.Sprintf("This file has the worst %d of %d findings, as many as GitHub accepts. Run gcgate check for all of them.", len(kept), len(v.Findings))
+	run.Tool.Driver = sarifDriver{"gcgate", w.opts.Version, rules}
+	prints, kept := fingerprints(w.result.Findings, w.repo), worst(w.result.Findings, maxSARIFResults)
+	if len(kept) < len(w.result.Findings) {
+		text := fmt.Sprintf("This file has the worst %d of %d findings, as many as GitHub accepts. Run gcgate check for all of them.", len(kept), len(w.result.Findings))
 		run.Invocations = []sarifInvocation{{true, []sarifNotification{{"warning", newSARIFMessage(text)}}}}
 	}
 	for _, i := range kept {
-		f := &v.Findings[i]
-		at, _ := repo.pin(f)
+		f := w.result.Findings[i]
+		at, _ := w.repo.anchor(f)
 		result := sarifResult{
 			RuleID:    f.Check,
 			RuleIndex: slices.IndexFunc(rules, func(r sarifRule) bool { return r.ID == f.Check }),
 			Level:     f.Level,
-			Message:   newSARIFMessage(append([]string{repo.headline(f)}, details(f, repo.place)...)...),
+			Message:   newSARIFMessage(append([]string{w.repo.headline(f)}, details(f, w.repo.place)...)...),
 			Locations: []sarifLocation{newSARIFLocation(at)},
 		}
 		result.Fingerprints.Line = prints[i] + ":1"
 		for _, note := range f.Related {
-			if at, inside := repo.locate(note.Location); inside && len(result.Locations)+len(result.Related) < maxSARIFLocations {
+			if at, inside := w.repo.locate(note.Location); inside && len(result.Locations)+len(result.Related) < maxSARIFLocations {
 				related := newSARIFLocation(at)
 				related.ID, related.Message = len(result.Related)+1, newSARIFMessage(note.Message)
 				result.Related = append(result.Related, related)
@@ -125,16 +125,16 @@ func writeSARIF(out *bytes.Buffer, v verdict) error {
 		run.Results = append(run.Results, result)
 	}
 	const schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-	return encodeJSON(out, sarifLog{schema, "2.1.0", []sarifRun{run}})
+	return WriteJSON(&w.out, "", sarifLog{schema, "2.1.0", []sarifRun{run}})
 }
 
 // worst returns the indexes of at most n findings, in order. Errors are kept
-// before warnings, and then violations before doubts.
+// before warnings, and then violations before unproven findings.
 func worst(findings []finding.Finding, n int) (kept []int) {
 	for _, level := range []policy.Level{policy.Error, policy.Warning} {
 		for _, status := range []finding.Status{finding.Violated, finding.Unproven} {
-			for i := range findings {
-				if findings[i].Level == level && findings[i].Status == status && len(kept) < n {
+			for i, f := range findings {
+				if f.Level == level && f.Status == status && len(kept) < n {
 					kept = append(kept, i)
 				}
 			}
@@ -144,6 +144,7 @@ func worst(findings []finding.Finding, n int) (kept []int) {
 	return kept
 }
 
+// sarifRules describes each check, and the warning about an unused allow, as a rule.
 func sarifRules() (rules []sarifRule) {
 	allow := &check.Check{
 		Name:    finding.AllowCheck,

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A style is the parameter of a terminal's "select graphic rendition".
+// A style is the number in the ANSI escape sequence that selects it.
 type style string
 
 const (
@@ -22,69 +21,67 @@ const (
 	yellow style = "33"
 )
 
-func (v verdict) paint(s style, text string) string {
-	if text = EscapeText(text); !v.Color {
-		return text
+// paint escapes text and, if color is set, gives it a style.
+func paint(color bool, s style, text string) string {
+	if !color {
+		return EscapeText(text)
 	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	return "\x1b[" + string(s) + "m" + EscapeText(text) + "\x1b[0m"
 }
 
 // Findings writes the findings as text, without a summary.
-func Findings(w io.Writer, r *finding.Result, opts Options) error {
-	var out bytes.Buffer
-	writeFindings(&out, verdict{r, opts})
-	_, err := out.WriteTo(w)
-	return err
+func Findings(out io.Writer, r *finding.Result, opts Options) error {
+	w := newWriter(r, opts)
+	w.findings()
+	return w.out.Flush(out)
 }
 
-// Accepted writes a line for each finding, as one that a baseline has begun to excuse.
-func Accepted(w io.Writer, r *finding.Result, opts Options) error {
-	var out bytes.Buffer
-	for i := range r.Findings {
-		fmt.Fprintln(&out, EscapeText("accepted "+verdict{r, opts}.localPlace(r.Findings[i].Location)+": "+headline(&r.Findings[i])))
+// Accepted writes a line for each finding, which a baseline has just accepted.
+func Accepted(out io.Writer, r *finding.Result, opts Options) error {
+	w := newWriter(r, opts)
+	for _, f := range r.Findings {
+		w.out.Line("accepted %s: %s", w.localPlace(f.Location), headline(f))
 	}
-	_, err := out.WriteTo(w)
-	return err
+	return w.out.Flush(out)
 }
 
-func writeText(out *bytes.Buffer, v verdict) error {
-	writeFindings(out, v)
-	writeSummary(out, v)
+func (w *writer) text() error {
+	w.findings()
+	w.out.WriteString(summaryText(w.result, w.opts.Color))
 	return nil
 }
 
-func writeFindings(out *bytes.Buffer, v verdict) {
-	hints, printed := newHints(v.Findings), map[string]bool{}
-	for i := range v.Findings {
-		f := &v.Findings[i]
+// findings writes each finding as the compiler would write an error, with its notes and hint indented below.
+func (w *writer) findings() {
+	hints, printed := newHints(w.result.Findings), map[string]bool{}
+	for _, f := range w.result.Findings {
 		text, color := statement(f), red
 		if f.Level == policy.Warning {
 			text, color = "warning: "+text, yellow
 		}
 		if f.File != "" {
-			fmt.Fprintf(out, "%s: ", v.paint(bold, v.localPlace(f.Location)))
+			fmt.Fprintf(&w.out, "%s: ", paint(w.opts.Color, bold, w.localPlace(f.Location)))
 		}
-		fmt.Fprintf(out, "%s %s\n", v.paint(color, text), v.paint(faint, "("+origin(f)+")"))
-		for _, note := range withoutRepeats(f, notes(f, v.localPlace), printed) {
-			fmt.Fprintf(out, "    %s\n", EscapeText(note))
+		fmt.Fprintf(&w.out, "%s %s\n", paint(w.opts.Color, color, text), paint(w.opts.Color, faint, "("+origin(f)+")"))
+		for _, note := range withoutRepeats(f, notes(f, w.localPlace), printed) {
+			w.out.Line("    %s", note)
 		}
 		if hint := hints.next(f); hint != "" {
-			fmt.Fprintf(out, "    %s\n", EscapeText(hint))
+			w.out.Line("    %s", hint)
 		}
 	}
 }
 
-// withoutRepeats shortens each run of a finding's notes that an earlier finding has printed to its first line.
-func withoutRepeats(f *finding.Finding, notes []string, printed map[string]bool) (lines []string) {
-	for i := 0; i < len(notes); {
-		run := 0
-		for i+run < len(notes) && printed[notes[i+run]] && f.Related[i+run].File != "" {
-			run++
+// withoutRepeats shortens call chains. Many findings end in the same chain, so of each run
+// of notes that an earlier finding has printed, it keeps only the first. It adds the notes to printed.
+func withoutRepeats(f finding.Finding, notes []string, printed map[string]bool) (lines []string) {
+	isRepeat := func(i int) bool { return 0 <= i && i < len(notes) && printed[notes[i]] && f.Related[i].File != "" }
+	for i, note := range notes {
+		if startsRun := isRepeat(i) && !isRepeat(i-1); startsRun && isRepeat(i+1) {
+			lines = append(lines, note+", and on as above")
+		} else if startsRun || !isRepeat(i) {
+			lines = append(lines, note)
 		}
-		if lines = append(lines, notes[i]); run > 1 {
-			lines[len(lines)-1] += ", and on as above"
-		}
-		i += max(run, 1)
 	}
 	for _, note := range notes {
 		printed[note] = true
@@ -92,24 +89,27 @@ func withoutRepeats(f *finding.Finding, notes []string, printed map[string]bool)
 	return lines
 }
 
-func writeSummary(out *bytes.Buffer, v verdict) {
-	for _, why := range v.Skips {
-		fmt.Fprintln(out, v.paint(faint, "skipped: "+why))
+// summaryText returns the lines that end a run: what was skipped or trusted, and the counts.
+func summaryText(r *finding.Result, color bool) (text string) {
+	line := func(s style, message string) { text += paint(color, s, message) + "\n" }
+	for _, why := range r.Skips {
+		line(faint, "skipped: "+why)
 	}
-	if n := v.Summary.Unused; n > 0 {
-		fmt.Fprintln(out, v.paint(yellow, wording.Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed"))
+	if n := r.Summary.Unused; n > 0 {
+		line(yellow, wording.Quantity(n, "entry of the baseline is", "entries of the baseline are")+" unused: run gcgate baseline -prune, so that what was fixed stays fixed")
 	}
-	if len(v.Trusted) > 0 {
-		fmt.Fprintln(out, v.paint(faint, "taken on trust: "+strings.Join(v.Trusted, ", ")))
+	if len(r.Trusted) > 0 {
+		line(faint, "taken on trust: "+strings.Join(r.Trusted, ", "))
 	}
-	color := green
-	if v.Failed() {
-		color = red
+	if r.Failed() {
+		line(red, Summary(r))
+	} else {
+		line(green, Summary(r))
 	}
-	fmt.Fprintln(out, v.paint(color, Summary(v.Result)))
+	return text
 }
 
-// hints keeps advice that many findings share from drowning them.
+// hints shows a hint that many findings share only once, so that it does not drown them.
 type hints struct {
 	uses  map[string]int
 	given map[string]bool
@@ -117,14 +117,14 @@ type hints struct {
 
 func newHints(findings []finding.Finding) hints {
 	h := hints{map[string]int{}, map[string]bool{}}
-	for i := range findings {
-		h.uses[findings[i].Hint]++
+	for _, f := range findings {
+		h.uses[f.Hint]++
 	}
 	return h
 }
 
 // next returns the hint to show under f, if any.
-func (h hints) next(f *finding.Finding) string {
+func (h hints) next(f finding.Finding) string {
 	const maxRepeats = 3
 	if h.given[f.Hint] && h.uses[f.Hint] > maxRepeats {
 		return ""

@@ -16,8 +16,8 @@ func Summary(r *finding.Result) string {
 		text += fmt.Sprintf(", %d baselined", s.Baselined)
 	}
 	warnings := 0
-	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Level == policy.Warning && f.Check != finding.AllowCheck {
+	for _, f := range r.Findings {
+		if f.Level == policy.Warning && f.Check != finding.AllowCheck {
 			warnings++
 		}
 	}
@@ -28,7 +28,7 @@ func Summary(r *finding.Result) string {
 }
 
 // statement says what is wrong. An unproven finding must not read as a violation.
-func statement(f *finding.Finding) string {
+func statement(f finding.Finding) string {
 	if f.Status == finding.Unproven {
 		return "unproven: " + f.Message
 	}
@@ -36,17 +36,18 @@ func statement(f *finding.Finding) string {
 }
 
 // origin names the check and the rule that asked for it.
-func origin(f *finding.Finding) string {
+func origin(f finding.Finding) string {
 	if f.Rule == "" {
 		return f.Check
 	}
 	return fmt.Sprintf("%s, %q", f.Check, f.Rule)
 }
 
-func headline(f *finding.Finding) string { return statement(f) + " (" + origin(f) + ")" }
+// headline is a finding on one line, without its place.
+func headline(f finding.Finding) string { return statement(f) + " (" + origin(f) + ")" }
 
 // notes returns the steps of f's explanation.
-func notes(f *finding.Finding, place func(finding.Location) string) (lines []string) {
+func notes(f finding.Finding, place func(finding.Location) string) (lines []string) {
 	for _, note := range f.Related {
 		if note.File != "" {
 			note.Message += " at " + place(note.Location)
@@ -57,7 +58,7 @@ func notes(f *finding.Finding, place func(finding.Location) string) (lines []str
 }
 
 // details returns the notes and the hint.
-func details(f *finding.Finding, place func(finding.Location) string) []string {
+func details(f finding.Finding, place func(finding.Location) string) []string {
 	if f.Hint == "" {
 		return notes(f, place)
 	}

@@ -1,4 +1,20 @@
 // Package hotspots finds the hot functions and lines in a pprof CPU profile.
+//
+// A profile is a list of samples, each a call stack with a weight. Read keeps the
+// stacks, and the questions are answered by adding up their weights. A share is such
+// a sum as a part of the whole profile, from 0 to 1. Each function and line has three.
+// If F inlines g and calls H, a sample counts for F as follows:
+//
+//	the sample is in   Own   WithInlined   WithCallees
+//	F's own lines      yes   yes           yes
+//	g, inside F        no    yes           yes
+//	H                  no    no            yes
+//
+// WithInlined is the time in F's machine code, which is what a bounds check in F can affect.
+// WithCallees is what matters for an allocation, whose time is in the runtime.
+//
+// A profile is usually older than the source. So functions are known by a Name that
+// survives most edits, and lines are counted from the start of their function (lines.go).
 package hotspots
 
 import (
@@ -15,14 +31,13 @@ import (
 
 // A Func is a function of a profile. Its closures count as part of it.
 type Func struct {
-	// Package is an import path, or "main". Name is "F" or "T.M".
-	Package, Name string
-	// Own is the share of samples, from 0 to 1, in its own instructions.
-	// WithInlined adds those in the calls that were inlined into it, and WithCallees all that runs beneath it.
+	Name
+	// These are shares, as the package comment defines them.
 	Own, WithInlined, WithCallees float64
 }
 
-// A Name is a function's Package and Name.
+// A Name identifies a function. Package is an import path, or "main". Func is "F" or
+// "T.M", without type arguments, and whether or not the receiver is a pointer.
 type Name struct{ Package, Func string }
 
 // NameOf returns the name that the samples in a symbol count for.
@@ -42,8 +57,9 @@ func (n Name) compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Package, other.Package), cmp.Compare(n.Func, other.Func))
 }
 
-// A Profile lists functions by falling Own.
+// A Profile is a CPU profile.
 type Profile struct {
+	// Funcs are those with samples in their machine code, with the largest Own first.
 	Funcs []Func
 
 	stacks []*stack
@@ -62,11 +78,13 @@ type stack struct {
 
 type frame struct {
 	Name
-	symbol  string
-	line    int
+	symbol string
+	line   int
+	// inlined says that the function was inlined into that of the next frame.
 	inlined bool
 }
 
+// weigh builds a Profile. column is the index of the time among the values of a sample.
 func weigh(samples []*profile.Sample, column int) *Profile {
 	p := &Profile{holding: map[Name][]*stack{}, declared: map[Name]*profile.Function{}}
 	framesAt := map[*profile.Location][]frame{}
@@ -84,11 +102,13 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 		}
 		s.running = len(framesAt[sample.Location[0]])
 		for _, f := range s.frames {
+			// A recursive function is in a stack several times, and counts once.
 			if held := p.holding[f.Name]; len(held) == 0 || held[len(held)-1] != s {
 				p.holding[f.Name] = append(held, s)
 			}
 		}
-		total, p.stacks = total+s.share, append(p.stacks, s)
+		total += s.share
+		p.stacks = append(p.stacks, s)
 	}
 	for _, s := range p.stacks {
 		s.share /= total
@@ -98,9 +118,7 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 			p.Funcs = append(p.Funcs, f)
 		}
 	}
-	slices.SortFunc(p.Funcs, func(a, b Func) int {
-		return cmp.Or(cmp.Compare(b.Own, a.Own), cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(p.Funcs, func(a, b Func) int { return cmp.Or(cmp.Compare(b.Own, a.Own), a.compare(b.Name)) })
 	return p
 }
 
@@ -111,7 +129,9 @@ func (p *Profile) frames(at *profile.Location) (frames []frame) {
 			continue
 		}
 		f := frame{NameOf(line.Function.Name), line.Function.Name, int(line.Line), i < len(at.Line)-1}
-		if frames = append(frames, f); p.declared[f.Name] == nil || !sym.IsClosure(f.symbol) {
+		frames = append(frames, f)
+		// A closure has the Name of its function, but starts on another line.
+		if p.declared[f.Name] == nil || !sym.IsClosure(f.symbol) {
 			p.declared[f.Name] = line.Function
 		}
 	}
@@ -147,10 +167,11 @@ func (p *Profile) Beneath(keep func(pkg string) bool) (share float64) {
 
 // Func returns the shares of one function.
 func (p *Profile) Func(name Name) Func {
-	f := Func{Package: name.Package, Name: name.Func}
+	f := Func{Name: name}
 	for _, s := range p.holding[name] {
 		depth := slices.IndexFunc(s.frames[:s.running], func(f frame) bool { return f.Name == name })
-		if f.WithCallees += s.share; depth >= 0 {
+		f.WithCallees += s.share
+		if depth >= 0 {
 			f.WithInlined += s.share
 		}
 		if depth == 0 {
@@ -167,19 +188,20 @@ func (p *Profile) Within(keep func(pkg string) bool) *Profile {
 	return &part
 }
 
-// Hottest returns the fewest functions that together have percent of p's
-// samples, and those that are as hot through what was inlined into them: that
-// is where the hot code is compiled.
+// Hottest returns the fewest functions that together have percent of p's samples.
+// It adds those that are as hot through what was inlined into them: a loop that only
+// calls a hot, inlined helper has few samples of its own, but is where that code is compiled.
 func (p *Profile) Hottest(percent float64) (hot []Func) {
 	const rounding = 1e-9
-	total, sum, coolest := 0.0, 0.0, 0.0
+	var total, sum, coolest float64
 	for _, f := range p.Funcs {
 		total += f.Own
 	}
 	for _, f := range p.Funcs {
 		switch {
 		case sum < total*(percent/100-rounding) && f.Own > 0:
-			sum, coolest = sum+f.Own, f.Own
+			sum += f.Own
+			coolest = f.Own
 			hot = append(hot, f)
 		case f.WithInlined >= coolest && f.WithInlined > f.Own:
 			hot = append(hot, f)
@@ -192,7 +214,7 @@ func (p *Profile) Hottest(percent float64) (hot []Func) {
 func ByPackage(funcs []Func) map[string][]string {
 	names := map[string][]string{}
 	for _, f := range funcs {
-		names[f.Package] = append(names[f.Package], f.Name)
+		names[f.Package] = append(names[f.Package], f.Func)
 	}
 	for _, list := range names {
 		slices.Sort(list)

@@ -7,12 +7,11 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
-// A Line is the time at one line of a function. Each share is of all samples, from 0 to 1.
+// A Line is the time at one line of a function.
 type Line struct {
-	// Own is in the line's own instructions. WithInlined adds the calls that
-	// were inlined there, and WithCallees all that runs beneath it.
+	// These are shares, as the package comment defines them.
 	Own, WithInlined, WithCallees float64
-	// Callees are what it calls, inlined or not, by falling Share.
+	// Callees are what it calls, inlined or not, with the largest Share first.
 	Callees []Callee
 }
 
@@ -57,15 +56,17 @@ func (p *Profile) Lines(name Name, start int) map[int]*Line {
 
 // Shift returns how many lines a function that is declared at start has moved down since the profile was recorded.
 func (p *Profile) Shift(name Name, start int) int {
-	// A package's many init functions share a name.
-	if f := p.declared[name]; f != nil && f.StartLine > 0 && !sym.IsClosure(f.Name) && name.Func != "init" {
+	// The init functions of a package share a name, so the start of any one is not known.
+	if f := p.declared[name]; f != nil && f.StartLine > 0 && !sym.IsClosure(f.Name) && name.Func != sym.Init {
 		return start - int(f.StartLine)
 	}
 	return 0
 }
 
+// add counts a sample in which the line is the frame at depth.
 func (l *Line) add(s *stack, depth int) {
-	if l.WithCallees += s.share; depth < s.running {
+	l.WithCallees += s.share
+	if depth < s.running {
 		l.WithInlined += s.share
 	}
 	if depth == 0 {
@@ -75,9 +76,11 @@ func (l *Line) add(s *stack, depth int) {
 	called := s.frames[depth-1]
 	i := slices.IndexFunc(l.Callees, func(c Callee) bool { return c.Symbol == called.symbol && c.Inlined == called.inlined })
 	if i < 0 {
-		i, l.Callees = len(l.Callees), append(l.Callees, Callee{Name: called.Name, Symbol: called.symbol, Inlined: called.inlined})
+		i = len(l.Callees)
+		l.Callees = append(l.Callees, Callee{Name: called.Name, Symbol: called.symbol, Inlined: called.inlined})
 	}
-	if l.Callees[i].Share += s.share; depth <= s.running {
+	l.Callees[i].Share += s.share
+	if depth <= s.running {
 		l.Callees[i].WithInlined += s.share
 	}
 }
@@ -94,13 +97,18 @@ type Caller struct {
 // Callers returns the calls of a function, in the order of the samples.
 func (p *Profile) Callers(name Name) (callers []Caller) {
 	for _, s := range p.holding[name] {
-		if s.running == 0 || s.running == len(s.frames) || s.frames[s.running-1].Name != name || sym.IsClosure(s.frames[s.running-1].symbol) {
+		if s.running == 0 || s.running == len(s.frames) {
 			continue
 		}
-		from := s.frames[s.running]
+		// The sample must be in the machine code of the function itself, and not of one of its closures.
+		callee, from := s.frames[s.running-1], s.frames[s.running]
+		if callee.Name != name || sym.IsClosure(callee.symbol) {
+			continue
+		}
 		i := slices.IndexFunc(callers, func(c Caller) bool { return c.Name == from.Name && c.Line == from.line })
 		if i < 0 {
-			i, callers = len(callers), append(callers, Caller{Name: from.Name, Line: from.line})
+			i = len(callers)
+			callers = append(callers, Caller{Name: from.Name, Line: from.line})
 		}
 		callers[i].Share += s.share
 	}
@@ -119,7 +127,7 @@ type Allocation struct {
 }
 
 // Allocations charges each sample in the allocator to the innermost line above
-// it that is in a package that keep accepts. The dearest comes first.
+// it that is in a package that keep accepts. The largest Share comes first.
 func (p *Profile) Allocations(keep func(pkg string) bool) (list []Allocation) {
 	shares, growth := map[Allocation]float64{}, map[Allocation]float64{}
 	for _, s := range p.stacks {
@@ -142,9 +150,9 @@ func (p *Profile) Allocations(keep func(pkg string) bool) (list []Allocation) {
 	return list
 }
 
-// allocates reports whether the time in a function is the price of an
-// allocation. Most of a map assignment or a concatenation is not.
+// allocates reports whether all the time in a function of the runtime is spent on allocating.
+// A map assignment or a concatenation can allocate too, but mostly does other work.
 func allocates(symbol string) bool {
 	kind := sym.Kind(symbol)
-	return kind == "newobject" || kind == "growslice" || kind == "makeslice"
+	return kind == sym.KindNewObject || kind == sym.KindGrowSlice || kind == sym.KindMakeSlice
 }

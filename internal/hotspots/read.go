@@ -71,29 +71,33 @@ func readUnpacked(name string) ([]byte, error) {
 	return readLimited(unpacked)
 }
 
-// countRecords counts the fields of a protocol buffer message, as far as it is well formed.
+// countRecords counts the fields of a protocol buffer message. It stops at
+// the first that is malformed, and leaves the error to the parser.
 func countRecords(data []byte) (n int) {
+	// The low three bits of a field's key give its wire type.
 	const varint, fixed64, delimited, fixed32 = 0, 1, 2, 5
-	for r := bytes.NewReader(data); n <= maxRecords; n++ {
-		key, err := binary.ReadUvarint(r)
-		var skip uint64
-		switch {
-		case err != nil:
-		case key&7 == varint:
-			_, err = binary.ReadUvarint(r)
-		case key&7 == delimited:
-			skip, err = binary.ReadUvarint(r)
-		case key&7 == fixed64:
-			skip = 8
-		case key&7 == fixed32:
-			skip = 4
-		default:
-			return n
+	for ; n <= maxRecords; n++ {
+		key, keySize := binary.Uvarint(data)
+		if keySize <= 0 {
+			break
 		}
-		if err != nil || skip > uint64(r.Len()) {
-			return n
+		data = data[keySize:]
+		value, valueSize := binary.Uvarint(data)
+		var size int
+		switch key & 7 {
+		case varint:
+			size = valueSize
+		case delimited:
+			size = valueSize + int(min(value, maxBytes))
+		case fixed64:
+			size = 8
+		case fixed32:
+			size = 4
 		}
-		_, _ = r.Seek(int64(skip), io.SeekCurrent) // It is within the data.
+		if size <= 0 || size > len(data) {
+			break
+		}
+		data = data[size:]
 	}
 	return n
 }

@@ -1,4 +1,8 @@
-// Package accept writes a change to a baseline file, and says what it was.
+// Package accept is the part of "gcgate baseline" that writes the baseline file.
+//
+// A run sees one target, and often only some packages. So it does not replace the file,
+// but applies an update to it, and leaves the other entries alone. Several runs can do
+// that at once, as in a CI matrix: each takes a lock, and reads the file again under it.
 package accept
 
 import (
@@ -18,8 +22,8 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// Write applies a record to its gate and to the gate's file, which shown names. It
-// returns a line that counts the changes, or "" where there is no baseline.
+// Write applies the update of a record to its baseline, in memory and on disk. shown is the
+// file's name for messages. It returns a line that counts the changes, or "" if there is no baseline.
 func Write(ctx context.Context, r check.Record, shown string) (string, error) {
 	g, name := r.Gate, baseline.File(r.Gate.Policy)
 	if isNoChange(g.Baseline, r.Update) {
@@ -46,9 +50,9 @@ func Write(ctx context.Context, r check.Record, shown string) (string, error) {
 	return "wrote " + shown + ": " + describe(r.Target, old, g.Baseline.Targets[r.Target]), atomicfile.Write(name, g.Baseline.Format())
 }
 
-// KeepAccepted leaves in before only the findings that failed, and do not in after.
+// KeepAccepted leaves in before only what the new baseline accepts: the findings that failed then, and are gone in after.
 func KeepAccepted(before, after *finding.Result) {
-	// The compiler's messages can reword a finding, and give it a column.
+	// Findings are matched by line, since the compiler's messages can reword one and give it a column.
 	type place struct {
 		file, fn, check string
 		line            int
@@ -61,6 +65,7 @@ func KeepAccepted(before, after *finding.Result) {
 	before.Findings = slices.DeleteFunc(before.Findings, func(f finding.Finding) bool { return f.Level != policy.Error || failing[placeOf(f)] })
 }
 
+// isNoChange reports whether the file would stay as it is. One in the old format, which has only counts, is always rewritten.
 func isNoChange(b baseline.Baseline, u baseline.Update) bool {
 	return bytes.Equal(b.Format(), b.With(u).Format()) && (!b.Counts || len(b.Targets) == 0)
 }
@@ -69,7 +74,8 @@ func describe(target baseline.Target, old, next baseline.Debt) string {
 	var entries, added, raised, lowered, removed int
 	for key, sites := range next {
 		for site, count := range sites {
-			switch entries++; {
+			entries++
+			switch {
 			case old[key][site] == 0:
 				added++
 			case old[key][site] < count:

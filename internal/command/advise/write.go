@@ -3,7 +3,6 @@ package advise
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/wording"
@@ -14,7 +13,7 @@ var Formats = []string{"text", "json", "markdown"}
 
 // Write writes the advice in one of Formats. least is the percent below which code is cold.
 func (r *Result) Write(w io.Writer, name string, least float64) error {
-	var out strings.Builder
+	var out format.Page
 	summary := fmt.Sprintf("%s at %g%% or more; %.0f%% of the profile is in or beneath these packages", wording.Quantity(len(r.Items), "change", "changes"), least, r.Covered)
 	switch name {
 	case "json":
@@ -33,14 +32,13 @@ func (r *Result) Write(w io.Writer, name string, least float64) error {
 		}
 	default:
 		for _, item := range r.Items {
-			fmt.Fprintln(&out, format.EscapeText(fmt.Sprintf("%s:%d: %.1f%% %s: %s (%s)", item.File, item.Line, item.Percent, item.Func, item.Message, item.Kind)))
-			fmt.Fprintln(&out, "   ", format.EscapeText(item.Change))
+			out.Line("%s:%d: %.1f%% %s: %s (%s)", item.File, item.Line, item.Percent, item.Func, item.Message, item.Kind)
+			out.Line("    %s", item.Change)
 		}
-		fmt.Fprintln(&out, summary)
+		out.Line("%s", summary)
 		if len(r.Items) > 0 {
-			fmt.Fprintln(&out, "A change gains less than its share. gcgate measure tries inlining and bounds checks without an edit.")
+			out.Line("A change gains less than its share. gcgate measure tries inlining and bounds checks without an edit.")
 		}
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return out.Flush(w)
 }

@@ -1,3 +1,17 @@
+// Package annotate lays the compiler's decisions over the source of a function.
+// Its result is what explain prints and what the HTML report shows, so the two agree.
+//
+// A command first picks its targets (target.go), and has Build.Settle fetch Evidence
+// for their packages. Annotator.Annotate then turns each target into a Func (model.go),
+// which is plain data with no reference to the model, and can be written as JSON:
+//
+//	12 | func (r *Reader) next() byte {
+//	13 |     return r.buf[r.pos]
+//	   |     ^ bounds: check remains
+//
+// It works in two passes. The first collects what there is to say of each line: decisions
+// (decisions.go), inline costs and profile times. The second reads the source text and
+// joins the two (source.go). So a decision is still shown if its source cannot be read.
 package annotate
 
 import (
@@ -5,6 +19,7 @@ import (
 	"path/filepath"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/hotspots"
@@ -15,47 +30,53 @@ import (
 // Evidence is what a package needs for its functions to be annotated in full.
 const Evidence = output.Messages | output.Listing
 
-// An Annotator annotates the subjects of one program.
+// An Annotator annotates the targets of one program.
 type Annotator struct {
 	// Dir is the absolute folder that file names are relative to.
 	Dir string
 	// ReadFile reads source by its absolute name.
 	ReadFile func(name string) ([]byte, error)
-	// Profile, Costs and Copies may be nil.
+	// Profile, Costs and Copies are optional. Each adds its figures to the result.
 	Profile *hotspots.Profile
 	Costs   map[*program.Func]*cost.Breakdown
 	Copies  CopyIndex
-	// Messages adds the compiler's own words as notes.
+	// Messages adds the compiler's own messages to the decisions.
 	Messages bool
 
-	// last is the file that was read last: subjects come in source order.
+	// last is the file that was read last. Targets come in source order, so that is cache enough.
 	last sourceFile
 }
 
-// Annotate returns s with its source.
-func (a *Annotator) Annotate(s Subject) *Func {
-	f := &Func{Summary: Summary{Package: s.Home.Path, Name: s.Decl.Name, Shape: s.Shape(), File: a.Relative(s.Decl.File), Line: s.Decl.Line}}
-	marks := marks{}
-	if fn := s.Func; fn == nil {
-		f.Verdict = whyNoCode(s.Decl)
+// Annotate returns the source of t, with all that is known of each line.
+func (a *Annotator) Annotate(t Target) *Func {
+	f := &Func{Summary: Summary{Package: t.Home.Path, Name: t.Decl.Name, Shape: t.Shape(), File: finding.Relative(a.Dir, t.Decl.File), Line: t.Decl.Line}}
+	lines := lineTable{}
+	if fn := t.Func; fn == nil {
+		f.Verdict = whyNoCode(t.Decl)
 	} else {
 		v := fn.Verdict()
-		f.Compiled, f.Inlinable, f.Cost, f.Size, f.Frame = true, v.Inlinable, v.Cost, fn.Size(), fn.Frame()
-		f.Verdict, f.Remarks, f.Trees, f.Sites, f.Inlined = verdict(v), remarks(fn), trees(fn), countSites(fn), a.Copies.Of(fn)
-		a.addNotes(marks, fn)
-		a.addCosts(f, marks, fn)
+		f.Compiled = true
+		f.Inlinable, f.Cost, f.Verdict = v.Inlinable, v.Cost, DescribeVerdict(v)
+		f.Size, f.Frame, f.Sites = fn.Size(), fn.Frame(), countSites(fn)
+		f.Inlined, f.Trees = a.Copies.Of(fn), trees(fn)
+		f.Remarks = remarks(fn)
+		a.addDecisions(lines, fn)
+		a.addCosts(f, lines, fn)
 	}
-	a.addTimes(f, marks, s)
-	a.addLines(f, marks, s)
+	a.addTimes(f, lines, t)
+	a.addSource(f, lines, t)
 	return f
 }
 
-// Relative returns the name of a file as a Func gives it.
-func (a *Annotator) Relative(file string) string {
-	if rel, err := filepath.Rel(a.Dir, file); err == nil {
-		return filepath.ToSlash(rel)
+// A lineTable has what is known of each line, before the text is read.
+type lineTable map[source.Pos]*Line
+
+func (t lineTable) at(pos source.Pos) *Line {
+	pos = pos.WholeLine()
+	if t[pos] == nil {
+		t[pos] = &Line{Number: pos.Line}
 	}
-	return file
+	return t[pos]
 }
 
 // otherFile names a file unless it is the one in which d is declared.
@@ -63,10 +84,11 @@ func (a *Annotator) otherFile(d *source.Func, file string) string {
 	if file == d.File {
 		return ""
 	}
-	return a.Relative(file)
+	return finding.Relative(a.Dir, file)
 }
 
-func (a *Annotator) addCosts(f *Func, marks marks, fn *program.Func) {
+// addCosts adds what each statement contributes to the inline cost.
+func (a *Annotator) addCosts(f *Func, lines lineTable, fn *program.Func) {
 	breakdown := a.Costs[fn]
 	if breakdown == nil {
 		return
@@ -74,7 +96,7 @@ func (a *Annotator) addCosts(f *Func, marks marks, fn *program.Func) {
 	for _, s := range breakdown.Statements {
 		if at := (source.Pos{File: filepath.ToSlash(s.File), Line: s.From}); s.Cost != 0 {
 			f.Spending = append(f.Spending, Share{a.otherFile(fn.Decl, at.File), at.Line, s.Cost})
-			marks.at(at).cost += s.Cost
+			lines.at(at).Cost += s.Cost
 		}
 	}
 	if f.Cost > program.InlineBudget {
@@ -82,25 +104,27 @@ func (a *Annotator) addCosts(f *Func, marks marks, fn *program.Func) {
 	}
 }
 
-func (a *Annotator) addTimes(f *Func, marks marks, s Subject) {
+// addTimes adds the profile's samples, of the function and of each line.
+func (a *Annotator) addTimes(f *Func, lines lineTable, t Target) {
 	if a.Profile == nil {
 		return
 	}
-	name := a.Profile.NameFor(s.Home.Path, s.Home.LinkPath, s.Decl.Name)
+	name := a.Profile.NameFor(t.Home.Path, t.Home.LinkPath, t.Decl.Name)
 	whole := a.Profile.Func(name)
 	f.Time = &Time{hotspots.Percent(whole.WithInlined), hotspots.Percent(whole.WithCallees)}
-	stray := 0.0
-	for number, line := range a.Profile.Lines(name, s.Decl.Line) {
-		if at := (source.Pos{File: s.Decl.File, Line: number}); s.Decl.Span.Contains(at) {
-			marks.at(at).time = &Time{hotspots.Percent(line.WithInlined), hotspots.Percent(line.WithCallees)}
+	// Samples fall outside the function if it was edited after the profile was recorded.
+	outside := 0.0
+	for number, line := range a.Profile.Lines(name, t.Decl.Line) {
+		if at := (source.Pos{File: t.Decl.File, Line: number}); t.Decl.Span.Contains(at) {
+			lines.at(at).Time = &Time{hotspots.Percent(line.WithInlined), hotspots.Percent(line.WithCallees)}
 		} else {
-			stray += line.WithInlined
+			outside += line.WithInlined
 		}
 	}
-	if stray > 0 {
-		f.Remarks = append(f.Remarks, fmt.Sprintf("%.1f%% of the profile is on lines that it no longer has: record a new profile", 100*stray))
+	if outside > 0 {
+		f.Remarks = append(f.Remarks, fmt.Sprintf("%.1f%% of the profile is on lines that it no longer has: record a new profile", 100*outside))
 	}
-	if s.Decl.Generic && whole.WithCallees > 0 {
+	if t.Decl.Generic && whole.WithCallees > 0 {
 		f.Remarks = append(f.Remarks, "the times are those of all its shapes together")
 	}
 }
@@ -116,7 +140,8 @@ func whyNoCode(d *source.Func) string {
 	}
 }
 
-func verdict(v program.Verdict) string {
+// DescribeVerdict says whether a function inlines and why, in words that follow its name.
+func DescribeVerdict(v program.Verdict) string {
 	const budget = program.InlineBudget
 	switch {
 	case !v.Known():
@@ -132,6 +157,7 @@ func verdict(v program.Verdict) string {
 	}
 }
 
+// remarks returns what a reader must know to make sense of the rest.
 func remarks(fn *program.Func) (list []string) {
 	if fn.Package.Path != fn.Home.Path {
 		list = append(list, "instantiated in "+fn.Package.Path)

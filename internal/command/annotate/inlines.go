@@ -18,8 +18,8 @@ type CopyIndex map[symbolKey]Copies
 type symbolKey struct{ path, symbol string }
 
 func keyOf(from *program.Package, symbol string) symbolKey {
-	if linkPath, _ := sym.Split(symbol); from.Lookup(linkPath) != nil {
-		return symbolKey{from.Lookup(linkPath).Path, sym.LocalName(symbol)}
+	if home := from.Lookup(sym.Package(symbol)); home != nil {
+		return symbolKey{home.Path, sym.LocalName(symbol)}
 	}
 	return symbolKey{symbol: symbol}
 }
@@ -56,12 +56,14 @@ func (x CopyIndex) Lost(after CopyIndex) (names []string) {
 			names = append(names, sym.StripTypeArgs(key.symbol))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // sizes returns the bytes of each inlined call, with those of its children.
 func sizes(calls []program.Inline) []int {
 	bytes := make([]int, len(calls))
+	// A child comes after its parent, so going backward completes it first.
 	for i, call := range slices.Backward(calls) {
 		for _, pcs := range call.Ranges {
 			bytes[i] += pcs[1] - pcs[0]
@@ -73,31 +75,33 @@ func sizes(calls []program.Inline) []int {
 	return bytes
 }
 
+// trees returns the inline tree of fn and of each of its closures that has one.
 func trees(fn *program.Func) (roots []*Node) {
 	for _, c := range fn.Codes() {
 		calls := c.Inlines()
 		if len(calls) == 0 {
 			continue
 		}
-		root, nodes, order := &Node{Name: c.Name(), Bytes: c.Size}, make([]*Node, len(calls)), make([]int, len(calls))
+		// Nodes are by their index in calls. A call with no parent has -1 there.
+		nodes := map[int]*Node{-1: {Name: c.Name(), Bytes: c.Size}}
+		var inSourceOrder []int
 		for i, bytes := range sizes(calls) {
-			nodes[i], order[i] = &Node{Name: fn.Short(calls[i].Callee), At: fileLine(calls[i].Call().Pos), Bytes: bytes}, i
+			nodes[i] = &Node{Name: fn.Short(calls[i].Callee), At: fileLine(calls[i].Call().Pos), Bytes: bytes}
+			inSourceOrder = append(inSourceOrder, i)
 		}
-		slices.SortStableFunc(order, func(a, b int) int {
+		slices.SortStableFunc(inSourceOrder, func(a, b int) int {
 			return cmp.Or(calls[a].Call().Line-calls[b].Call().Line, calls[a].Call().Column-calls[b].Call().Column)
 		})
-		for _, i := range order {
-			parent := root
-			if calls[i].Parent >= 0 {
-				parent = nodes[calls[i].Parent]
-			}
+		for _, i := range inSourceOrder {
+			parent := nodes[calls[i].Parent]
 			parent.Children = append(parent.Children, nodes[i])
 		}
-		roots = append(roots, root)
+		roots = append(roots, nodes[-1])
 	}
 	return roots
 }
 
+// fileLine writes a position as "file.go:12", without the folder.
 func fileLine(pos source.Pos) string {
 	if pos.File == "" {
 		return ""

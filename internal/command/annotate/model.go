@@ -2,7 +2,8 @@ package annotate
 
 import "github.com/gcgate/gcgate/internal/program"
 
-// A Func is an annotated function.
+// A Func is an annotated function. It is in two parts because the HTML report
+// loads every Summary at once, and a Detail only when that function is opened.
 type Func struct {
 	Summary
 	Detail
@@ -51,7 +52,7 @@ type Detail struct {
 	Verdict string `json:"verdict"`
 	// Remarks are what else a reader must know, such as output that was not understood.
 	Remarks []string `json:"remarks,omitempty"`
-	// Spending has the statements in source order. Their costs add up to the function's.
+	// Spending has the inline cost of each statement, in source order. They add up to Cost.
 	Spending []Share `json:"spending,omitempty"`
 	// Advice says how to bring the cost within the budget.
 	Advice string `json:"advice,omitempty"`
@@ -75,24 +76,27 @@ type Line struct {
 	Number int    `json:"number"`
 	Text   string `json:"text,omitempty"`
 	// Cost is that of the statements that start on it.
-	Cost  int    `json:"cost,omitempty"`
-	Time  *Time  `json:"time,omitempty"`
-	Notes []Note `json:"notes,omitempty"`
+	Cost      int        `json:"cost,omitempty"`
+	Time      *Time      `json:"time,omitempty"`
+	Decisions []Decision `json:"notes,omitempty"`
 }
 
-// The kinds of notes that are not sites.
+// The kinds of decisions that are not sites.
 const (
 	Inlined program.Kind = "inlined"
 	Leak    program.Kind = "leak"
 	Message program.Kind = "message"
 )
 
-// A Note is one decision on a line.
-type Note struct {
+// A Decision is one thing that the compiler did on a line, such as to inline a call or keep a bounds check.
+type Decision struct {
 	Kind program.Kind `json:"kind"`
 	Text string       `json:"text"`
 	// Flow is how a value reaches the heap.
 	Flow []string `json:"flow,omitempty"`
+
+	// column orders the decisions of one kind.
+	column int
 }
 
 // A Node is a function in an inline tree.

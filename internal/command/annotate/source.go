@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
@@ -28,18 +29,18 @@ func (a *Annotator) read(dir, name string) ([]string, error) {
 	if a.last.name != name {
 		data, err := a.ReadFile(filepath.FromSlash(name))
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
+			err = pathErr.Err // The remark gives the relative path itself.
 		}
 		a.last = sourceFile{name, slices.Collect(strings.Lines(strings.TrimPrefix(string(data), "\uFEFF"))), err}
 	}
 	return a.last.lines, a.last.err
 }
 
-// text returns those of a run of lines that exist. It remarks in f on a file that cannot be read.
+// text returns those of a run of lines that exist. If the file cannot be read, it adds a remark to f.
 func (a *Annotator) text(f *Func, dir string, run source.Lines) (list []Line) {
 	lines, err := a.read(dir, run.File)
 	if err != nil {
-		if remark := "the source in " + a.Relative(run.File) + " is not shown: " + err.Error(); !slices.Contains(f.Remarks, remark) {
+		if remark := "the source in " + finding.Relative(a.Dir, run.File) + " is not shown: " + err.Error(); !slices.Contains(f.Remarks, remark) {
 			f.Remarks = append(f.Remarks, remark)
 		}
 	}
@@ -49,39 +50,39 @@ func (a *Annotator) text(f *Func, dir string, run source.Lines) (list []Line) {
 	return list
 }
 
-// addLines sets the function's lines. A mark whose source is missing gets a line without text.
-func (a *Annotator) addLines(f *Func, marks marks, s Subject) {
-	add := func(file string, line Line) {
-		at := source.Pos{File: file, Line: line.Number}
-		if m := marks[at]; m != nil {
-			line.Cost, line.Time, line.Notes = m.cost, m.time, merge(m.notes)
-		}
-		line.File = a.otherFile(s.Decl, file)
+// addSource sets f.Lines to the function's text, joined with the table.
+func (a *Annotator) addSource(f *Func, lines lineTable, t Target) {
+	add := func(at source.Pos, text string) {
+		line := *lines.at(at)
+		line.File, line.Text, line.Decisions = a.otherFile(t.Decl, at.File), text, merge(line.Decisions)
 		f.Lines = append(f.Lines, line)
-		delete(marks, at)
+		delete(lines, at)
 	}
-	for _, run := range s.Decl.Span {
-		for _, line := range a.text(f, s.Home.Dir, run) {
-			add(run.File, line)
+	for _, run := range t.Decl.Span {
+		for _, line := range a.text(f, t.Home.Dir, run) {
+			add(source.Pos{File: run.File, Line: line.Number}, line.Text)
 		}
 	}
-	for _, at := range slices.SortedFunc(maps.Keys(marks), source.Pos.Compare) {
-		add(at.File, Line{Number: at.Line})
+	// What is left is on lines whose source is missing.
+	for _, at := range slices.SortedFunc(maps.Keys(lines), source.Pos.Compare) {
+		add(at, "")
 	}
 }
 
-// StartAt makes the listing of s start at an earlier line, as one of its doc comment.
-func (a *Annotator) StartAt(f *Func, s Subject, line int) {
+// StartAt makes f, the listing of t, start at an earlier line, such as a directive in its doc comment.
+func (a *Annotator) StartAt(f *Func, t Target, line int) {
 	if len(f.Lines) > 0 {
-		f.Lines = append(a.text(f, s.Home.Dir, source.Lines{File: s.Decl.File, From: line, To: f.Lines[0].Number - 1}), f.Lines...)
+		f.Lines = append(a.text(f, t.Home.Dir, source.Lines{File: t.Decl.File, From: line, To: f.Lines[0].Number - 1}), f.Lines...)
 	}
 }
 
-// Excerpt returns the lines around a place, with nothing laid over them. Unless it is shown they have no text.
-func (a *Annotator) Excerpt(at source.Pos, shown bool) *Func {
+// Excerpt returns the plain lines around a place that is in no function.
+// If the file must not be shown, it returns just that line's number.
+func (a *Annotator) Excerpt(at source.Pos, mayShow bool) *Func {
 	const reach = 8
-	f, dir := &Func{Summary: Summary{File: a.Relative(at.File), Line: at.Line}}, ""
-	if shown {
+	f := &Func{Summary: Summary{File: finding.Relative(a.Dir, at.File), Line: at.Line}}
+	dir := "" // No file is inside this folder.
+	if mayShow {
 		dir = filepath.Dir(at.File)
 	}
 	f.Lines = a.text(f, dir, source.Lines{File: at.File, From: at.Line - reach, To: at.Line + reach})

@@ -1,10 +1,19 @@
-// Package explain builds what it takes to explain a function, and prints it.
+// Package explain prints a function's source with the compiler's decisions.
+//
+// Package annotate works out what to say. This package loads as little as it can
+// for that, because each piece of evidence takes a compile of its own:
+//
+//  1. The ordinary build of the function's package. For a generic function the whole main
+//     module is built, since its code is in the packages that instantiate it.
+//  2. The compiler's messages and listing, for the packages that have its code.
+//  3. The inline cost of each statement. If that fails, the rest is still printed.
+//
+// text.go then lays out the result, and instructions.go the table of -asm.
 package explain
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -12,6 +21,7 @@ import (
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
@@ -43,98 +53,120 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 	if err != nil {
 		return err
 	}
-	where := r.Build.Patterns[0]
-	if len(searched) > len(homes) {
-		where = "the main module"
-	} else if where == "." {
-		where = "this package"
-	}
-	var subjects []annotate.Subject
+	var targets []annotate.Target
 	err = build.Settle(func(p *program.Program) {
 		var err error
-		subjects, err = annotate.Select(p, homes, r.Build.Patterns[0], r.Func)
+		targets, err = annotate.Select(p, homes, r.Build.Patterns[0], r.Func)
 		p.Fail(err)
-		for _, f := range annotate.Compiled(subjects) {
+		for _, f := range annotate.Compiled(targets) {
 			f.Package.Want(annotate.Evidence)
-			// Outside the main module, a callee's cost is not worth a compile.
-			for _, home := range annotate.CalleeHomes(f) {
-				if home.Main {
-					home.Wish(output.Verdicts)
-				}
-			}
+			askForCalleeCosts(f)
 		}
 		annotator.Copies = annotate.CountCopies(p, searched)
 	})
 	if err != nil {
 		return err
 	}
-	if annotator.Costs, err = build.Breakdowns(annotate.Compiled(subjects)); ctx.Err() != nil {
+	annotator.Costs, err = build.Breakdowns(annotate.Compiled(targets))
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
 		format.Error(r.Build.Stderr, err)
 	}
 	var funcs []*annotate.Func
-	for _, s := range subjects {
-		funcs = append(funcs, annotator.Annotate(s))
+	for _, t := range targets {
+		funcs = append(funcs, annotator.Annotate(t))
 	}
 	if r.JSON {
-		return writeJSON(w, funcs)
+		return format.WriteJSON(w, "  ", struct {
+			Schema int              `json:"schema"`
+			Funcs  []*annotate.Func `json:"funcs"`
+		}{1, funcs})
+	}
+	where := r.Build.Patterns[0]
+	if len(searched) > len(homes) {
+		where = "the main module"
+	} else if where == "." {
+		where = "this package"
 	}
 	var out page
-	for i, s := range subjects {
+	for i, t := range targets {
 		if i > 0 {
-			out.line("")
+			out.Line("")
 		}
 		out.function(funcs[i], where)
-		if s.Func == nil && s.Decl.Generic {
-			out.line("")
-			out.line("Pass -test if only tests use it, or instantiate it beside its declaration.")
+		if t.Func == nil && t.Decl.Generic {
+			out.paragraph("Pass -test if only tests use it, or instantiate it beside its declaration.")
 		}
-		if s.Func != nil && r.Instructions {
-			for _, c := range s.Func.Codes() {
-				out.instructions(c.Name(), instructionsOf(s, c))
+		if t.Func != nil && r.Instructions {
+			for _, c := range t.Func.Codes() {
+				out.instructions(t.Func, c)
 			}
 		}
 	}
-	_, err = io.WriteString(w, out.String())
-	return err
+	return out.Flush(w)
 }
 
-func writeJSON(w io.Writer, funcs []*annotate.Func) error {
-	return format.WriteJSON(w, "  ", struct {
-		Schema int              `json:"schema"`
-		Funcs  []*annotate.Func `json:"funcs"`
-	}{1, funcs})
+// askForCalleeCosts asks for the inliner's verdicts on what fn's own source calls, inlined
+// or not. Outside the main module, which the user cannot edit, they are not worth a compile.
+func askForCalleeCosts(fn *program.Func) {
+	ask := func(callee string) {
+		if home := fn.Package.Lookup(sym.Package(callee)); home != nil && home.Main {
+			home.Wish(output.Verdicts)
+		}
+	}
+	for _, c := range fn.Codes() {
+		for _, call := range c.Inlines() {
+			if call.Call().Own {
+				ask(call.Callee)
+			}
+		}
+	}
+	for s := range fn.Sites {
+		if s.Kind == program.Call && len(s.Callees()) == 0 {
+			ask(s.Callee)
+		}
+	}
 }
 
-func (r Request) selects(d *source.Func) bool { return check.Selects(r.Func, d) }
-
-// load builds the packages that the request names, which are the homes. For a
-// generic function it adds the main module, which may have further shapes.
+// load builds the packages that the request names, and returns them as homes. For a
+// generic function the build also has the main module, which may have further shapes.
 func (r Request) load(ctx context.Context) (session *driver.Session, build *driver.Build, homes []*program.Unit, err error) {
-	if session, build, err = driver.Load(ctx, r.Build); err != nil {
+	session, build, err = driver.Load(ctx, r.Build)
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	if homes, err = build.Named(); err != nil {
+	homes, err = build.Named()
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	generic := slices.ContainsFunc(homes, func(u *program.Unit) bool {
-		decls, _ := u.Source.Funcs() // The model reports a file that cannot be read.
-		// Nothing can import a list of files.
-		return u.Path != "command-line-arguments" && slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Generic && r.selects(d) })
-	})
-	if !generic || len(session.Workspace.Modules) == 0 {
-		return session, build, homes, nil
+	generic, err := r.selectsGeneric(homes)
+	if err != nil || !generic || len(session.Workspace.Modules) == 0 {
+		return session, build, homes, err
 	}
 	r.Build.Patterns = append([]string{"work"}, r.Build.Patterns...)
 	_, wider, err := driver.Load(ctx, r.Build)
 	if errors.Is(err, driver.ErrBuild) {
-		fmt.Fprintln(r.Build.Stderr, "gcgate: another package does not build, so shapes that other packages instantiate are left out")
+		format.Notice(r.Build.Stderr, "another package does not build, so shapes that other packages instantiate are left out")
 		return session, build, homes, nil
 	} else if err != nil {
 		return nil, nil, nil, err
 	}
+	// The wider build has units of its own for the same packages.
 	return session, wider, slices.DeleteFunc(slices.Clone(wider.Units), func(u *program.Unit) bool {
 		return !slices.ContainsFunc(homes, func(home *program.Unit) bool { return home.Path == u.Path })
 	}), nil
+}
+
+// selectsGeneric reports whether the request names a generic function that another package could instantiate.
+func (r Request) selectsGeneric(homes []*program.Unit) (bool, error) {
+	isSelected := func(d *source.Func) bool { return d.Generic && check.Selects(r.Func, d) }
+	for _, u := range homes {
+		decls, err := u.Source.Funcs()
+		// Nothing can import a package that was given as a list of files.
+		if err != nil || u.Path != "command-line-arguments" && slices.ContainsFunc(decls, isSelected) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

@@ -14,42 +14,42 @@ import (
 	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// A page collects lines of text. Source and names are the user's, so every line is escaped.
-type page struct{ strings.Builder }
+// A page is the text that explain prints.
+type page struct{ format.Page }
 
-func (p *page) line(layout string, args ...any) {
-	p.WriteString(format.EscapeText(strings.TrimRight(fmt.Sprintf(layout, args...), " ")) + "\n")
+// paragraph adds a line with an empty one above it.
+func (p *page) paragraph(text string) {
+	p.Line("")
+	p.Line("%s", text)
 }
 
 // function prints f. searched names the packages in which its copies were counted.
 func (p *page) function(f *annotate.Func, searched string) {
-	p.line("%s:%d: %s%s %s", f.File, f.Line, f.Name, f.Shape, f.Verdict)
+	p.Line("%s:%d: %s%s %s", f.File, f.Line, f.Name, f.Shape, f.Verdict)
 	if f.Compiled {
-		p.line("    %s of code, frame %d; %s, %s, %s", count(f.Size, "byte"), f.Frame, count(f.Sites[program.Bounds], "bounds check"),
+		p.Line("    %s of code, frame %d; %s, %s, %s", count(f.Size, "byte"), f.Frame, count(f.Sites[program.Bounds], "bounds check"),
 			count(f.Sites[program.Alloc], "allocation"), count(f.Sites[program.Call]+f.Sites[program.Dynamic], "call"))
 	}
 	if others := otherSites(f.Sites); others != "" {
-		p.line("    also %s", others)
+		p.Line("    also %s", others)
 	}
 	if f.Inlinable && f.Inlined.Places == 0 {
-		p.line("    inlined nowhere in %s", searched)
+		p.Line("    inlined nowhere in %s", searched)
 	} else if f.Inlinable {
-		p.line("    inlined in %s in %s, with %s in all", count(f.Inlined.Places, "place"), searched, count(f.Inlined.Bytes, "byte"))
+		p.Line("    inlined in %s in %s, with %s in all", count(f.Inlined.Places, "place"), searched, count(f.Inlined.Bytes, "byte"))
 	}
 	if f.Time != nil {
-		p.line("    %.1f%% of the profile is in its code, and %.1f%% with what it calls", f.Time.Self, f.Time.Total)
+		p.Line("    %.1f%% of the profile is in its code, and %.1f%% with what it calls", f.Time.Self, f.Time.Total)
 	}
 	for _, remark := range f.Remarks {
-		p.line("    %s", remark)
+		p.Line("    %s", remark)
 	}
 	p.source(f)
 	if f.Advice != "" {
-		p.line("")
-		p.line("To fit the budget: %s", f.Advice)
+		p.paragraph("To fit the budget: " + f.Advice)
 	}
 	if len(f.Trees) > 0 {
-		p.line("")
-		p.line("Inline tree:")
+		p.paragraph("Inline tree:")
 	}
 	for _, root := range f.Trees {
 		p.tree(root, "    ")
@@ -58,6 +58,7 @@ func (p *page) function(f *annotate.Func, searched string) {
 
 func count(n int, noun string) string { return wording.Quantity(n, noun, noun+"s") }
 
+// otherSites counts the kinds of sites that the first line of figures leaves out.
 func otherSites(sites map[program.Kind]int) string {
 	var counts []string
 	for _, kind := range slices.Sorted(maps.Keys(sites)) {
@@ -69,6 +70,7 @@ func otherSites(sites map[program.Kind]int) string {
 }
 
 // margins returns the figures that stand in front of each line, and their heading.
+// A column in which every line has 0 is left out.
 func margins(lines []annotate.Line) (heading string, figures []string) {
 	figures = make([]string, len(lines))
 	column := func(title, layout string, value func(annotate.Line) float64) {
@@ -91,6 +93,7 @@ func margins(lines []annotate.Line) (heading string, figures []string) {
 	return heading, figures
 }
 
+// source prints each line, and under it the decisions, indented as the code is.
 func (p *page) source(f *annotate.Func) {
 	width := 0
 	for _, line := range f.Lines {
@@ -98,24 +101,25 @@ func (p *page) source(f *annotate.Func) {
 	}
 	heading, figures := margins(f.Lines)
 	if len(f.Lines) > 0 {
-		p.line("")
+		p.Line("")
 	}
 	if heading != "" {
-		p.line("%s", heading)
+		p.Line("%s", heading)
 	}
 	file := ""
 	for i, line := range f.Lines {
+		// A //line comment can put the rest of a function in another file.
 		if line.File != file {
 			file = line.File
-			p.line("  %s:", cmp.Or(file, f.File))
+			p.Line("  %s:", cmp.Or(file, f.File))
 		}
 		text := strings.ReplaceAll(line.Text, "\t", "    ")
 		indent := text[:len(text)-len(strings.TrimLeft(text, " "))]
-		p.line("%s  %*d | %s", figures[i], width, line.Number, text)
-		for _, note := range line.Notes {
-			p.line("  %*s | %s^ %s: %s", len(heading)+width, "", indent, note.Kind, note.Text)
-			for _, step := range note.Flow {
-				p.line("  %*s | %s    flows through %s", len(heading)+width, "", indent, step)
+		p.Line("%s  %*d | %s", figures[i], width, line.Number, text)
+		for _, decision := range line.Decisions {
+			p.Line("  %*s | %s^ %s: %s", len(heading)+width, "", indent, decision.Kind, decision.Text)
+			for _, step := range decision.Flow {
+				p.Line("  %*s | %s    flows through %s", len(heading)+width, "", indent, step)
 			}
 		}
 	}
@@ -126,24 +130,8 @@ func (p *page) tree(n *annotate.Node, indent string) {
 	if n.At != "" {
 		name += " at " + n.At
 	}
-	p.line("%s%s, %s", indent, name, count(n.Bytes, "byte"))
+	p.Line("%s%s, %s", indent, name, count(n.Bytes, "byte"))
 	for _, child := range n.Children {
 		p.tree(child, indent+"    ")
-	}
-}
-
-func (p *page) instructions(name string, table []instruction) {
-	textWidth, funcWidth := len("INSTRUCTION"), len("FUNCTION")
-	for _, row := range table {
-		// A few long operands should not push every other row apart.
-		const widest = 72
-		textWidth, funcWidth = max(textWidth, min(len(row.text), widest)), max(funcWidth, len(row.function))
-	}
-	p.line("")
-	p.line("Instructions of %s:", name)
-	p.line("    %-12s  %-*s  %-*s  %s", "PC", textWidth, "INSTRUCTION", funcWidth, "FUNCTION", "LINE")
-	for _, row := range table {
-		// A jump names its target in decimal.
-		p.line("    0x%04x %05d  %-*s  %-*s  %s", row.pc, row.pc, textWidth, row.text, funcWidth, row.function, row.line)
 	}
 }

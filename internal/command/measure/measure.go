@@ -1,4 +1,15 @@
 // Package measure times a benchmark as it is built, and as it would be built after a change to one function.
+//
+// It answers "what would I gain?" before any code is edited. Each what-if is a variant of
+// the build, made with compiler flags or an overlay, so no source file changes (variants.go):
+//
+//	inlined           a made-up PGO profile marks the function's calls as hot
+//	not inlined       an overlay adds //go:noinline
+//	no bounds checks  its package is compiled with -B
+//
+// A flag can have no effect, so each variant's machine code is compared with the plain build's
+// (code.go), and one that changed nothing is not timed. The others run in turns for several rounds,
+// and are compared with the statistics of benchstat (stats.go).
 package measure
 
 import (
@@ -12,6 +23,7 @@ import (
 	"time"
 
 	"github.com/gcgate/gcgate/internal/command/annotate"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host/driver"
@@ -37,7 +49,8 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	r.Build.NoPolicy, r.Build.Test, r.Build.Patterns = true, true, slices.Compact([]string{r.Build.Patterns[0], r.In})
+	r.Build.NoPolicy, r.Build.Test = true, true
+	r.Build.Patterns = slices.Compact([]string{r.Build.Patterns[0], r.In})
 	session, build, err := driver.Load(ctx, r.Build)
 	if err != nil {
 		return err
@@ -60,93 +73,103 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 	if err := r.run(ctx, all); err != nil {
 		return err
 	}
-	f := (&annotate.Annotator{Dir: session.Workspace.Cwd, ReadFile: session.ReadSource}).Annotate(t.Subject)
-	return write(w, fmt.Sprintf("%s:%d: %s %s", f.File, f.Line, f.Name, f.Verdict), all)
+	place := format.Place(finding.Locate(session.Workspace.Cwd, t.decl.WholeLine()))
+	return write(w, place+": "+t.decl.Name+" "+annotate.DescribeVerdict(t.shapes[0].Verdict()), all)
 }
 
-// find returns the one function that the request names.
+// find returns the one function that the request names, and fetches the evidence need for it.
 func (r Request) find(build *driver.Build, need output.Need) (t *target, err error) {
 	named, err := build.Named()
 	if err != nil {
 		return nil, err
 	}
 	err = build.Settle(func(p *program.Program) {
-		subjects, err := annotate.Select(p, asTested(named), r.Build.Patterns[0], r.Func)
-		if p.Fail(err); err != nil {
+		targets, err := annotate.Select(p, asTested(named), r.Build.Patterns[0], r.Func)
+		if err != nil {
+			p.Fail(err)
 			return
 		}
-		t = newTarget(subjects)
+		t = newTarget(targets)
 		for _, f := range t.shapes {
 			f.Package.Want(need)
 		}
-		t.code() // It may need listings.
-		decls := slices.CompactFunc(subjects, func(a, b annotate.Subject) bool { return a.Decl.Pos == b.Decl.Pos })
+		t.code() // This asks for a listing of any package whose object file is not enough.
+		decls := slices.CompactFunc(targets, func(a, b annotate.Target) bool { return a.Decl.Pos == b.Decl.Pos })
 		if len(decls) > 1 {
 			p.Fail(fmt.Errorf("%q selects %d functions, and measure takes one", r.Func.Text, len(decls)))
 		} else if len(t.shapes) == 0 && !p.AwaitsCode() {
-			p.Fail(fmt.Errorf("%s has no Go code in the build of the benchmarks", t.Decl.Name))
+			p.Fail(fmt.Errorf("%s has no Go code in the build of the benchmarks", t.decl.Name))
 		}
 	})
 	return t, err
 }
 
 // compile builds v, and sees what that has done to the code.
-func (r Request) compile(ctx context.Context, v, base *variant, dir string) (err error) {
+func (r Request) compile(ctx context.Context, v, base *variant, dir string) error {
 	if v.skipped != "" {
 		return nil
 	}
-	r.progress("building: %s", v.name)
-	if v.build, err = base.build.With(ctx, v.change, dir); errors.Is(err, driver.ErrBuild) {
+	format.Notice(r.Build.Stderr, "building: %s", v.name)
+	build, err := base.build.With(ctx, v.change, dir)
+	if errors.Is(err, driver.ErrBuild) {
 		v.skipped = "it does not build"
 		return nil
 	} else if err != nil {
 		return err
 	}
-	t, err := r.find(v.build, 0)
+	t, err := r.find(build, 0)
 	if err != nil {
 		return err
 	}
-	v.code = t.code()
-	if v.effect = v.describe(base.code, v.code); v.effect == "" {
+	v.build, v.code = build, t.code()
+	v.effect = v.describe(base.code, v.code)
+	if v.effect == "" {
 		v.skipped = "it changes nothing"
 	}
 	return nil
 }
 
 // run times the variants in turns, so that a change in the machine's load falls on all of them.
+// The first is the plain build.
 func (r Request) run(ctx context.Context, all []*variant) error {
-	start, base := time.Now(), all[0]
-	for round := 0; round < r.Rounds && slices.ContainsFunc(all[1:], func(v *variant) bool { return v.skipped == "" }); round++ {
-		if round == 0 {
-			r.progress("round 1 of %d", r.Rounds)
-		} else {
-			r.progress("round %d of %d, %s to go", round+1, r.Rounds, (time.Since(start) / time.Duration(round) * time.Duration(r.Rounds-round)).Round(time.Second))
+	start := time.Now()
+	isTimed := func(v *variant) bool { return v.skipped == "" }
+	for round := 0; round < r.Rounds && slices.ContainsFunc(all[1:], isTimed); round++ {
+		left := ""
+		if round > 0 {
+			perRound := time.Since(start) / time.Duration(round)
+			left = fmt.Sprintf(", %s to go", (perRound * time.Duration(r.Rounds-round)).Round(time.Second))
 		}
+		format.Notice(r.Build.Stderr, "round %d of %d%s", round+1, r.Rounds, left)
 		for i := range all {
-			v := all[(round+i)%len(all)]
-			if v.skipped != "" {
-				continue
+			// Each round starts with another variant.
+			if v := all[(round+i)%len(all)]; isTimed(v) {
+				if err := r.runOnce(ctx, v, v == all[0], round); err != nil {
+					return err
+				}
 			}
-			// Where code happens to lie can change a time by several percent. A new
-			// layout in each round turns that from a false gain into noise.
-			var out bytes.Buffer
-			err := v.build.Test(ctx, &out, fmt.Sprint("-randlayout=", round+1), "-run=^$", "-count=1", "-bench="+r.Bench, "-benchtime="+r.Benchtime, r.In)
-			switch {
-			case errors.Is(err, driver.ErrBuild) && v != base:
-				v.skipped = "the benchmark fails"
-			case errors.Is(err, driver.ErrBuild):
-				return fmt.Errorf("the benchmark fails as it is built:\n%s", &out)
-			case err != nil:
-				return err
-			}
-			if v.add(out.Bytes()); len(base.names) == 0 {
-				return fmt.Errorf("no benchmark of %s matches %q", r.In, r.Bench)
-			}
+		}
+		if len(all[0].names) == 0 {
+			return fmt.Errorf("no benchmark of %s matches %q", r.In, r.Bench)
 		}
 	}
 	return nil
 }
 
-func (r Request) progress(layout string, args ...any) {
-	fmt.Fprintln(r.Build.Stderr, "gcgate:", format.EscapeText(fmt.Sprintf(layout, args...)))
+// runOnce runs the benchmarks of v. A variant that fails is dropped, but the plain build must not fail.
+func (r Request) runOnce(ctx context.Context, v *variant, isPlain bool, round int) error {
+	// Where code happens to lie can change a time by several percent. A new
+	// layout in each round turns that from a false gain into noise.
+	var out bytes.Buffer
+	err := v.build.Test(ctx, &out, fmt.Sprint("-randlayout=", round+1), "-run=^$", "-count=1", "-bench="+r.Bench, "-benchtime="+r.Benchtime, r.In)
+	switch {
+	case errors.Is(err, driver.ErrBuild) && isPlain:
+		return fmt.Errorf("the benchmark fails even without a change:\n%s", &out)
+	case errors.Is(err, driver.ErrBuild):
+		v.skipped = "the benchmark fails"
+		return nil
+	case err != nil:
+		return err
+	}
+	return v.add(out.Bytes())
 }

@@ -2,9 +2,9 @@ package measure
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -29,92 +29,101 @@ type times struct {
 }
 
 // add reads the output of go test -bench.
-func (t *times) add(output []byte) {
-	for r := benchfmt.NewReader(bytes.NewReader(output), ""); r.Scan(); {
-		result, ok := r.Result().(*benchfmt.Result)
-		if !ok {
-			continue
-		}
-		if seconds, ok := result.Value("sec/op"); ok {
-			name := "Benchmark" + result.Name.String()
-			if t.byName == nil {
-				t.byName = map[string][]float64{}
+func (t *times) add(output []byte) error {
+	if t.byName == nil {
+		t.byName = map[string][]float64{}
+	}
+	r := benchfmt.NewReader(bytes.NewReader(output), "")
+	for r.Scan() {
+		// A benchmark can print anything, so a line that is no result is no error.
+		if result, ok := r.Result().(*benchfmt.Result); ok {
+			if seconds, ok := result.Value("sec/op"); ok {
+				name := "Benchmark" + result.Name.String()
+				if t.byName[name] == nil {
+					t.names = append(t.names, name)
+				}
+				t.byName[name] = append(t.byName[name], seconds)
 			}
-			if t.byName[name] == nil {
-				t.names = append(t.names, name)
-			}
-			t.byName[name] = append(t.byName[name], seconds)
 		}
 	}
+	return r.Err()
 }
 
 func (t *times) sample(name string) *benchmath.Sample {
 	return benchmath.NewSample(slices.Clone(t.byName[name]), &benchmath.DefaultThresholds)
 }
 
-// write prints what each variant does to the code, and then to each benchmark. The first is the base.
-func write(w io.Writer, heading string, variants []*variant) error {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
-	row := func(cells ...string) {
-		for i := range cells {
-			cells[i] = format.EscapeText(cells[i])
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+// A table is the output. Its columns line up within each block of rows.
+type table struct {
+	writer *tabwriter.Writer
+	// warnings are printed at the end, once each.
+	warnings []string
+}
+
+func (t *table) row(cells ...string) {
+	for i := range cells {
+		cells[i] = format.EscapeText(cells[i])
 	}
-	row(heading)
+	fmt.Fprintln(t.writer, strings.Join(cells, "\t"))
+}
+
+func (t *table) warn(warning string) {
+	if !slices.Contains(t.warnings, warning) {
+		t.warnings = append(t.warnings, warning)
+	}
+}
+
+// write prints what each variant does to the code, and then to each benchmark. The first is the plain build.
+func write(w io.Writer, heading string, variants []*variant) error {
+	var out format.Page
+	t := &table{writer: tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)}
+	t.row(heading)
 	base := variants[0]
 	for _, v := range variants[1:] {
 		if v.skipped != "" {
-			row("    "+v.name, "not tried: "+v.skipped)
+			t.row("    "+v.name, "not tried: "+v.skipped)
 		} else {
-			row("    "+v.name, fmt.Sprintf("%+d bytes of code; %s", v.code.bytes-base.code.bytes, v.effect))
-		}
-	}
-	var warnings []string
-	var unsteady bool
-	warn := func(errs []error) {
-		for _, err := range errs {
-			if !slices.Contains(warnings, err.Error()) {
-				warnings = append(warnings, err.Error())
-			}
+			t.row("    "+v.name, fmt.Sprintf("%+d bytes of code; %s", v.code.bytes-base.code.bytes, v.effect))
 		}
 	}
 	for _, name := range base.names {
-		row()
-		row(name)
-		before := benchmath.AssumeNothing.Summary(base.sample(name), confidence)
-		warn(before.Warnings)
+		t.row()
+		t.row(name)
 		for _, v := range variants {
-			if v.skipped != "" || v.byName[name] == nil {
-				continue
+			if v.skipped == "" && v.byName[name] != nil {
+				t.timing(name, v, base)
 			}
-			after := benchmath.AssumeNothing.Summary(v.sample(name), confidence)
-			cells := []string{"    " + v.name, benchunit.Scale(after.Center, benchunit.Decimal) + "s ± " + after.PctRangeString()}
-			unsteady = unsteady || after.Warnings == nil && after.Hi-after.Lo > noisy*after.Center
-			if v != base {
-				comparison := benchmath.AssumeNothing.Compare(base.sample(name), v.sample(name))
-				warn(comparison.Warnings)
-				cells = append(cells, fmt.Sprintf("%s (%s)", difference(comparison, before.Center, after.Center), comparison))
-			}
-			row(cells...)
 		}
 	}
 	if len(base.names) > 0 {
-		row()
-		row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A change counts where p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
+		t.row()
+		t.row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A change counts where p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
 	}
-	if unsteady {
-		row("The times vary too much to show a small gain: use an idle machine, or raise -benchtime.")
+	for _, warning := range t.warnings {
+		t.row(warning)
 	}
-	for _, warning := range warnings {
-		row(warning + ": raise -count")
+	return cmp.Or(t.writer.Flush(), out.Flush(w))
+}
+
+// timing adds the row of one benchmark in one variant. It assumes no distribution
+// of the times, so it gives the median, and compares by the Mann-Whitney U test.
+func (t *table) timing(name string, v, base *variant) {
+	summary := benchmath.AssumeNothing.Summary(v.sample(name), confidence)
+	if summary.Warnings == nil && summary.Hi-summary.Lo > noisy*summary.Center {
+		t.warn("The times vary too much to show a small gain: use an idle machine, or raise -benchtime.")
 	}
-	if err := table.Flush(); err != nil {
-		return err
+	cells := []string{"    " + v.name, benchunit.Scale(summary.Center, benchunit.Decimal) + "s ± " + summary.PctRangeString()}
+	tooFewRuns := summary.Warnings
+	if v != base {
+		before := benchmath.AssumeNothing.Summary(base.sample(name), confidence)
+		comparison := benchmath.AssumeNothing.Compare(base.sample(name), v.sample(name))
+		tooFewRuns = comparison.Warnings
+		cells = append(cells, fmt.Sprintf("%s (%s)", difference(comparison, before.Center, summary.Center), comparison))
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	for _, err := range tooFewRuns {
+		t.warn(err.Error() + ": raise -count")
+	}
+	t.row(cells...)
 }
 
 func difference(c benchmath.Comparison, before, after float64) string {
@@ -122,7 +131,7 @@ func difference(c benchmath.Comparison, before, after float64) string {
 	switch {
 	case c.P >= c.Alpha:
 		return fmt.Sprintf("%+.1f%%, within the noise", percent)
-	case math.Signbit(percent):
+	case percent < 0:
 		return fmt.Sprintf("%+.1f%%, faster", percent)
 	default:
 		return fmt.Sprintf("%+.1f%%, slower", percent)

@@ -10,7 +10,9 @@ func TestOnlyAClearChangeCounts(t *testing.T) {
 	timed := func(name string, bytes int, nanoseconds ...int) *variant {
 		v := &variant{name: name, effect: "its effect", code: code{bytes: bytes}}
 		for _, n := range nanoseconds {
-			v.add(fmt.Appendf(nil, "goos: linux\nBenchmarkA/small-2 \t 100 \t %d ns/op \t 8 B/op\nBenchmark that logs\nPASS\n", n))
+			if err := v.add(fmt.Appendf(nil, "goos: linux\nBenchmarkA/small-2 \t 100 \t %d ns/op \t 8 B/op\nBenchmark that logs\nPASS\n", n)); err != nil {
+				t.Fatal(err)
+			}
 		}
 		return v
 	}

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/gc/cost"
-	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/wording"
@@ -31,88 +29,9 @@ type variant struct {
 	times
 }
 
-// code is what a variant's machine code shows.
-type code struct {
-	// bytes counts all code outside test files.
-	bytes int
-	// These are the function's remaining calls, inlined calls and bounds checks, and its package's bounds checks.
-	calls, copies, bounds, packageBounds int
-	inlined                              annotate.CopyIndex
-}
-
-// A target is the function to measure, in one reading of the build.
-type target struct {
-	annotate.Subject
-	shapes []*program.Func
-	// users are the packages that can call it.
-	users []*program.Unit
-}
-
-func newTarget(subjects []annotate.Subject) *target {
-	t := &target{Subject: subjects[0], shapes: annotate.Compiled(subjects)}
-	isHome := func(p *program.Package) bool { return p.Path == t.Home.Path }
-	for _, p := range t.Home.Program.Packages {
-		if isHome(p) || slices.ContainsFunc(slices.Collect(p.Below), isHome) {
-			t.users = append(t.users, p.Unit)
-		}
-	}
-	t.users = asTested(t.users)
-	return t
-}
-
-// asTested returns one variant of each package: that of a test, which has all the code of the plain one.
-func asTested(units []*program.Unit) (kept []*program.Unit) {
-	for _, u := range units {
-		if i := slices.IndexFunc(kept, func(old *program.Unit) bool { return old.Path == u.Path }); i < 0 {
-			kept = append(kept, u)
-		} else if u.Test {
-			kept[i] = u
-		}
-	}
-	return kept
-}
-
-// calls returns the direct calls of the function in code that somebody wrote.
-func (t *target) calls() (sites []*program.Site) {
-	isTarget := func(symbol string) bool {
-		return slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return f.Main.Symbol == symbol })
-	}
-	for _, u := range t.users {
-		for _, c := range t.Home.Program.Package(u).Users(isTarget) {
-			for _, s := range c.Sites() {
-				if isTarget(s.Callee) && (!c.Wrapper || sym.IsClosure(c.Symbol)) {
-					sites = append(sites, s)
-				}
-			}
-		}
-	}
-	return sites
-}
-
-func (t *target) code() (c code) {
-	c.calls = len(t.calls())
-	c.inlined = annotate.CountCopies(t.Home.Program, t.users)
-	for _, f := range t.shapes {
-		c.copies, c.bounds = c.copies+c.inlined.Of(f).Places, c.bounds+f.Count(program.Bounds)
-	}
-	for _, u := range t.users {
-		for _, code := range t.Home.Program.Package(u).Codes() {
-			if !strings.HasSuffix(code.Pos.File, "_test.go") {
-				c.bytes += code.Size
-			}
-		}
-	}
-	for _, f := range t.Home.Funcs() {
-		if !f.Decl.Test {
-			c.packageBounds += f.Count(program.Bounds)
-		}
-	}
-	return c
-}
-
 // variants returns the changes to try. Their files go into dir.
 func (t *target) variants(dir string, usesPGO bool) ([]*variant, error) {
-	unchecked := &variant{name: "no bounds checks", change: driver.Change{Gcflags: map[string][]string{t.Home.Path: {"-B"}}}}
+	unchecked := &variant{name: "no bounds checks", change: driver.Change{Gcflags: map[string][]string{t.home.Path: {"-B"}}}}
 	unchecked.describe = func(before, after code) string {
 		if after.packageBounds == before.packageBounds {
 			return ""
@@ -121,14 +40,14 @@ func (t *target) variants(dir string, usesPGO bool) ([]*variant, error) {
 			wording.Quantity(before.packageBounds-after.packageBounds, "check", "checks"), before.bounds-after.bounds)
 	}
 	var list []*variant
-	// Shapes can differ, and PGO inlines a function only where it is hot.
+	// Both variants are tried if only some shapes are inlinable.
 	if slices.ContainsFunc(t.shapes, func(f *program.Func) bool { return !f.Verdict().Inlinable }) {
 		v, err := t.inlined(dir)
 		if err != nil {
 			return nil, err
 		}
 		if usesPGO {
-			v.skipped = "PGO decides that in this build: pass -pgo=off"
+			v.skipped = "this build has a PGO profile, which decides what is inlined: pass -pgo=off"
 		}
 		list = append(list, v)
 	}
@@ -152,7 +71,8 @@ func (t *target) notInlined() *variant {
 	return v
 }
 
-// inlined gives the compiler a profile in which the function's calls are hot, and nothing else is.
+// inlined gives the compiler a PGO profile in which the function's calls are hot, and
+// nothing else is. That raises the inline budget for those calls alone.
 func (t *target) inlined(dir string) (*variant, error) {
 	v := &variant{name: "inlined"}
 	v.describe = func(before, after code) string {
@@ -160,7 +80,7 @@ func (t *target) inlined(dir string) (*variant, error) {
 			return ""
 		}
 		effect := fmt.Sprintf("%d of %s left", after.calls, wording.Quantity(before.calls, "call", "calls"))
-		// A caller pays its whole cost now, which can take the caller over the budget.
+		// The function's cost now counts towards each caller's, which can take that over the budget.
 		if lost := before.inlined.Lost(after.inlined); len(lost) > 3 {
 			effect += fmt.Sprintf("; %d other functions no longer inline", len(lost))
 		} else if len(lost) > 0 {
@@ -186,9 +106,11 @@ func (t *target) inlined(dir string) (*variant, error) {
 	}
 	// The format is cmd/internal/pgo's. A call's line counts from the start of
 	// the function that it is compiled into, even if it was inlined there.
-	edges, profile := map[string]bool{}, filepath.Join(dir, "calls.pgo")
+	edges := map[string]bool{}
+	profile := filepath.Join(dir, "calls.pgo")
+	// Every call in the profile is to be hot, and PGO's other optimisations are turned off.
 	flags := []string{"-pgoprofile=" + profile, "-d=pgoinlinecdfthreshold=100,pgodevirtualize=0,alignhot=0"}
-	v.change.Gcflags = map[string][]string{t.Home.Path: flags}
+	v.change.Gcflags = map[string][]string{t.home.Path: flags}
 	for _, s := range calls {
 		edges[fmt.Sprintf("%s\n%s\n%d 1\n", s.Code.Symbol, s.Callee, s.Stack[len(s.Stack)-1].Line-s.Code.Pos.Line)] = true
 		v.change.Gcflags[s.Code.Package.Path] = flags
@@ -196,15 +118,15 @@ func (t *target) inlined(dir string) (*variant, error) {
 	return v, os.WriteFile(profile, []byte("GO PREPROFILE V1\n"+strings.Join(slices.Sorted(maps.Keys(edges)), "")), 0o666)
 }
 
-// edit has v built with a change to the text above the function's func keyword.
+// edit gives v an overlay, in which change has rewritten the text above the function's func keyword.
 func (t *target) edit(v *variant, change func(above []byte) []byte) {
-	file, offset := t.Home.Source.Locate(t.Decl)
+	file, offset := t.home.Source.Locate(t.decl)
 	src, err := file.Read()
 	switch {
-	case t.Decl.Literal:
+	case t.decl.Literal:
 		v.skipped = "a function literal takes no " + noinline
 	case err != nil:
-		v.skipped = err.Error()
+		v.skipped = "its source cannot be read: " + err.Error()
 	default:
 		v.change.Files = map[string][]byte{file.Path: append(change(slices.Clone(src[:offset])), src[offset:]...)}
 	}

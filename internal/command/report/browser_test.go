@@ -83,7 +83,7 @@ func function(name string, cost, bounds int) *annotate.Func {
 
 func smallReport() *Report {
 	next := function("(*Reader).next", 96, 1)
-	next.Lines = append(next.Lines, annotate.Line{Number: 11, Text: "\treturn r.peek()", Notes: []annotate.Note{{Kind: program.Bounds, Text: "check remains"}}})
+	next.Lines = append(next.Lines, annotate.Line{Number: 11, Text: "\treturn r.peek()", Decisions: []annotate.Decision{{Kind: program.Bounds, Text: "check remains"}}})
 	next.Lines[1].Cost, next.Advice, next.Inlined = 96, "move line 11", annotate.Copies{Places: 2, Bytes: 30}
 	next.Trees = []*annotate.Node{{Name: next.Name, Bytes: 100, Children: []*annotate.Node{{Name: "peek", At: "read.go:11", Bytes: 9}}}}
 	return &Report{
@@ -154,7 +154,7 @@ func TestMarkupStaysText(t *testing.T) {
 	f := function(text, 80, 1)
 	f.Package, f.File, f.Shape, f.Verdict, f.Remarks = text, text, text, text, []string{text}
 	f.Advice = text
-	f.Lines = []annotate.Line{{Number: 1, Text: text, Notes: []annotate.Note{{Kind: program.Alloc, Text: text, Flow: []string{text}}}}}
+	f.Lines = []annotate.Line{{Number: 1, Text: text, Decisions: []annotate.Decision{{Kind: program.Alloc, Text: text, Flow: []string{text}}}}}
 	f.Trees = []*annotate.Node{{Name: text, At: text}}
 	at := finding.Location{File: text, Line: 1}
 	page := browse(t, &Report{Title: text, Target: text, Funcs: []*annotate.Func{f}, Result: &finding.Result{Skips: []string{text}}, Findings: []Finding{{
@@ -173,7 +173,7 @@ func TestLargeModuleIsPaged(t *testing.T) {
 		for n := 1; n < linesEach; n++ {
 			line := annotate.Line{Number: 10 + n, Text: fmt.Sprintf("\tsum += table[%d] * weigh(x%x)", i*n, i*i*n)}
 			if n%3 == 0 {
-				line.Notes = []annotate.Note{{Kind: annotate.Inlined, Text: fmt.Sprint("weigh", i+n)}}
+				line.Decisions = []annotate.Decision{{Kind: annotate.Inlined, Text: fmt.Sprint("weigh", i+n)}}
 			}
 			f.Lines = append(f.Lines, line)
 		}

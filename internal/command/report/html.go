@@ -28,7 +28,8 @@ var (
 	script string
 )
 
-// chunkSize is how many functions' details the page unpacks to show one.
+// chunkSize is how many functions share a block of details. The page unpacks a
+// block only when one of its functions is opened, so a large report opens fast.
 const chunkSize = 128
 
 // An overview is what the page unpacks as it opens.
@@ -53,12 +54,13 @@ func (r *Report) HTML() ([]byte, error) {
 		o.Summary, o.Skips, o.Findings = &r.Result.Summary, r.Result.Skips, r.Findings
 	}
 	var details []annotate.Detail
-	for _, f := range r.Funcs {
-		o.Funcs, details = append(o.Funcs, f.Summary), append(details, f.Detail)
+	var summaries []annotate.Summary
+	for _, f := range slices.Concat(r.Funcs, r.Others) {
+		summaries = append(summaries, f.Summary)
+		details = append(details, f.Detail)
 	}
-	for _, f := range r.Others {
-		o.Others, details = append(o.Others, f.Summary), append(details, f.Detail)
-	}
+	o.Funcs, o.Others = summaries[:len(r.Funcs)], summaries[len(r.Funcs):]
+	// Compression takes most of the time, so it runs on every core.
 	chunks := slices.Collect(slices.Chunk(details, chunkSize))
 	blocks := make([][]byte, 1+len(chunks))
 	var group errgroup.Group

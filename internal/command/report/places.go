@@ -3,11 +3,11 @@ package report
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -22,94 +22,74 @@ type Finding struct {
 	NoteListings []int `json:"noteListings"`
 }
 
-// A placer finds the listing for each place of a verdict, and makes those that are missing.
-type placer struct {
-	*Report
+// listings are the pieces of source on the page. A place in a function links to
+// that function. Any other, such as a line of the policy, gets an excerpt of its file.
+type listings struct {
+	result    *finding.Result
 	program   *program.Program
 	annotator *annotate.Annotator
 	gates     []*check.Gate
-	// subjects are those of Funcs, and then of Others. An excerpt has the zero Subject.
-	subjects []annotate.Subject
+	// funcs are the listings, and targets what each is of. An excerpt has the zero Target.
+	funcs   []*annotate.Func
+	targets []annotate.Target
+	// These hold indexes into funcs.
 	byFile   map[string][]int
 	excerpts map[source.Pos]int
 }
 
-func newPlacer(r *Report, a *annotate.Annotator, gates []*check.Gate) *placer {
-	return &placer{Report: r, annotator: a, gates: gates, byFile: map[string][]int{}, excerpts: map[source.Pos]int{}}
-}
-
-func (p *placer) index(s annotate.Subject) {
-	if s.Decl != nil {
-		for _, run := range s.Decl.Span {
-			p.byFile[run.File] = append(p.byFile[run.File], len(p.subjects))
+// add adds a listing, and returns its index.
+func (l *listings) add(t annotate.Target, f *annotate.Func) int {
+	index := len(l.funcs)
+	if t.Decl != nil {
+		for _, run := range t.Decl.Span {
+			l.byFile[run.File] = append(l.byFile[run.File], index)
 		}
 	}
-	p.subjects = append(p.subjects, s)
+	l.funcs, l.targets = append(l.funcs, f), append(l.targets, t)
+	return index
 }
 
-func (p *placer) addOther(s annotate.Subject, f *annotate.Func) int {
-	p.index(s)
-	p.Others = append(p.Others, f)
-	return len(p.subjects) - 1
-}
-
-func (p *placer) listing(i int) *annotate.Func {
-	if i < len(p.Funcs) {
-		return p.Funcs[i]
-	}
-	return p.Others[i-len(p.Funcs)]
-}
-
-func (p *placer) place(f finding.Finding) Finding {
-	out := Finding{Finding: f}
-	if f.File != "" {
-		if out.Listings = p.holders(f); out.Listings == nil {
-			out.Listings = []int{p.showing(f.Location)}
-		}
+// link finds or makes the listings for a finding and its notes.
+func (l *listings) link(f finding.Finding) Finding {
+	out := Finding{Finding: f, Listings: l.ofFunction(f)}
+	if out.Listings == nil && f.File != "" {
+		out.Listings = []int{l.showing(f.Location)}
 	}
 	for _, note := range f.Related {
-		listing := -1
-		if note.File != "" {
-			listing = p.showing(note.Location)
-		}
-		out.NoteListings = append(out.NoteListings, listing)
+		out.NoteListings = append(out.NoteListings, l.showing(note.Location))
 	}
 	return out
 }
 
-func position(root string, at finding.Location) source.Pos {
-	if !filepath.IsAbs(at.File) {
-		at.File = filepath.ToSlash(filepath.Join(root, at.File))
-	}
-	return source.Pos{File: at.File, Line: max(at.Line, 1)}
+// position undoes finding.Locate. A place that is a whole file gets its first line.
+func (l *listings) position(at finding.Location) source.Pos {
+	return source.Pos{File: filepath.ToSlash(finding.Absolute(l.result.Root, at.File)), Line: max(at.Line, 1)}
 }
 
-// holders returns the shapes of the function that a finding is in, or in whose doc comment it is.
-func (p *placer) holders(f finding.Finding) (listings []int) {
-	at := position(p.Result.Root, f.Location)
-	for _, i := range p.byFile[at.File] {
-		s := p.subjects[i]
-		if !holds(s, f, at) || len(f.Shapes) > 0 && !slices.Contains(f.Shapes, s.Shape()) || slices.Contains(listings, i) {
-			continue
+// ofFunction returns the listings of the function that a finding is about: one for each shape that has it.
+func (l *listings) ofFunction(f finding.Finding) (indexes []int) {
+	at := l.position(f.Location)
+	for _, i := range l.byFile[at.File] {
+		t := l.targets[i]
+		isShape := len(f.Shapes) == 0 || slices.Contains(f.Shapes, t.Shape())
+		if isShape && l.isAbout(f, t.Home, t.Decl) && !slices.Contains(indexes, i) {
+			indexes = append(indexes, i)
+			if !t.Decl.Span.Contains(at) {
+				l.annotator.StartAt(l.funcs[i], t, at.Line)
+			}
 		}
-		if listings = append(listings, i); !s.Decl.Span.Contains(at) {
-			p.annotator.StartAt(p.listing(i), s, at.Line)
-		}
 	}
-	return listings
+	return indexes
 }
 
-// holds reports whether a finding at a position is one of s.
-func holds(s annotate.Subject, f finding.Finding, at source.Pos) bool {
-	name, named := s.Decl.Name, f.Func
-	if s.Home.Path != f.Package || named != name && !strings.HasPrefix(named, name+".") && !strings.HasPrefix(named, name+"-") {
-		return false
-	}
-	return s.Decl.Span.Contains(at) || s.Decl.Doc.Contains(at)
+// isAbout reports whether a finding is in a function, in one of its closures, or at a directive in its doc comment.
+func (l *listings) isAbout(f finding.Finding, home *program.Package, d *source.Func) bool {
+	at := l.position(f.Location)
+	return home.Path == f.Package && sym.IsWithin(f.Func, d.Name) && (d.Span.Contains(at) || d.Doc.Contains(at))
 }
 
-// outside returns the functions that hold findings and are in none of the named packages.
-func (p *placer) outside(named []*program.Unit, findings []finding.Finding) (subjects []annotate.Subject) {
+// targetsOutside returns the functions that have findings and are in none of the named packages.
+func (l *listings) targetsOutside(named []*program.Unit, findings []finding.Finding) (targets []annotate.Target) {
 	byPath := map[string][]finding.Finding{}
 	for _, f := range findings {
 		byPath[f.Package] = append(byPath[f.Package], f)
@@ -117,36 +97,39 @@ func (p *placer) outside(named []*program.Unit, findings []finding.Finding) (sub
 	for _, home := range named {
 		delete(byPath, home.Path)
 	}
-	for _, home := range p.program.Packages {
-		findings := byPath[home.Path]
-		if delete(byPath, home.Path); findings != nil {
-			subjects = append(subjects, annotate.Subjects(p.program, []*program.Unit{home.Unit}, func(d *source.Func) bool {
-				return slices.ContainsFunc(findings, func(f finding.Finding) bool {
-					return holds(annotate.Subject{Decl: d, Home: home}, f, position(p.Result.Root, f.Location))
-				})
-			})...)
+	for _, home := range l.program.Packages {
+		hasFinding := func(d *source.Func) bool {
+			return slices.ContainsFunc(byPath[home.Path], func(f finding.Finding) bool { return l.isAbout(f, home, d) })
+		}
+		if byPath[home.Path] != nil {
+			targets = append(targets, annotate.Targets(l.program, []*program.Unit{home.Unit}, hasFinding)...)
+			delete(byPath, home.Path) // A test variant has the same path, and the same functions.
 		}
 	}
-	return subjects
+	return targets
 }
 
-// showing returns a function with a line in it, or else an excerpt of its file.
-func (p *placer) showing(loc finding.Location) int {
-	at := position(p.Result.Root, loc)
-	for _, i := range p.byFile[at.File] {
-		if p.subjects[i].Decl.Span.Contains(at) {
+// showing returns the listing of a function that has a line, or else an excerpt. It is -1 if there is no place.
+func (l *listings) showing(place finding.Location) int {
+	if place.File == "" {
+		return -1
+	}
+	at := l.position(place)
+	for _, i := range l.byFile[at.File] {
+		if l.targets[i].Decl.Span.Contains(at) {
 			return i
 		}
 	}
-	if _, made := p.excerpts[at]; !made {
-		p.excerpts[at] = p.addOther(annotate.Subject{}, p.annotator.Excerpt(at, p.mayShow(at.File)))
+	if _, made := l.excerpts[at]; !made {
+		l.excerpts[at] = l.add(annotate.Target{}, l.annotator.Excerpt(at, l.mayShow(at.File)))
 	}
-	return p.excerpts[at]
+	return l.excerpts[at]
 }
 
 // mayShow reports whether a file is a policy or is beside a package's source.
-func (p *placer) mayShow(file string) bool {
+// A //line comment can name any file, and the page must not leak those.
+func (l *listings) mayShow(file string) bool {
 	file = filepath.FromSlash(file)
-	return slices.ContainsFunc(p.gates, func(g *check.Gate) bool { return filepath.Join(g.Dir, filepath.Base(g.File)) == file }) ||
-		slices.ContainsFunc(p.program.Packages, func(pkg *program.Package) bool { return pkg.Dir == filepath.Dir(file) })
+	return slices.ContainsFunc(l.gates, func(g *check.Gate) bool { return filepath.Join(g.Dir, filepath.Base(g.File)) == file }) ||
+		slices.ContainsFunc(l.program.Packages, func(pkg *program.Package) bool { return pkg.Dir == filepath.Dir(file) })
 }

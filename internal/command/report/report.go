@@ -1,4 +1,12 @@
 // Package report makes one self-contained HTML page of a build.
+//
+// New judges the build, and annotates every function of the named packages, as explain
+// does for one. It then finds a listing for each place that a finding mentions, so that
+// every link on the page leads to source (places.go).
+//
+// The page itself is static: page.html, page.css and page.js. HTML only appends the
+// data, as compressed JSON, and the script renders that in the browser (html.go).
+// So the page works offline, and a large module gives a file that is small enough to pass around.
 package report
 
 import (
@@ -31,8 +39,9 @@ type Report struct {
 	Others []*annotate.Func
 }
 
-// The costs between which a function's statements are weighed.
-const leastWeighed, mostWeighed = 60, 120
+// isNearBudget reports whether the page shows what each statement of f costs. That takes
+// extra compiles, which are worth it only if an edit could change whether f inlines.
+func isNearBudget(f *program.Func) bool { return 60 <= f.Verdict().Cost && f.Verdict().Cost <= 120 }
 
 // New judges a build and annotates its named packages. profile may be nil. warn is told what is left out.
 func New(ctx context.Context, session *driver.Session, build *driver.Build, profile *hotspots.Profile, warn func(error)) (*Report, error) {
@@ -46,51 +55,51 @@ func New(ctx context.Context, session *driver.Session, build *driver.Build, prof
 	if err := build.Require(named, annotate.Evidence); err != nil {
 		return nil, err
 	}
-	r := &Report{Title: title(named)}
+	result, err := build.Judge(ctx)
 	var findings []finding.Finding
-	if r.Result, err = build.Judge(ctx); errors.Is(err, check.ErrNothingToCheck) {
-		r.Result = nil
-	} else if err != nil {
+	switch {
+	case errors.Is(err, check.ErrNothingToCheck):
+		result = nil
+	case err != nil:
 		return nil, err
-	} else {
-		if err := check.AddCosts(r.Result, build.Build); err != nil {
+	default:
+		if err := check.AddCosts(result, build.Build); err != nil {
 			warn(err)
 		}
-		findings = r.Result.Findings
+		findings = result.Findings
 	}
+
 	annotator := &annotate.Annotator{Dir: session.Gates[0].Dir, ReadFile: session.ReadSource, Profile: profile}
-	places := newPlacer(r, annotator, session.Gates)
-	var listed, others []annotate.Subject
-	var funcs []*program.Func
-	if err := build.Settle(func(p *program.Program) {
-		places.program = p
-		listed, others = annotate.Subjects(p, named, func(*source.Func) bool { return true }), places.outside(named, findings)
-		funcs = annotate.Compiled(slices.Concat(listed, others))
-		for _, f := range funcs {
+	l := &listings{result: result, annotator: annotator, gates: session.Gates, byFile: map[string][]int{}, excerpts: map[source.Pos]int{}}
+	var own, all []annotate.Target
+	err = build.Settle(func(p *program.Program) {
+		l.program = p
+		own = annotate.Targets(p, named, func(*source.Func) bool { return true })
+		all = slices.Concat(own, l.targetsOutside(named, findings))
+		for _, f := range annotate.Compiled(all) {
 			f.Package.Want(annotate.Evidence)
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
-	t := places.program.Package(named[0]).Toolchain()
-	r.Target, annotator.Copies = fmt.Sprintf("%s %s/%s", t.Version, t.GOOS, t.GOARCH), annotate.CountCopies(places.program, named)
-	if annotator.Costs, err = build.Breakdowns(slices.DeleteFunc(funcs, func(f *program.Func) bool {
-		return f.Verdict().Cost < leastWeighed || f.Verdict().Cost > mostWeighed
-	})); ctx.Err() != nil {
+	annotator.Copies = annotate.CountCopies(l.program, named)
+	annotator.Costs, err = build.Breakdowns(slices.DeleteFunc(annotate.Compiled(all), func(f *program.Func) bool { return !isNearBudget(f) }))
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
 		warn(err)
 	}
-	for _, s := range listed {
-		places.index(s)
-		r.Funcs = append(r.Funcs, annotator.Annotate(s))
-	}
-	for _, s := range others {
-		places.addOther(s, annotator.Annotate(s))
+
+	t := l.program.Package(named[0]).Toolchain()
+	r := &Report{Title: title(named), Target: fmt.Sprintf("%s %s/%s", t.Version, t.GOOS, t.GOARCH), Result: result}
+	for _, target := range all {
+		l.add(target, annotator.Annotate(target))
 	}
 	for _, f := range findings {
-		r.Findings = append(r.Findings, places.place(f))
+		r.Findings = append(r.Findings, l.link(f))
 	}
+	r.Funcs, r.Others = l.funcs[:len(own)], l.funcs[len(own):]
 	return r, nil
 }
 

@@ -21,33 +21,43 @@ type rule struct {
 	funcs  []*function
 }
 
-// group takes pins that are in order of function.
-func group(pins []pin, dir string) (rules []*rule) {
-	for len(pins) > 0 {
-		fn := pins[0].fn
-		var required []string
-		checks := ""
-		for ; len(pins) > 0 && pins[0].fn == fn; pins = pins[1:] {
-			if t := pins[0].Term; check.Named(t.Check).Argument == policy.LimitArgument {
-				checks += fmt.Sprintf("%s = %d\n", t.Check, t.Limit)
-			} else {
-				required = append(required, quote(t.Check))
-			}
+// group makes rules of candidates, which are in order of function. dir is the policy's folder.
+func group(held []candidate, dir string) (rules []*rule) {
+	var funcs []*function
+	terms := map[*function][]policy.Term{}
+	for _, c := range held {
+		funcs = append(funcs, c.fn)
+		terms[c.fn] = append(terms[c.fn], c.term)
+	}
+	for _, fn := range slices.Compact(funcs) {
+		pattern, checks := fn.pattern(dir), renderChecks(terms[fn])
+		if i := slices.IndexFunc(rules, func(r *rule) bool { return r.pattern == pattern && r.checks == checks }); i >= 0 {
+			rules[i].funcs = append(rules[i].funcs, fn)
+		} else {
+			rules = append(rules, &rule{pattern, checks, []*function{fn}})
 		}
-		if len(required) > 0 {
-			checks = "require = [" + strings.Join(required, ", ") + "]\n" + checks
-		}
-		pattern := fn.pattern(dir)
-		i := slices.IndexFunc(rules, func(r *rule) bool { return r.pattern == pattern && r.checks == checks })
-		if i < 0 {
-			i, rules = len(rules), append(rules, &rule{pattern: pattern, checks: checks})
-		}
-		rules[i].funcs = append(rules[i].funcs, fn)
 	}
 	slices.SortStableFunc(rules, func(a, b *rule) int { return strings.Compare(a.pattern, b.pattern) })
 	return rules
 }
 
+// renderChecks writes the key require, and then a key for each check that has a limit.
+func renderChecks(terms []policy.Term) (text string) {
+	var required []string
+	for _, t := range terms {
+		if check.Named(t.Check).Argument == policy.LimitArgument {
+			text += fmt.Sprintf("%s = %d\n", t.Check, t.Limit)
+		} else {
+			required = append(required, quote(t.Check))
+		}
+	}
+	if len(required) > 0 {
+		text = "require = [" + strings.Join(required, ", ") + "]\n" + text
+	}
+	return text
+}
+
+// render writes the policy. t is the toolchain with which its rules were seen to hold.
 func (r Request) render(rules []*rule, t object.Header) []byte {
 	var out bytes.Buffer
 	out.WriteString("# gcgate fails the build when one of these rules stops holding.\n" +

@@ -1,5 +1,3 @@
-// Package starter writes a first policy: it picks the functions that matter
-// most, and pins what holds of them today.
 package starter
 
 import (
@@ -9,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
@@ -32,30 +31,27 @@ type function struct {
 	inlined, inLoops int
 	// why says, in the policy, why it was picked.
 	why string
-	// unfit says why no rule can pin it, if none can.
+	// unfit says why no rule can be written for it, if none can.
 	unfit string
 }
 
-type functionKey struct{ path, name string }
-
 func (f *function) name() string { return sym.PlainName(f.decl.Name) }
 
-func (f *function) exported() bool {
-	return token.IsExported(sym.LastName(f.name()))
-}
+func (f *function) exported() bool { return token.IsExported(sym.LastName(f.name())) }
 
 // pattern names f's package in a policy that lies in dir.
 func (f *function) pattern(dir string) string {
-	rel, err := filepath.Rel(dir, f.unit.Dir)
-	if err != nil || !f.unit.Main {
+	switch rel := finding.Relative(dir, f.unit.Dir); {
+	case !f.unit.Main || filepath.IsAbs(rel):
 		return f.unit.Path
+	case filepath.IsLocal(rel) && rel != ".":
+		return "./" + rel
+	default:
+		return rel
 	}
-	if filepath.IsLocal(rel) && rel != "." {
-		return "./" + filepath.ToSlash(rel)
-	}
-	return filepath.ToSlash(rel)
 }
 
+// bounds counts the bounds checks of the shape that has the most.
 func (f *function) bounds() (most int) {
 	for _, fn := range f.code {
 		most = max(most, fn.Count(program.Bounds))
@@ -77,15 +73,16 @@ func (f *function) needsTests() bool {
 
 const uninstantiated = "it is generic, and nothing instantiates it"
 
-// survey returns the functions of the units, in source order.
-func survey(p *program.Program, units []*program.Unit) (all []*function) {
-	byKey := map[functionKey]*function{}
+// listFunctions returns the functions of the units in source order, with their code and how often they are inlined.
+func listFunctions(p *program.Program, units []*program.Unit) (all []*function) {
+	byKey := map[hotspots.Name]*function{}
 	for _, u := range units {
 		for _, d := range p.Package(u).Decls() {
 			f := &function{unit: u, decl: d}
-			key := functionKey{u.Path, f.name()}
+			key := hotspots.Name{Package: u.Path, Func: f.name()}
 			if byKey[key] == nil && !d.Test && !d.Literal && d.Name != "init" {
-				byKey[key], all = f, append(all, f)
+				byKey[key] = f
+				all = append(all, f)
 			}
 		}
 	}
@@ -95,12 +92,13 @@ func survey(p *program.Program, units []*program.Unit) (all []*function) {
 			if path == u.LinkPath {
 				path = u.Path
 			}
-			return byKey[functionKey{path, sym.PlainName(name)}]
+			return byKey[hotspots.Name{Package: path, Func: sym.PlainName(name)}]
 		}
 		for _, fn := range p.Package(u).Funcs() {
 			if f := find(fn.Main.Symbol); f != nil {
 				f.code = append(f.code, fn)
 			}
+			// Tests and other packages' instances would count the same calls again.
 			if fn.Home == fn.Package && !u.Test {
 				countInlined(fn, find)
 			}
@@ -119,12 +117,13 @@ func survey(p *program.Program, units []*program.Unit) (all []*function) {
 	return all
 }
 
+// countInlined adds the calls that fn inlines to the counts of their callees.
 func countInlined(fn *program.Func, find func(symbol string) *function) {
 	for _, code := range fn.Codes() {
 		for _, node := range code.Inlines() {
 			if callee := find(node.Callee); callee != nil && node.Call().Own {
 				callee.inlined++
-				if fn.Decl.RepeatsAt(node.Call().Pos) {
+				if code.AsSite(node.Call().Pos).InLoop() {
 					callee.inLoops++
 				}
 			}
@@ -159,33 +158,34 @@ func guess(all []*function) []*function {
 	return picked
 }
 
-// hottest picks by a profile, hottest first. Only the samples in the surveyed
-// packages count, since the runtime's would crowd them out.
+// hottest picks by a profile, hottest first. It also names the hot functions that are not among
+// all. Only the samples in their packages count, since the runtime's would crowd them out.
 func hottest(all []*function, profile *hotspots.Profile, percent float64) (picked []*function, unknown []string) {
-	byKey, packages := map[functionKey][]*function{}, map[string]bool{}
+	byName, packages := map[hotspots.Name][]*function{}, map[string]bool{}
 	for _, f := range all {
 		// A command is "main" in its own profile, and has its import path in that of its tests.
 		for _, path := range slices.Compact([]string{f.unit.Path, f.unit.LinkPath}) {
-			key := functionKey{path, f.name()}
-			byKey[key], packages[path] = append(byKey[key], f), true
+			name := hotspots.Name{Package: path, Func: f.name()}
+			byName[name] = append(byName[name], f)
+			packages[path] = true
 		}
 	}
 	hot := profile.Within(func(pkg string) bool { return packages[pkg] }).Hottest(percent)
 	slices.SortStableFunc(hot, func(a, b hotspots.Func) int { return cmp.Compare(b.WithInlined, a.WithInlined) })
 	for _, h := range hot {
-		switch name := (hotspots.Name{Package: h.Package, Func: h.Name}); {
-		case byKey[functionKey{h.Package, h.Name}] != nil:
-		case profile.IsTest(name):
-			unknown = append(unknown, name.Short()+": it is in a test file")
-		default:
-			unknown = append(unknown, name.Short()+": it is not in these packages under that name")
+		if byName[h.Name] == nil && profile.IsTest(h.Name) {
+			unknown = append(unknown, h.Short()+": it is in a test file")
+		} else if byName[h.Name] == nil {
+			unknown = append(unknown, h.Short()+": it is not in these packages under that name")
 		}
-		for _, f := range byKey[functionKey{h.Package, h.Name}] {
-			if !slices.Contains(picked, f) {
-				f.why, picked = fmt.Sprintf("%.1f%% of the profile", 100*h.WithInlined), append(picked, f)
-				if f.needsTests() {
-					f.why += "; only tests instantiate it, so check with -test"
-				}
+		for _, f := range byName[h.Name] {
+			if slices.Contains(picked, f) {
+				continue
+			}
+			picked = append(picked, f)
+			f.why = fmt.Sprintf("%.1f%% of the profile", 100*h.WithInlined)
+			if f.needsTests() {
+				f.why += "; only tests instantiate it, so check with -test"
 			}
 		}
 	}

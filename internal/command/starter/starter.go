@@ -1,10 +1,20 @@
+// Package starter drafts the first policy for "gcgate init".
+//
+// A first policy must pass, or people delete it, and it must be short enough to read.
+// So it asks only for what is true today, of the functions that matter most:
+//
+//  1. Pick the functions: the hottest in a profile or, without one, a guess (select.go).
+//  2. Judge every check that could apply to each, and keep the strongest that hold (candidates.go).
+//  3. Write one rule for the functions of a package that share the same checks (render.go).
+//  4. Parse that text and judge it once more, exactly as "gcgate check" will.
+//
+// Nothing here predicts a verdict. Each comes from the real checks, through Request.Judge.
 package starter
 
 import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/check"
@@ -47,15 +57,18 @@ type Draft struct {
 // New drafts a policy.
 func New(r Request) (*Draft, error) {
 	var all []*function
-	if err := r.Build.Settle(func(p *program.Program) { all = survey(p, r.Units) }); err != nil {
+	if err := r.Build.Settle(func(p *program.Program) { all = listFunctions(p, r.Units) }); err != nil {
 		return nil, err
 	}
 	draft := new(Draft)
 	var picked []*function
 	if r.Profile == nil {
 		picked = guess(all)
-	} else if picked, draft.LeftOut = hottest(all, r.Profile, r.Percent); len(picked) == 0 && len(all) > 0 {
-		return nil, noMatch(r)
+	} else {
+		picked, draft.LeftOut = hottest(all, r.Profile, r.Percent)
+		if len(picked) == 0 && len(all) > 0 {
+			return nil, noMatch(r)
+		}
 	}
 	// A profile comes from a benchmark, whose file may be the only one to instantiate a hot function.
 	if r.WithTests != nil && slices.ContainsFunc(picked, func(f *function) bool { return f.unfit == uninstantiated }) {
@@ -65,6 +78,7 @@ func New(r Request) (*Draft, error) {
 		}
 		return New(wider)
 	}
+	// Only a hot function is missed. Nobody needs to know of a guess that came to nothing.
 	leaveOut := func(f *function, why string) {
 		if r.Profile != nil {
 			draft.LeftOut = append(draft.LeftOut, hotspots.Name{Package: f.unit.Path, Func: f.name()}.Short()+": "+why)
@@ -76,7 +90,7 @@ func New(r Request) (*Draft, error) {
 		case f.unfit != "":
 			leaveOut(f, f.unfit)
 		case len(fit) == maxHot:
-			leaveOut(f, fmt.Sprintf("%d are hotter, and a rule with hot covers them all", maxHot))
+			leaveOut(f, fmt.Sprintf("a first policy names only the %d hottest functions; a rule with the key hot covers them all", maxHot))
 		default:
 			fit = append(fit, f)
 		}
@@ -84,39 +98,43 @@ func New(r Request) (*Draft, error) {
 	if len(fit) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"nothing to pin: the packages have no compiled function that a rule could name"}, draft.LeftOut...), "\n"))
 	}
-	pins, err := r.holding(r.candidates(fit))
+	held, err := r.holding(r.candidates(fit))
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range fit {
-		if !slices.ContainsFunc(pins, func(p pin) bool { return p.fn == f }) {
-			leaveOut(f, "no check could be proven of it")
-		} else if f.needsTests() {
-			draft.NeedsTests = true
-		}
-	}
-	if len(pins) == 0 {
+	if len(held) == 0 {
 		return nil, errors.New("nothing to pin: no check could be proven of the functions that were picked; if this Go release is new, upgrade gcgate")
 	}
-	rules := group(strongest(pins), r.Dir)
-	for _, rule := range rules {
-		draft.Funcs += len(rule.funcs)
+	for _, f := range fit {
+		if slices.ContainsFunc(held, func(c candidate) bool { return c.fn == f }) {
+			draft.Funcs++
+			draft.NeedsTests = draft.NeedsTests || f.needsTests()
+		} else {
+			leaveOut(f, "no check could be proven of it")
+		}
 	}
-	draft.Rules, draft.Text = len(rules), r.render(rules, fit[0].code[0].Package.Toolchain())
+	rules := group(strongest(held), r.Dir)
+	draft.Rules = len(rules)
+	draft.Text = r.render(rules, fit[0].code[0].Package.Toolchain())
+	draft.Result, err = r.verify(draft.Text)
+	return draft, err
+}
 
-	// What is written is judged once more, as it will be read.
-	p, err := policy.Parse(policy.FileName, draft.Text, check.Grammar())
+// verify judges the text of a policy, and fails if one of its rules does. A directive in the source may fail.
+func (r Request) verify(text []byte) (*finding.Result, error) {
+	p, err := policy.Parse(policy.FileName, text, check.Grammar())
 	if err != nil {
 		return nil, err
 	}
 	p.Dir = r.Dir
-	if draft.Result, err = r.Judge(p); err != nil {
+	result, err := r.Judge(p)
+	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(draft.Result.Findings, func(f finding.Finding) bool { return f.Rule != "" }); i >= 0 {
-		return nil, fmt.Errorf("the drafted policy does not pass: %s", draft.Result.Findings[i].Message)
+	if i := slices.IndexFunc(result.Findings, func(f finding.Finding) bool { return f.Rule != "" }); i >= 0 {
+		return nil, fmt.Errorf("the drafted policy does not pass: %s", result.Findings[i].Message)
 	}
-	return draft, nil
+	return result, nil
 }
 
 func noMatch(r Request) error {
@@ -125,77 +143,5 @@ func noMatch(r Request) error {
 	}
 	top := r.Profile.Funcs[0]
 	return fmt.Errorf("the hot functions of %s match no function in these packages (its hottest is %s.%s): record a new profile, or raise -percent",
-		r.ProfileName, top.Package, top.Name)
-}
-
-// A pin is one check of one function.
-type pin struct {
-	fn *function
-	policy.Term
-	// family is shared by the pins of which only the first that holds is kept.
-	family string
-}
-
-func (r Request) candidates(picked []*function) (pins []pin) {
-	for _, f := range picked {
-		add := func(family, check string, limit int) {
-			pins = append(pins, pin{f, policy.Term{Check: check, Limit: limit}, family})
-		}
-		// inline speaks of every caller, and a partial build has not seen them all.
-		if !r.Build.Partial || !f.exported() {
-			add("inlining", "inline", 0)
-		}
-		add("inlining", "inlinable", 0)
-		add("bounds", "nobounds", 0)
-		add("bounds", "max_bounds", f.bounds())
-		// A guess is not worth a rule that an edit of any callee can break.
-		if r.Profile != nil {
-			add("allocation", "noalloc", 0)
-			add("allocation", "nogarbage", 0)
-		}
-		add("allocation", "noescape", 0)
-	}
-	return pins
-}
-
-// holding judges each pin as a rule of its own, and drops those that fail. It
-// takes several rounds only where equal findings were merged.
-func (r Request) holding(pins []pin) ([]pin, error) {
-	for len(pins) > 0 {
-		trial := &policy.Policy{Dir: r.Dir}
-		for i, p := range pins {
-			glob, err := policy.NewGlob(p.fn.name(), 0)
-			if err != nil {
-				return nil, err
-			}
-			trial.Rules = append(trial.Rules, &policy.Rule{
-				Name: strconv.Itoa(i), Level: policy.Error,
-				Packages: []policy.Pattern{{Text: p.fn.unit.Path}}, Funcs: []policy.Glob{glob}, Terms: []policy.Term{p.Term},
-			})
-		}
-		result, err := r.Judge(trial)
-		if err != nil {
-			return nil, err
-		}
-		failed, callersUnknown := map[string]bool{}, false
-		for _, f := range result.Findings {
-			failed[f.Rule] = true
-			callersUnknown = callersUnknown || f.Rule == "" && f.Check == "inline" && f.Status == finding.Unproven
-		}
-		var held []pin
-		for i, p := range pins {
-			if !failed[strconv.Itoa(i)] && (!callersUnknown || p.Check != "inline") {
-				held = append(held, p)
-			}
-		}
-		if len(held) == len(pins) {
-			break
-		}
-		pins = held
-	}
-	return pins, nil
-}
-
-func strongest(pins []pin) []pin {
-	return slices.CompactFunc(pins, func(a, b pin) bool { return a.fn == b.fn && a.family == b.family })
+		r.ProfileName, top.Package, top.Func)
 }

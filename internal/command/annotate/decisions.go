@@ -6,46 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// marks hold what there is to say of each line.
-type marks map[source.Pos]*mark
-
-type mark struct {
-	notes []placedNote
-	cost  int
-	time  *Time
-}
-
-type placedNote struct {
-	column int
-	Note
-}
-
-func (m marks) at(pos source.Pos) *mark {
-	if pos = pos.WholeLine(); m[pos] == nil {
-		m[pos] = new(mark)
-	}
-	return m[pos]
-}
-
+// countSites counts as Func.Count does. It leaves out stack growth, which nearly every function has.
 func countSites(fn *program.Func) map[program.Kind]int {
 	counts := map[program.Kind]int{}
 	for s := range fn.Sites {
-		if _, known := counts[s.Kind]; !known && s.Kind != program.Growth {
-			counts[s.Kind] = fn.Count(s.Kind)
+		if !s.Shared && s.Kind != program.Growth {
+			counts[s.Kind]++
 		}
 	}
 	return counts
 }
 
-func (a *Annotator) addNotes(marks marks, fn *program.Func) {
+// addDecisions adds the inlined calls, the sites and the leaks of fn to their lines.
+func (a *Annotator) addDecisions(lines lineTable, fn *program.Func) {
 	add := func(pos source.Pos, kind program.Kind, text string, flow []program.FlowStep) {
-		m := marks.at(cmp.Or(pos, fn.Decl.Pos))
-		m.notes = append(m.notes, placedNote{pos.Column, Note{kind, text, flowText(flow)}})
+		line := lines.at(cmp.Or(pos, fn.Decl.Pos))
+		line.Decisions = append(line.Decisions, Decision{kind, text, flowText(flow), pos.Column})
 	}
 	for _, c := range fn.Codes() {
 		for _, call := range c.Inlines() {
@@ -59,7 +40,7 @@ func (a *Annotator) addNotes(marks marks, fn *program.Func) {
 			add(call.Call().Pos, Inlined, text, nil)
 		}
 	}
-	// Every shape of a generic function is told of the calls of the others.
+	// The messages about a generic function do not say which shape they are of, so they could mislead.
 	if !fn.Decl.Generic {
 		for _, call := range fn.Elided() {
 			add(call.Pos, Inlined, call.Callee+", which left no instruction", nil)
@@ -71,16 +52,13 @@ func (a *Annotator) addNotes(marks marks, fn *program.Func) {
 			flow = s.Value.Flow
 		}
 		if s.Kind != program.Growth {
-			add(s.Pos, s.Kind, Describe(fn, s)+circumstances(fn, s), flow)
+			add(s.Pos, s.Kind, describe(fn, s)+circumstances(fn, s), flow)
 		}
 	}
 	for _, leak := range fn.Leaks() {
-		// A parameter that is moved to the heap is a site.
-		switch {
-		case leak.Content:
-			add(leak.Pos, Leak, "what "+leak.Param+" points to leaks to the heap", leak.Flow)
-		case !leak.Moved:
-			add(leak.Pos, Leak, leak.Param+" leaks to the heap", leak.Flow)
+		// A parameter that is itself moved to the heap was added above, as a site.
+		if leak.Content || !leak.Moved {
+			add(leak.Pos, Leak, leak.What()+" leaks to the heap", leak.Flow)
 		}
 	}
 	if a.Messages {
@@ -90,14 +68,12 @@ func (a *Annotator) addNotes(marks marks, fn *program.Func) {
 	}
 }
 
-// Describe says what a site of fn is, in words that follow the name of its kind.
-func Describe(fn *program.Func, s *program.Site) string {
+// describe says what a site of fn is, in words that follow the name of its kind.
+func describe(fn *program.Func, s *program.Site) string {
 	name := fn.Short(s.Callee)
 	switch {
-	case s.Value != nil && s.Value.Moved:
-		return s.Value.What + " is moved to the heap"
 	case s.Value != nil:
-		return s.Value.What + " escapes to the heap"
+		return wording.Escape(s.Value.What, s.Value.Moved)
 	case s.Kind == program.Alloc:
 		return name + " may allocate"
 	case s.Bytes > 0:
@@ -120,17 +96,16 @@ var kindTexts = map[program.Kind]string{
 	program.Spill: "a register is saved or reloaded", program.Divide: "a hardware division",
 }
 
+// whyNotInlined returns the reason for a direct call in parentheses, or "" if that is not known.
 func whyNotInlined(s *program.Site) string {
-	target := s.Target()
-	if target == nil {
+	callee := s.Target()
+	if callee == nil || !callee.Verdict().Known() {
 		return ""
 	}
-	switch v := target.Verdict(); {
-	case !v.Known():
-		return ""
+	switch v := callee.Verdict(); {
 	case !v.Inlinable:
 		return " (" + v.Why() + ")"
-	case target == s.Code:
+	case callee == s.Code:
 		return " (recursive)"
 	case s.Code.Verdict().Big && v.Cost > program.BigCallerBudget:
 		return fmt.Sprintf(" (cost %d exceeds a big caller's budget %d)", v.Cost, program.BigCallerBudget)
@@ -141,11 +116,11 @@ func whyNotInlined(s *program.Site) string {
 
 // circumstances says what brought a site into the function, and whether it repeats.
 func circumstances(fn *program.Func, s *program.Site) (text string) {
-	// A spill serves the whole function, wherever it stands.
+	// A spill is caused by the whole function, not by the inlined code that it happens to be in.
 	if callees := s.Callees(); len(callees) > 0 && s.Kind != program.Spill {
-		names := make([]string, len(callees))
-		for i, frame := range callees {
-			names[i] = fn.Short(frame.Symbol)
+		var names []string
+		for _, frame := range callees {
+			names = append(names, fn.Short(frame.Symbol))
 		}
 		text = ", from the inlined " + strings.Join(names, " > ")
 		if last := callees[len(callees)-1]; last.Line > 0 {
@@ -158,28 +133,6 @@ func circumstances(fn *program.Func, s *program.Site) (text string) {
 	return text
 }
 
-// CalleeHomes returns the packages that declare what fn's own source calls, inlined or not.
-func CalleeHomes(fn *program.Func) (homes []*program.Package) {
-	add := func(symbol string) {
-		if linkPath, _ := sym.Split(symbol); fn.Package.Lookup(linkPath) != nil {
-			homes = append(homes, fn.Package.Lookup(linkPath))
-		}
-	}
-	for _, c := range fn.Codes() {
-		for _, call := range c.Inlines() {
-			if call.Call().Own {
-				add(call.Callee)
-			}
-		}
-		for _, s := range c.Sites() {
-			if s.Kind == program.Call && len(s.Callees()) == 0 {
-				add(s.Callee)
-			}
-		}
-	}
-	return homes
-}
-
 func flowText(flow []program.FlowStep) (steps []string) {
 	for _, step := range flow {
 		if step.Line > 0 {
@@ -190,30 +143,27 @@ func flowText(flow []program.FlowStep) (steps []string) {
 	return steps
 }
 
-// merge orders the notes of a line by kind, and turns equal ones into one with a count.
-func merge(notes []placedNote) (merged []Note) {
-	first := []program.Kind{Inlined, program.Call, program.Dynamic, program.Bounds, program.Alloc, Leak, program.Panic}
-	rank := func(n placedNote) int {
-		if i := slices.Index(first, n.Kind); i >= 0 {
+// leadingKinds are listed first on a line, in this order. Other kinds follow by name.
+var leadingKinds = []program.Kind{Inlined, program.Call, program.Dynamic, program.Bounds, program.Alloc, Leak, program.Panic}
+
+// merge orders the decisions of a line, and turns equal ones into one with a count.
+func merge(decisions []Decision) (merged []Decision) {
+	rank := func(d Decision) int {
+		if i := slices.Index(leadingKinds, d.Kind); i >= 0 {
 			return i
 		}
-		return len(first)
+		return len(leadingKinds)
 	}
-	slices.SortStableFunc(notes, func(a, b placedNote) int {
+	slices.SortStableFunc(decisions, func(a, b Decision) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind), a.column-b.column)
 	})
-	var counts []int
-	for _, n := range notes {
-		i := slices.IndexFunc(merged, func(m Note) bool { return m.Kind == n.Kind && m.Text == n.Text })
-		if i < 0 {
-			i, merged, counts = len(merged), append(merged, n.Note), append(counts, 0)
+	for len(decisions) > 0 {
+		first, before := decisions[0], len(decisions)
+		decisions = slices.DeleteFunc(decisions, func(d Decision) bool { return d.Kind == first.Kind && d.Text == first.Text })
+		if times := before - len(decisions); times > 1 {
+			first.Text += fmt.Sprintf(" (%d times)", times)
 		}
-		counts[i]++
-	}
-	for i, count := range counts {
-		if count > 1 {
-			merged[i].Text += fmt.Sprintf(" (%d times)", count)
-		}
+		merged = append(merged, first)
 	}
 	return merged
 }
