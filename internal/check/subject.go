@@ -141,10 +141,7 @@ func (s *subject) judgeWithoutCode() {
 	case !d.Generic:
 		s.reportGap("there is no listing of it")
 	case s.j.staysGeneric(s.home, d):
-		hint := "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration"
-		if instance, ok := s.home.Source.Instance(d); ok {
-			hint += ": var _ = " + instance
-		}
+		hint := "check a package that uses it, pass -test if only tests do, or instantiate it beside its declaration, as in var _ = F[int]"
 		s.atDecl(problem{
 			status:  finding.Unproven,
 			message: d.Name + " is generic and is never instantiated in this build, so there is no code to judge",

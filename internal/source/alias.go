@@ -1,9 +1,18 @@
 package source
 
+// This file gives a method that is declared through an alias the name of its symbol:
+//
+//	type Buf = buffer
+//	func (b *Buf) Len() int   // is (*buffer).Len
+//
+// Every method of every parsed file needs its name, also in files that the build leaves
+// out. That is too early and too often for type checking, so this goes by syntax. It
+// can, since a receiver's alias must lead to a type of the same package.
+
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
@@ -12,13 +21,6 @@ import (
 type receiver struct {
 	name    string
 	pointer bool
-}
-
-func (r receiver) method(name string) string {
-	if r.pointer {
-		return "(*" + r.name + ")." + name
-	}
-	return r.name + "." + name
 }
 
 // receiverOf returns no name for a type that cannot have methods.
@@ -47,16 +49,13 @@ func bareType(typ ast.Expr) (bare ast.Expr, pointer, generic bool) {
 }
 
 // typesIn maps each type of a file to what it is an alias of, or to no name.
-func typesIn(tree *ast.File) map[string]receiver {
+func typesIn(syntax *ast.File) map[string]receiver {
 	types := map[string]receiver{}
-	for _, decl := range tree.Decls {
-		if decl, ok := decl.(*ast.GenDecl); ok {
-			for _, spec := range decl.Specs {
-				if spec, ok := spec.(*ast.TypeSpec); ok && spec.Assign.IsValid() {
-					types[spec.Name.Name], _ = receiverOf(spec.Type)
-				} else if ok {
-					types[spec.Name.Name] = receiver{}
-				}
+	for spec := range (&Parsed{syntax: syntax}).specs {
+		if spec, ok := spec.(*ast.TypeSpec); ok {
+			types[spec.Name.Name] = receiver{}
+			if spec.Assign.IsValid() {
+				types[spec.Name.Name], _ = receiverOf(spec.Type)
 			}
 		}
 	}
@@ -65,23 +64,29 @@ func typesIn(tree *ast.File) map[string]receiver {
 
 // alias returns what the type name is an alias of. It parses only the files
 // in which an equals sign follows that name.
-func (p *Package) alias(name string) receiver {
+func (p *Package) alias(name string) (target receiver, err error) {
 	if known, ok := p.aliases.Load(name); ok {
-		return known.(receiver)
+		return known.(receiver), nil
 	}
-	var target receiver
 	for _, f := range p.Files {
-		// A file that cannot be read is reported by whoever needs its functions.
-		if src, _ := f.Read(); isAssigned(src, name) {
-			if parsed, _ := f.Parse(); parsed != nil && parsed.types[name].name != "" {
-				target = parsed.types[name]
-			}
+		src, err := f.Read()
+		if err != nil {
+			return target, err
 		}
+		if !isAssigned(src, name) {
+			continue
+		}
+		parsed, err := f.Parse()
+		if err != nil {
+			return target, err
+		}
+		target = cmp.Or(parsed.types[name], target)
 	}
 	p.aliases.Store(name, target)
-	return target
+	return target, nil
 }
 
+// isAssigned reports whether src may have "name =". A comment can stand between the two.
 func isAssigned(src []byte, name string) bool {
 	for found := name != ""; found; {
 		_, src, found = bytes.Cut(src, []byte(name))
@@ -93,7 +98,7 @@ func isAssigned(src []byte, name string) bool {
 	return false
 }
 
-// ResolveAliases takes the outlines of one package's files.
+// ResolveAliases renames the methods in the outlines of one package's files.
 func ResolveAliases(files []*Parsed) {
 	for _, f := range files {
 		f.resolveAliases(func(name string) receiver {
@@ -107,24 +112,24 @@ func ResolveAliases(files []*Parsed) {
 	}
 }
 
-// resolveAliases gives a method that is declared through an alias the name of
-// the type itself, as its symbol has. elsewhere knows the other files' aliases.
+// resolveAliases renames the methods of f. elsewhere knows the other files' aliases.
 func (f *Parsed) resolveAliases(elsewhere func(name string) receiver) {
 	const longestChain = 100 // A file that does not compile can have a cycle.
 	for _, fn := range f.Funcs {
 		for range longestChain {
-			typ, method, isMethod := strings.Cut(sym.PlainName(fn.Name), ".")
-			target, here := f.types[typ]
-			if isMethod && !here {
-				target = elsewhere(typ)
-			}
-			if !isMethod || target.name == "" {
+			typ, method, isMethod := sym.SplitMethod(fn.Name)
+			if !isMethod {
 				break
 			}
-			if target.pointer = target.pointer || fn.Name[0] == '('; fn.Alias == "" {
-				fn.Alias = fn.Name
+			target, declaredHere := f.types[typ]
+			if !declaredHere {
+				target = elsewhere(typ)
 			}
-			fn.Name = target.method(method)
+			if target.name == "" {
+				break
+			}
+			fn.Alias = cmp.Or(fn.Alias, fn.Name)
+			fn.Name = sym.MethodName(target.name, method, target.pointer || sym.HasPointerReceiver(fn.Name))
 		}
 	}
 }

@@ -1,15 +1,17 @@
 package source
 
+// This file finds the comments that are directives. It errs on the side of finding
+// one: a directive that is misspelt or misplaced has to be reported, since to pass
+// over it would be a silent pass. The checks that it names are read elsewhere.
+
 import (
-	"bytes"
-	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/scanner"
 	"go/token"
 	"slices"
-	"sort"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -32,7 +34,8 @@ const (
 type Directive struct {
 	Pos
 	// Text follows the colon.
-	Text     string
+	Text string
+	// Gcassert marks a directive of the tool gcassert.
 	Gcassert bool
 	// Loose marks a space before "gcgate", which prose can have too.
 	Loose bool
@@ -44,38 +47,47 @@ type Directive struct {
 	// Func is nil for TargetNone, and for TargetMethod, whose name "T.M" is Method.
 	Func   *Func
 	Method string
-	Span   Span
+	// Span has the lines of a statement.
+	Span Span
 	// Closure is the function literal that the statement defines, if any.
 	Closure *Node
 }
 
-func (r *reader) directives(tree *ast.File) {
-	var owners map[*ast.CommentGroup]ast.Node
-	for _, group := range tree.Comments {
+// directives returns the directives of the file, each with its target.
+func (r *file) directives() (list []Directive) {
+	syntax := r.parsed.syntax
+	owners := sync.OnceValue(func() map[*ast.CommentGroup]ast.Node { return commentOwners(r.fset, syntax) })
+	for _, group := range syntax.Comments {
 		for i, c := range group.List {
 			ours := gcgateDirectives(c.Text)
 			for _, d := range ours {
-				if d.Pos = r.pos(c.Pos()); !d.AfterProse || !r.startsLine(c.Pos()) || !isMention(d, group.List[i:]) {
-					r.attach(&d, tree, group, c)
-					r.Directives = append(r.Directives, d)
+				if d.AfterProse && r.startsLine(c.Pos()) && isMention(d, group.List[i:]) {
+					continue
 				}
+				d.Pos = r.pos(c.Pos())
+				r.attach(&d, group, c)
+				list = append(list, d)
 			}
+			// The reason of one of our directives may mention one of gcassert's.
 			if text, ok := gcassertText(c.Text); ok && (ours == nil || ours[0].AfterProse) {
-				if owners == nil {
-					owners = commentOwners(r.fset, tree)
-				}
-				d := Directive{Pos: r.pos(c.Pos()), Text: text}
-				r.attachGcassert(&d, owners[group])
-				r.Directives = append(r.Directives, d)
+				d := Directive{Pos: r.pos(c.Pos()), Text: text, Gcassert: true}
+				r.attachGcassert(&d, owners()[group])
+				list = append(list, d)
 			}
 		}
 	}
+	return list
 }
 
-// isMention reports whether d, after prose in the first of some lines of comment,
-// is itself part of that: of a sentence that goes on, or of code that is commented out.
+// isMention reports whether d, which follows prose in the first of some lines of comment,
+// is part of that prose. It is in a sentence that goes on, or in code that is commented out:
+//
+//	// Mark it with //gcgate:inline
+//	// once it is small enough.
+//
+//	// x := s[i] //gcgate:nobounds
 func isMention(d Directive, lines []*ast.Comment) bool {
-	if isLinters(strings.TrimLeft(lines[0].Text, "/ ")) {
+	if isForLinter(strings.TrimLeft(lines[0].Text, "/ ")) {
 		return false
 	}
 	// Any words can pass for the reason of an allow.
@@ -127,6 +139,7 @@ func CountDirectives(src []byte) (n int) {
 }
 
 // gcgateDirectives reads the parts of a comment, each of which starts with "//".
+// There can be several, as in "//nolint:gosec //gcgate:nobounds".
 func gcgateDirectives(comment string) (list []Directive) {
 	body := comment[len("//"):]
 	if comment[1] == '*' {
@@ -146,8 +159,9 @@ func gcgateDirectives(comment string) (list []Directive) {
 			if !strings.EqualFold(marker, "gcgate:") {
 				d.Misspelt = marker
 			}
-			list, afterProse = append(list, d), afterProse || strings.Contains(strings.TrimSpace(part), " ")
-		} else if !isLinters(trimmed) {
+			list = append(list, d)
+			afterProse = afterProse || strings.Contains(strings.TrimSpace(part), " ")
+		} else if !isForLinter(trimmed) {
 			afterProse = true
 		}
 		body = rest
@@ -165,7 +179,8 @@ func cutPart(body string) (part, rest string) {
 	return body, ""
 }
 
-func isLinters(text string) bool {
+// isForLinter reports whether a part of a comment is a directive for a linter, and so no prose.
+func isForLinter(text string) bool {
 	return strings.HasPrefix(text, "nolint") || strings.HasPrefix(text, "lint:") || strings.HasPrefix(text, "#nosec")
 }
 
@@ -182,200 +197,4 @@ func gcassertText(comment string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// commentOwners assigns comments to nodes by go/ast's rules, as gcassert does.
-func commentOwners(fset *token.FileSet, tree *ast.File) map[*ast.CommentGroup]ast.Node {
-	owners := map[*ast.CommentGroup]ast.Node{}
-	for node, groups := range ast.NewCommentMap(fset, tree, tree.Comments) {
-		for _, group := range groups {
-			owners[group] = node
-		}
-	}
-	return owners
-}
-
-func (r *reader) attachGcassert(d *Directive, node ast.Node) {
-	d.Gcassert = true
-	if node == nil {
-		return
-	}
-	if d.Func = cmp.Or(r.holder(node.Pos()), r.startingOn(r.line(node.Pos()))); d.Func == nil {
-		return
-	}
-	d.Target, d.Span = TargetLine, r.between(node.Pos(), node.Pos())
-	if _, ok := node.(*ast.FuncDecl); ok {
-		d.Target = TargetFunc
-	}
-}
-
-// holder returns the function that contains at, or nil.
-func (r *reader) holder(at token.Pos) *Func {
-	i := sort.Search(len(r.Funcs), func(i int) bool { return at < r.Funcs[i].Syntax.End() })
-	if i == len(r.Funcs) || at < r.Funcs[i].Syntax.Pos() {
-		return nil
-	}
-	return r.Funcs[i]
-}
-
-func (r *reader) startingOn(line int) *Func {
-	i, found := sort.Find(len(r.Funcs), func(i int) int { return line - r.line(r.Funcs[i].Syntax.Pos()) })
-	if !found {
-		return nil
-	}
-	return r.Funcs[i]
-}
-
-// attach finds what a gcgate directive stands above or after.
-func (r *reader) attach(d *Directive, tree *ast.File, group *ast.CommentGroup, c *ast.Comment) {
-	line := r.line(c.Pos())
-	trailing := !r.startsLine(c.Pos())
-	inside := r.holder(c.Pos())
-	if d.Method = interfaceMethod(tree, group); d.Method != "" {
-		d.Target = TargetMethod
-		return
-	}
-	switch {
-	case trailing && r.startingOn(line) != nil:
-		d.Func, d.Target = r.startingOn(line), TargetFunc
-	case inside != nil:
-		var node ast.Node
-		if trailing {
-			node = r.endedBy(inside.Syntax, c.Pos())
-		}
-		if node == nil {
-			node = r.following(inside.Syntax, c.End())
-		}
-		if node == inside.Syntax {
-			d.Func, d.Target = inside, TargetFunc
-		} else if node != nil {
-			d.Func, d.Target, d.Span = inside, TargetStatement, r.span(node)
-			if lit := r.definedClosure(node); lit != nil {
-				nodes := inside.Nodes()
-				d.Closure = nodes[slices.IndexFunc(nodes, func(n *Node) bool { return n.Syntax == lit })]
-			}
-		}
-	case !trailing && group.Pos() > tree.Package:
-		if d.Func = r.startingOn(r.line(group.End()) + 1); d.Func != nil {
-			d.Target = TargetFunc
-		}
-	}
-}
-
-// interfaceMethod returns the "T.M" that a comment stands above or after, or "".
-func interfaceMethod(tree *ast.File, group *ast.CommentGroup) string {
-	i := sort.Search(len(tree.Decls), func(i int) bool { return tree.Decls[i].End() > group.Pos() })
-	if i == len(tree.Decls) {
-		return ""
-	}
-	decl, ok := tree.Decls[i].(*ast.GenDecl)
-	if !ok || decl.Tok != token.TYPE {
-		return ""
-	}
-	for _, spec := range decl.Specs {
-		if typ, ok := spec.(*ast.TypeSpec).Type.(*ast.InterfaceType); ok {
-			for _, method := range typ.Methods.List {
-				if method.Names != nil && (method.Doc == group || method.Comment == group) {
-					return spec.(*ast.TypeSpec).Name.Name + "." + method.Names[0].Name
-				}
-			}
-		}
-	}
-	return ""
-}
-
-// endedBy returns what a comment at the end of a line belongs to: the outermost
-// statement that starts on the line, else a parameter or closure that does,
-// else the innermost statement that the line is part of.
-func (r *reader) endedBy(fn ast.Node, comment token.Pos) ast.Node {
-	line := r.line(comment)
-	var starting, enclosing ast.Node
-	ast.Inspect(fn, func(n ast.Node) bool {
-		if n == nil || starting != nil || n.Pos() > comment || r.line(n.End()) < line {
-			return false
-		}
-		if body := bodyOf(n); body != nil && r.line(n.Pos()) < line && r.line(body.Pos()) == line && body.Pos() < comment {
-			starting = n // The comment follows a signature of several lines, not its last field.
-			return false
-		}
-		switch n.(type) {
-		case *ast.BlockStmt:
-			// A brace that opens after a long header belongs to the header.
-			if r.line(n.Pos()) == line && r.startsLine(n.Pos()) {
-				starting = n
-			} else if _, isIf := enclosing.(*ast.IfStmt); isIf && r.line(n.Pos()) == line && r.afterElse(n) {
-				starting = n
-			}
-		case ast.Stmt, *ast.Field, *ast.FuncLit:
-			if r.line(n.Pos()) == line {
-				starting = n
-			} else if _, ok := n.(ast.Stmt); ok && (enclosing == nil || r.line(enclosing.End()) != line) {
-				enclosing = n
-			}
-		}
-		return true
-	})
-	if starting != nil {
-		return starting
-	}
-	return enclosing
-}
-
-func bodyOf(n ast.Node) *ast.BlockStmt {
-	switch fn := n.(type) {
-	case *ast.FuncDecl:
-		return fn.Body
-	case *ast.FuncLit:
-		return fn.Body
-	}
-	return nil
-}
-
-func (r *reader) startsLine(at token.Pos) bool {
-	return len(bytes.TrimSpace(r.src[r.file.Offset(r.file.LineStart(r.line(at))):r.file.Offset(at)])) == 0
-}
-
-func (r *reader) afterElse(block ast.Node) bool {
-	return bytes.HasSuffix(bytes.TrimSpace(r.src[:r.file.Offset(block.Pos())]), []byte("else"))
-}
-
-// following returns the outermost node that starts at the first token after a
-// comment, or nil if that token closes something.
-func (r *reader) following(fn ast.Node, after token.Pos) ast.Node {
-	var next ast.Node
-	limit := fn.End()
-	ast.Inspect(fn, func(n ast.Node) bool {
-		switch n.(type) {
-		case nil, *ast.CommentGroup:
-			return false
-		case *ast.CaseClause, *ast.CommClause:
-			// A clause ends with its last statement, and has no closing token.
-		default:
-			if n.Pos() < after && after < n.End() {
-				limit = min(limit, n.End())
-			}
-		}
-		if n.Pos() >= after && (next == nil || n.Pos() < next.Pos()) {
-			next = n
-		}
-		return n.Pos() < after && after < n.End()
-	})
-	if next == nil || next.Pos() >= limit {
-		return nil
-	}
-	return next
-}
-
-// definedClosure returns the function literal that a node is, or that it
-// assigns, returns or passes on its first line.
-func (r *reader) definedClosure(node ast.Node) *ast.FuncLit {
-	var found *ast.FuncLit
-	ast.Inspect(node, func(n ast.Node) bool {
-		if lit, ok := n.(*ast.FuncLit); ok && found == nil && r.line(lit.Pos()) == r.line(node.Pos()) {
-			found = lit
-		}
-		_, block := n.(*ast.BlockStmt)
-		return found == nil && !block
-	})
-	return found
 }

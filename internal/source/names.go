@@ -1,19 +1,18 @@
 package source
 
 import (
-	"bytes"
 	"go/ast"
-	"go/build/constraint"
 	"go/token"
 	"iter"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
-// This file follows names from one package to another, without type checking.
+// This file lists the names that a file declares and mentions. It goes by syntax
+// alone, so it also serves the files that the build leaves out, which have no types.
 
 // Values returns the variables of f, and the fields and interface methods of its types as "T.M".
 func (f *Parsed) Values() (names []string) {
@@ -34,6 +33,7 @@ func (f *Parsed) Values() (names []string) {
 	return names
 }
 
+// specs yields what f declares, but for functions and constants.
 func (f *Parsed) specs(yield func(ast.Spec) bool) {
 	for _, decl := range f.syntax.Decls {
 		if decl, ok := decl.(*ast.GenDecl); ok && decl.Tok != token.CONST {
@@ -56,159 +56,44 @@ func fieldsOf(typ ast.Expr) []*ast.Field {
 	return nil
 }
 
-// importsAs returns the import paths that name can stand for in f. A package's
-// name need not be in its path, so there can be several.
-func (f *Parsed) importsAs(name string) []string {
-	var likely, others []string
-	for _, spec := range f.syntax.Imports {
-		switch path, _ := strconv.Unquote(spec.Path.Value); {
-		case spec.Name == nil && strings.Contains(path, name), spec.Name != nil && spec.Name.Name == name:
-			likely = append(likely, path)
-		case spec.Name == nil && name != ".":
-			others = append(others, path)
-		}
-	}
-	if likely != nil {
-		return likely
-	}
-	return others
-}
-
-// Imports reports whether f imports the package importPath.
-func (f *Parsed) Imports(importPath string) bool {
-	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return strings.Trim(spec.Path.Value, "\"`") == importPath })
-}
-
-// Mentions yields something for each declaration of f that has the identifier name
-// inside it: the generic function or type that it is part of, or else "".
-func (f *Parsed) Mentions(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		mentions := func(n ast.Node, declared *ast.Ident) bool {
-			for inner := range ast.Preorder(n) {
-				if ident, ok := inner.(*ast.Ident); ok && ident != declared && ident.Name == name {
-					return true
-				}
-			}
-			return false
-		}
-		for _, decl := range f.syntax.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok && mentions(decl, decl.Name) {
-				owner, generic := funcName(decl)
-				if owner, _, _ = strings.Cut(sym.PlainName(owner), "."); !generic {
-					owner = ""
-				}
-				if !yield(owner) {
-					return
-				}
-			}
-		}
-		for spec := range f.specs {
-			owner, declared := "", (*ast.Ident)(nil)
-			if spec, ok := spec.(*ast.TypeSpec); ok && spec.TypeParams != nil {
-				owner, declared = spec.Name.Name, spec.Name
-			}
-			if mentions(spec, declared) && !yield(owner) {
-				return
-			}
-		}
-	}
+// Imports reports whether f imports the package with a path.
+func (f *Parsed) Imports(path string) bool {
+	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == path })
 }
 
 // A Name is a function, type or member, with the import path of its package.
 type Name struct{ Package, Name string }
 
-// Files yields the files of the package importPath whose text wanted accepts.
-type Files func(importPath string, wanted func(src []byte) bool) iter.Seq[*Parsed]
-
-// A Member is a method or field of a type, as "T.M" of the type that declares it.
-type Member struct {
-	Name
-	// IsFunc is false for a field, and for the method of an interface.
-	IsFunc bool
-}
-
-// A lead is a type that is reached through an alias or an embedded field.
-type lead struct {
-	Name
-	// noMethods marks the U of "type T U", which keeps its own methods.
-	noMethods bool
-}
-
-// Members returns by name what can be selected from a type, through aliases and embedded fields.
-func (files Files) Members(typ Name) map[string]Member {
-	members, seen := map[string]Member{}, map[lead]bool{}
-	// A member hides those that are embedded more deeply.
-	for level := []lead{{Name: typ}}; len(level) > 0; {
-		var embedded []lead
-		for ; len(level) > 0; level = level[1:] {
-			if t := level[0]; !seen[t] {
-				seen[t] = true
-				same, below := files.addMembers(t, members)
-				level, embedded = append(level, same...), append(embedded, below...)
-			}
-		}
-		level = embedded
-	}
-	return members
-}
-
-// addMembers adds what t declares. It returns the types that t stands for, and those that it embeds.
-func (files Files) addMembers(t lead, members map[string]Member) (same, embedded []lead) {
-	add := func(member, declared string, isFunc bool) {
-		if _, hidden := members[member]; !hidden {
-			members[member] = Member{Name{t.Package, declared}, isFunc}
-		}
-	}
-	own := t.Name.Name
-	for f := range files(t.Package, func(src []byte) bool { return mayNameType(src, own) }) {
-		for _, fn := range f.Funcs {
-			for _, name := range []string{fn.Name, fn.Alias} {
-				if method, ok := strings.CutPrefix(sym.PlainName(name), own+"."); ok && !t.noMethods {
-					add(method, sym.PlainName(fn.Name), true)
-				}
-			}
-		}
-		for spec := range f.specs {
-			spec, ok := spec.(*ast.TypeSpec)
-			if !ok || spec.Name.Name != own {
-				continue
-			}
-			same = append(same, f.leads(spec.Type, t.Package, t.noMethods || !spec.Assign.IsValid())...)
-			for _, field := range fieldsOf(spec.Type) {
-				for _, name := range field.Names {
-					add(name.Name, own+"."+name.Name, false)
-				}
-				if field.Names == nil {
-					embedded = append(embedded, f.leads(field.Type, t.Package, false)...)
-				}
+// Mentions yields something for each declaration of f that has the identifier name
+// inside it: the generic function or type that it is part of, or else "". So it shows
+// whether generic code is used from ordinary code, or only from other generic code.
+func (f *Parsed) Mentions(name string) iter.Seq[string] {
+	var owners []string
+	for _, decl := range f.syntax.Decls {
+		if decl, ok := decl.(*ast.FuncDecl); ok && mentions(decl, name, decl.Name) {
+			if declared, generic := funcName(decl); generic {
+				owners = append(owners, sym.Owner(declared))
+			} else {
+				owners = append(owners, "")
 			}
 		}
 	}
-	return same, embedded
-}
-
-// leads returns the named types that an expression in f, of the package home, can mean.
-func (f *Parsed) leads(typ ast.Expr, home string, noMethods bool) (leads []lead) {
-	var paths []string
-	var name string
-	switch typ, _, _ = bareType(typ); typ := typ.(type) {
-	case *ast.Ident:
-		paths, name = append(f.importsAs("."), home), typ.Name
-	case *ast.SelectorExpr:
-		if pkg, ok := typ.X.(*ast.Ident); ok {
-			paths, name = f.importsAs(pkg.Name), typ.Sel.Name
+	for spec := range f.specs {
+		typ, isType := spec.(*ast.TypeSpec)
+		switch generic := isType && typ.TypeParams != nil; {
+		case generic && mentions(typ, name, typ.Name):
+			owners = append(owners, typ.Name.Name)
+		case !generic && mentions(spec, name, nil):
+			owners = append(owners, "")
 		}
 	}
-	for _, path := range paths {
-		leads = append(leads, lead{Name{path, name}, noMethods})
-	}
-	return leads
+	return slices.Values(owners)
 }
 
-// mayNameType passes over a file that has name only as a package, or inside other words.
-func mayNameType(src []byte, name string) bool {
-	for found := name != ""; found; {
-		if _, src, found = bytes.Cut(src, []byte(name)); len(src) > 0 && strings.IndexByte(" \t[)=/,", src[0]) >= 0 {
+// mentions reports whether n has an identifier name, other than the one that it declares.
+func mentions(n ast.Node, name string, declared *ast.Ident) bool {
+	for inner := range ast.Preorder(n) {
+		if ident, ok := inner.(*ast.Ident); ok && ident != declared && ident.Name == name {
 			return true
 		}
 	}
@@ -221,63 +106,47 @@ type ImportedCall struct {
 	Pos
 }
 
-// CallsInto returns f's calls of the functions of some packages, whose names must
-// end their paths. It leaves out those that have only literals as arguments.
+// CallsInto returns f's calls of the functions of some packages, whose names must end
+// their paths. It leaves out those that have only literals as arguments, which the
+// compiler works out itself.
+//
+// It is asked about every function that is inlined into a judged one, so it reads the
+// file's imports and does not check types.
 func (f *Func) CallsInto(importPaths []string) (calls []ImportedCall) {
-	t, paths := f.tree(), map[string]string{}
-	for _, spec := range t.syntax.Imports {
-		if path, _ := strconv.Unquote(spec.Path.Value); slices.Contains(importPaths, path) && spec.Name != nil {
-			paths[spec.Name.Name] = path
-		} else if slices.Contains(importPaths, path) {
-			paths[path[strings.LastIndexByte(path, '/')+1:]] = path
+	byName := map[string]string{}
+	for _, spec := range f.file.parsed.syntax.Imports {
+		switch imported := importPath(spec); {
+		case !slices.Contains(importPaths, imported):
+			continue
+		case spec.Name != nil:
+			byName[spec.Name.Name] = imported
+		default:
+			byName[path.Base(imported)] = imported
 		}
+	}
+	isComputed := func(arg ast.Expr) bool {
+		_, literal := arg.(*ast.BasicLit)
+		return !literal
 	}
 	for n := range ast.Preorder(f.Syntax) {
 		call, ok := n.(*ast.CallExpr)
-		if !ok || !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { _, literal := arg.(*ast.BasicLit); return !literal }) {
+		if !ok || !slices.ContainsFunc(call.Args, isComputed) {
 			continue
 		}
+		var callee Name
 		switch fun := ast.Unparen(call.Fun).(type) {
 		case *ast.Ident:
-			if path := paths["."]; path != "" {
-				calls = append(calls, ImportedCall{Name{path, fun.Name}, t.pos(call.Lparen)})
-			}
+			callee = Name{byName["."], fun.Name}
 		case *ast.SelectorExpr:
-			if pkg, ok := fun.X.(*ast.Ident); ok && paths[pkg.Name] != "" {
-				calls = append(calls, ImportedCall{Name{paths[pkg.Name], fun.Sel.Name}, t.pos(call.Lparen)})
+			if pkg, ok := fun.X.(*ast.Ident); ok {
+				callee = Name{byName[pkg.Name], fun.Sel.Name}
 			}
+		}
+		if callee.Package != "" {
+			calls = append(calls, ImportedCall{callee, f.file.pos(call.Lparen)})
 		}
 	}
 	return calls
 }
 
-// isIgnored reports whether no build has the file but one with the tag "ignore".
-func isIgnored(src []byte) bool {
-	for line := range bytes.Lines(src) {
-		if bytes.HasPrefix(line, []byte("package ")) {
-			break
-		}
-		if expr, err := constraint.Parse(strings.TrimSpace(strings.TrimPrefix(string(line), "\ufeff"))); err == nil {
-			return !canBe(expr, true)
-		}
-	}
-	return false
-}
-
-func canBe(expr constraint.Expr, value bool) bool {
-	switch e := expr.(type) {
-	case *constraint.NotExpr:
-		return canBe(e.X, !value)
-	case *constraint.AndExpr:
-		if value {
-			return canBe(e.X, true) && canBe(e.Y, true)
-		}
-		return canBe(e.X, false) || canBe(e.Y, false)
-	case *constraint.OrExpr:
-		if value {
-			return canBe(e.X, true) || canBe(e.Y, true)
-		}
-		return canBe(e.X, false) && canBe(e.Y, false)
-	}
-	return !value || expr.String() != "ignore"
-}
+func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }

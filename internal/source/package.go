@@ -1,9 +1,7 @@
-// Package source reads what machine code cannot tell: which function, closure
-// and statement a line belongs to, and which comments are directives. Each of
-// those is one value, so that comparing pointers tells whether two are the same.
 package source
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"runtime"
@@ -22,7 +20,9 @@ type File struct {
 	// Parse returns what is in it. Methods get the names of their symbols from the Package.
 	Parse func() (*Parsed, error)
 
-	named sync.Once
+	// named renames the methods once, and namingErr is what went wrong with that.
+	named     sync.Once
+	namingErr error
 }
 
 // NewFile returns the file at the absolute path name.
@@ -48,10 +48,17 @@ type Package struct {
 // load parses f, and gives its methods the names that their symbols have.
 func (p *Package) load(f *File) (*Parsed, error) {
 	parsed, err := f.Parse()
-	if err == nil {
-		f.named.Do(func() { parsed.resolveAliases(p.alias) })
+	if err != nil {
+		return nil, err
 	}
-	return parsed, err
+	f.named.Do(func() {
+		parsed.resolveAliases(func(name string) receiver {
+			target, err := p.alias(name)
+			f.namingErr = cmp.Or(f.namingErr, err)
+			return target
+		})
+	})
+	return parsed, f.namingErr
 }
 
 // FilesWith parses the files that wanted accepts, given their text, in parallel.
@@ -61,10 +68,11 @@ func (p *Package) FilesWith(wanted func(src []byte) bool) ([]*Parsed, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range p.Files {
 		group.Go(func() error {
-			var src []byte
-			if src, errs[i] = f.Read(); errs[i] == nil && wanted(src) {
-				all[i], errs[i] = p.load(f)
+			src, err := f.Read()
+			if err == nil && wanted(src) {
+				all[i], err = p.load(f)
 			}
+			errs[i] = err
 			return nil
 		})
 	}
@@ -86,11 +94,8 @@ func (p *Package) FuncsWith(wanted func(src []byte) bool) (funcs []*Func, err er
 
 // Locate returns the file that declares one of p's functions, and the offset of its func keyword.
 func (p *Package) Locate(fn *Func) (*File, int) {
-	i := slices.IndexFunc(p.Files, func(f *File) bool {
-		parsed, _ := p.load(f)
-		return parsed != nil && slices.Contains(parsed.Funcs, fn)
-	})
-	return p.Files[i], fn.tree().file.Offset(fn.Syntax.Pos())
+	i := slices.IndexFunc(p.Files, func(f *File) bool { return f.Path == filepath.ToSlash(fn.file.lines.Name()) })
+	return p.Files[i], fn.file.lines.Offset(fn.Syntax.Pos())
 }
 
 // Directives returns the comments that may be directives.

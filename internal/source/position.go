@@ -57,39 +57,42 @@ func (s Span) Lines(yield func(Pos) bool) {
 	}
 }
 
-func (r *reader) pos(at token.Pos) Pos {
-	p := r.file.Position(at)
+// pos returns a position as the compiler reports it.
+func (r *file) pos(at token.Pos) Pos {
+	p := r.lines.Position(at)
 	return Pos{filepath.ToSlash(p.Filename), p.Line, p.Column}
 }
 
 // line returns the line in the file itself, whatever //line says.
-func (r *reader) line(at token.Pos) int { return r.file.PositionFor(at, false).Line }
+func (r *file) line(at token.Pos) int { return r.lines.PositionFor(at, false).Line }
 
-func (r *reader) span(n ast.Node) Span { return r.between(n.Pos(), n.End()-1) }
+func (r *file) span(n ast.Node) Span { return r.between(n.Pos(), n.End()-1) }
 
 // between returns the lines from one position to another, in one run unless a
 // //line comment stands between them.
-func (r *reader) between(from, to token.Pos) Span {
+func (r *file) between(from, to token.Pos) Span {
 	first, last := r.pos(from), r.pos(to)
 	fromLine, toLine := r.line(from), r.line(to)
-	text := r.src[r.file.Offset(from):r.file.Offset(to)]
-	if !r.renumbered || !hasLineComment(text) {
+	text := r.src[r.lines.Offset(from):r.lines.Offset(to)]
+	if !r.parsed.renumbered || !hasLineComment(text) {
 		return Span{{first.File, first.Line, last.Line}}
 	}
 	// A position can jump at the end of a line, or after a comment within one:
 	// cgo writes a call of several lines on one, with a comment before each argument.
 	marks := []token.Pos{from, to}
 	for line := fromLine + 1; line <= toLine; line++ {
-		marks = append(marks, r.file.LineStart(line)-1, r.file.LineStart(line))
+		marks = append(marks, r.lines.LineStart(line)-1, r.lines.LineStart(line))
 	}
 	for rest := text; ; {
 		_, comment, found := bytes.Cut(rest, []byte("/*line "))
-		if _, rest, _ = bytes.Cut(comment, []byte("*/")); !found {
+		if !found {
 			break
 		}
+		_, rest, _ = bytes.Cut(comment, []byte("*/"))
 		marks = append(marks, to-token.Pos(len(rest)))
 	}
 	slices.Sort(marks)
+	// A line that continues the last run extends it, and any other starts a new one.
 	var span Span
 	for _, mark := range marks {
 		p := r.pos(mark)

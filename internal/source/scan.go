@@ -23,7 +23,8 @@ func MentionsDirective(src []byte) bool {
 // MentionsCheck reports whether src may hold a directive that asserts the check name.
 func MentionsCheck(src []byte, name string) bool {
 	for text := range directiveLines(src) {
-		if text = strings.ToLower(text); strings.Contains(text, name) && !strings.HasPrefix(text, "allow") {
+		text = strings.ToLower(text)
+		if strings.Contains(text, name) && !strings.HasPrefix(text, "allow") {
 			return true
 		}
 	}
@@ -39,26 +40,27 @@ func directiveLines(src []byte) iter.Seq[string] {
 			if slash < 0 || slash+1 == len(rest) {
 				return
 			}
-			if rest = rest[slash+1:]; rest[0] != '/' && rest[0] != '*' {
+			rest = rest[slash+1:]
+			if rest[0] != '/' && rest[0] != '*' {
 				continue
 			}
-			body := rest[1:]
-			for len(body) > 0 && (body[0] == ' ' || body[0] == '\t' || body[0] == '/') {
-				body = body[1:]
-			}
-			if len(body) == 0 || body[0]|0x20 != 'g' {
+			body := bytes.TrimLeft(rest[1:], " \t/")
+			if len(body) == 0 || body[0] != 'g' && body[0] != 'G' {
 				continue
 			}
 			line, _, _ := bytes.Cut(body, []byte("\n"))
-			if marker, text := cutMarker(string(line)); (marker != "" || bytes.HasPrefix(line, []byte("gcassert:"))) && !yield(text) {
+			marker, text := cutMarker(string(line))
+			isDirective := marker != "" || bytes.HasPrefix(line, []byte("gcassert:"))
+			if isDirective && !yield(text) {
 				return
 			}
 		}
 	}
 }
 
-// cutMarker splits a comment's text after "gcgate:", or after what may be a slip
-// for that: a wrong letter or two, or no colon before a list of words.
+// cutMarker splits a comment's text after "gcgate:", or after what may be a slip for
+// that: a wrong letter or two, as in "gcgte:inline", or no colon before a list of
+// words, as in "gcgate inline,noalloc". A sentence such as "gcgate checks this" has no marker.
 func cutMarker(body string) (marker, text string) {
 	rest := strings.TrimLeftFunc(body, unicode.IsLetter)
 	word := strings.ToLower(body[:len(body)-len(rest)])
@@ -73,7 +75,8 @@ func cutMarker(body string) (marker, text string) {
 	text = strings.TrimLeft(rest, " \t:;.=_-")
 	list, _, _ := strings.Cut(text, "\n")
 	list, _, _ = strings.Cut(list, "*/")
-	if list = strings.TrimSpace(list); list == "" || strings.Contains(strings.ReplaceAll(list, ", ", ","), " ") {
+	list = strings.TrimSpace(list)
+	if list == "" || strings.Contains(strings.ReplaceAll(list, ", ", ","), " ") {
 		return "", ""
 	}
 	return body[:len(body)-len(text)], strings.TrimSpace(text)

@@ -1,5 +1,13 @@
 package source
 
+// This file divides a function into nodes, and says which of them each line belongs to.
+// A line belongs to a statement only if that has words of its own there:
+//
+//	if ok &&            the if statement
+//		ready {     the if statement
+//		run()       the call, and not the if statement
+//	}
+
 import (
 	"go/ast"
 	"go/token"
@@ -19,6 +27,9 @@ type Node struct {
 
 	// Lines are those on which it has words of its own.
 	Lines []Pos
+
+	// label is that of a labelled statement.
+	label string
 }
 
 // Literal returns the innermost function literal that n is or is in, or nil.
@@ -41,18 +52,9 @@ func (n *Node) Within(outer *Node) bool {
 	return false
 }
 
-// SwitchedOff reports whether n is in the body of an "if false".
-func (n *Node) SwitchedOff() bool {
-	for ; n.Parent != nil; n = n.Parent {
-		if branch, ok := n.Parent.Syntax.(*ast.IfStmt); ok && isIdent(branch.Cond, "false") && branch.Body.Pos() < n.Syntax.Pos() && n.Syntax.Pos() < branch.Body.End() {
-			return true
-		}
-	}
-	return false
-}
-
+// A tree is the nodes of one function.
 type tree struct {
-	*reader
+	file *file
 	// nodes are in source order, and start with the function.
 	nodes  []*Node
 	byLine map[Pos][]*Node
@@ -65,73 +67,70 @@ func (f *Func) Nodes() []*Node { return f.tree().nodes }
 // first. A statement in a block, or in a literal, is not its parent's own.
 func (f *Func) NodesAt(pos Pos) []*Node { return f.tree().byLine[pos.WholeLine()] }
 
-// RunsOfAssignments returns the plain assignments of f, with those that follow one another together.
-func (f *Func) RunsOfAssignments() (runs [][]*Node) {
-	var last *Node
-	for _, n := range f.Nodes() {
-		switch assign, ok := n.Syntax.(*ast.AssignStmt); {
-		case !ok || assign.Tok != token.ASSIGN:
-			n = nil
-		case last != nil && last.Parent == n.Parent:
-			runs[len(runs)-1] = append(runs[len(runs)-1], n)
-		default:
-			runs = append(runs, []*Node{n})
-		}
-		last = n
-	}
-	return runs
-}
-
 // SameStatement reports whether one statement, or signature, is on both lines.
 func (f *Func) SameStatement(a, b Pos) bool {
 	return a.SameLine(b) || slices.ContainsFunc(f.NodesAt(a), func(n *Node) bool { return slices.Contains(f.NodesAt(b), n) })
 }
 
 // PosOf returns the position of a part of f's syntax.
-func (f *Func) PosOf(n ast.Node) Pos { return f.tree().pos(n.Pos()) }
+func (f *Func) PosOf(n ast.Node) Pos { return f.file.pos(n.Pos()) }
 
-func (r *reader) newTree(f *Func) *tree {
-	t := &tree{reader: r, byLine: map[Pos][]*Node{}}
+func newTree(f *Func) *tree {
+	t := &tree{file: f.file, byLine: map[Pos][]*Node{}}
 	t.add(f.Syntax, nil, false)
 	return t
 }
 
-// add adds the node for syntax, and those below it.
+// add adds the node for syntax, and those below it. It goes through the syntax from
+// left to right, and claims for the node the text between the parts that belong to others.
 func (t *tree) add(syntax ast.Node, parent *Node, repeats bool) {
-	n := &Node{Syntax: syntax, Parent: parent, Pos: t.pos(syntax.Pos()), Span: t.span(syntax), Repeats: repeats}
+	label := ""
+	for {
+		labeled, ok := syntax.(*ast.LabeledStmt)
+		if !ok {
+			break
+		}
+		label, syntax = labeled.Label.Name, labeled.Stmt
+	}
+	if syntax.Pos() == syntax.End() {
+		return // A label can stand before a closing brace, with no statement.
+	}
+	n := &Node{Syntax: syntax, Parent: parent, Pos: t.file.pos(syntax.Pos()), Span: t.file.span(syntax), Repeats: repeats, label: label}
 	t.nodes = append(t.nodes, n)
+
 	from := syntax.Pos()
-	// inner leaves a part to other nodes.
-	inner := func(start, end token.Pos) {
+	skip := func(start, end token.Pos) {
 		t.claim(n, from, start)
 		from = end
 	}
 	ast.Inspect(syntax, func(child ast.Node) bool {
 		switch child := child.(type) {
 		case *ast.BlockStmt:
-			inner(child.Lbrace, child.End())
+			skip(child.Lbrace, child.End())
 			t.addList(child.List, n, child)
 		case *ast.FuncLit:
 			if child == syntax {
 				return true
 			}
-			inner(child.Pos(), child.End()-1)
+			skip(child.Pos(), child.End()-1)
 			t.add(child, n, repeats || inHeaderOfLoop(syntax, child))
 		case *ast.CaseClause:
-			t.addLiterals(child.List, n)
-			inner(child.Colon, child.End())
+			for _, expr := range child.List {
+				eachLiteral(expr, func(literal *ast.FuncLit) { t.add(literal, n, repeats) })
+			}
+			skip(child.Colon, child.End())
 			t.addList(child.Body, n, child)
 		case *ast.CommClause:
 			if child.Comm != nil {
 				t.add(child.Comm, n, repeats)
 			}
-			inner(child.Colon, child.End())
+			skip(child.Colon, child.End())
 			t.addList(child.Body, n, child)
 		case *ast.IfStmt:
 			if child == syntax {
 				return true
 			}
-			inner(child.Pos(), child.End()) // It is an "else if".
+			skip(child.Pos(), child.End()) // It is an "else if".
 			t.add(child, n, repeats)
 		default:
 			return true
@@ -141,27 +140,11 @@ func (t *tree) add(syntax ast.Node, parent *Node, repeats bool) {
 	t.claim(n, from, syntax.End()-1)
 }
 
-func (t *tree) addLiterals(list []ast.Expr, parent *Node) {
-	for _, expr := range list {
-		ast.Inspect(expr, func(n ast.Node) bool {
-			lit, ok := n.(*ast.FuncLit)
-			if ok {
-				t.add(lit, parent, parent.Repeats)
-			}
-			return !ok
-		})
-	}
-}
-
+// addList adds the statements of a block or clause of parent.
 func (t *tree) addList(list []ast.Stmt, parent *Node, block ast.Node) {
 	repeats := repeating(list, parent, block)
 	for i, stmt := range list {
-		for labeled, ok := stmt.(*ast.LabeledStmt); ok; labeled, ok = stmt.(*ast.LabeledStmt) {
-			stmt = labeled.Stmt
-		}
-		if stmt.End() > stmt.Pos() {
-			t.add(stmt, parent, repeats[i])
-		}
+		t.add(stmt, parent, repeats[i])
 	}
 }
 
@@ -170,9 +153,21 @@ func (t *tree) claim(n *Node, from, to token.Pos) {
 	if from > to {
 		return
 	}
-	for line := range t.between(from, to).Lines {
+	for line := range t.file.between(from, to).Lines {
 		if len(n.Lines) == 0 || n.Lines[len(n.Lines)-1] != line {
-			t.byLine[line], n.Lines = append(t.byLine[line], n), append(n.Lines, line)
+			n.Lines = append(n.Lines, line)
+			t.byLine[line] = append(t.byLine[line], n)
 		}
 	}
+}
+
+// eachLiteral visits the function literals in n that are in no other.
+func eachLiteral(n ast.Node, visit func(*ast.FuncLit)) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		literal, ok := n.(*ast.FuncLit)
+		if ok {
+			visit(literal)
+		}
+		return !ok
+	})
 }

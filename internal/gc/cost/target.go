@@ -1,11 +1,9 @@
 package cost
 
 import (
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"maps"
 	"path/filepath"
@@ -71,11 +69,8 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fset := token.NewFileSet()
-		tree, err := parser.ParseFile(fset, name, files[name], parser.AllErrors)
-		// The parser of Go 1.26 objects to generic methods, but reads them whole.
-		if faults, ok := errors.AsType[scanner.ErrorList](err); ok && slices.ContainsFunc(faults, func(e *scanner.Error) bool {
-			return e.Msg != "method must have no type parameters"
-		}) {
+		tree, err := parser.ParseFile(fset, name, files[name], 0)
+		if err != nil {
 			return nil, err
 		}
 		f := &file{name, files[name], fset.File(tree.FileStart)}
@@ -129,20 +124,19 @@ func receiverType(d *ast.FuncDecl) (name *ast.Ident, params []*ast.Ident) {
 // wherever t is. Nothing would instantiate one that has its own type parameters.
 func (t *target) canStandBeside() bool { return t.decl != nil && t.ownTypeParam() == "" }
 
-// ownTypeParam returns the first type parameter after the function's name.
-// It reads the text, since the parser of Go 1.26 drops those of a method.
+// ownTypeParam returns the first type parameter after the function's name that is not "_", or "".
 func (t *target) ownTypeParam() string {
-	if t.decl == nil {
+	if t.sig.TypeParams == nil {
 		return ""
 	}
-	list := t.text(t.decl.Name.End(), t.sig.Params.Opening)
-	var scan scanner.Scanner
-	scan.Init(token.NewFileSet().AddFile("", -1, len(list)), []byte(list), nil, 0)
-	for {
-		if _, tok, name := scan.Scan(); tok == token.EOF || tok == token.IDENT && name != "_" {
-			return name
+	for _, field := range t.sig.TypeParams.List {
+		for _, name := range field.Names {
+			if name.Name != "_" {
+				return name.Name
+			}
 		}
 	}
+	return ""
 }
 
 func newBlock(list []ast.Stmt) *block {
