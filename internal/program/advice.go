@@ -1,7 +1,6 @@
 package program
 
 import (
-	"go/ast"
 	"slices"
 	"strings"
 
@@ -10,65 +9,82 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// Receiver returns the callee and the parameter at which a flow in f ends, or nil.
+// This file recognises common causes of an escape. Only hints depend on it, and no verdict.
+
+// Receiver returns the function to which the last step of a flow in f passes a value,
+// and the parameter that leaks it. callee is nil if the flow ends otherwise, and
+// param is "" if the callee's messages are not at hand.
 func (f *Func) Receiver(flow []FlowStep) (callee *Func, param string) {
 	last := flow[len(flow)-1]
-	if !strings.HasSuffix(last.Text, "(call parameter)") {
+	if !strings.HasSuffix(last.Text, output.RoleArgument) {
 		return nil, ""
 	}
+	var passed string
+	if len(flow) > 1 {
+		passed = output.StepExpr(flow[len(flow)-2].Text)
+	}
 	for site := range f.Sites {
-		if site.Kind != Call || site.Role != sym.Ordinary || !site.Stack[0].SameLine(last.Pos) || site.Target() == nil || site.Target().Func() == nil {
+		if site.Kind != Call || site.Role != sym.Ordinary || !site.Stack[0].SameLine(last.Pos) {
 			continue
 		}
-		callee = site.Target().Func()
-		// The text is the call, with the callee as the compiler names it and a receiver as the first argument.
-		_, args, found := strings.Cut(last.Text, methodName(site.Callee)+"(")
-		if !found {
-			continue
+		args, isNamed := output.StepArguments(last.Text, sym.LastName(sym.TrimMethodValue(sym.StripTypeArgs(site.Callee))))
+		if target := site.Target(); isNamed && target != nil && target.Func() != nil {
+			return target.Func(), target.Func().leakingParam(args, passed)
 		}
-		if !callee.Package.Has(output.Messages) {
-			return callee, ""
-		}
-		var passed string
-		if len(flow) > 1 {
-			passed, _, _ = strings.Cut(flow[len(flow)-2].Text, " (")
-		}
-		for _, leak := range callee.Leaks() {
-			list := strings.Split(args, ", ")
-			i := slices.IndexFunc(callee.Decl.Params, func(p source.Param) bool { return p.Name == leak.Param })
-			if param == "" || passed != "" && i >= 0 && i < len(list) && strings.HasPrefix(list[i], passed) {
-				param = leak.Param
-			}
-		}
-		return callee, param
 	}
 	return nil, ""
 }
 
-// IsOfLoopBody reports whether s allocates for the body of a range-over-func loop: its closure, or a variable that it shares.
-func (s *Site) IsOfLoopBody() bool {
-	return s.Value != nil && slices.ContainsFunc(s.Code.Bodies(), func(body *Site) bool {
-		return body.SameLine(s.Value.Pos) || slices.ContainsFunc(s.Value.Flow, func(step FlowStep) bool {
-			return strings.HasSuffix(step.Text, "(captured by a closure)") && body.Target() != nil && slices.ContainsFunc(s.Code.Func().Decl.NodesAt(body.Pos), func(loop *source.Node) bool {
-				return loop.IsLoop() && loop.Span.Contains(step.Pos)
-			})
-		})
-	})
+// leakingParam returns the leaking parameter of f whose argument starts with passed, or else the first that leaks.
+func (f *Func) leakingParam(args []string, passed string) (param string) {
+	for _, leak := range f.Leaks() {
+		i := slices.IndexFunc(f.Decl.Params, func(p source.Param) bool { return p.Name == leak.Param })
+		isPassed := passed != "" && i >= 0 && i < len(args) && strings.HasPrefix(args[i], passed)
+		if param == "" || isPassed {
+			param = leak.Param
+		}
+	}
+	return param
 }
 
-// IsDeclaredAboveBranch reports whether the variable that s allocates gets away only in a branch below its declaration.
+// IsOfLoopBody reports whether s allocates for the body of a range-over-func loop:
+// its closure, or a variable that it captures.
+func (s *Site) IsOfLoopBody() bool {
+	if s.Value == nil {
+		return false
+	}
+	for _, body := range s.Code.Bodies() {
+		if body.SameLine(s.Value.Pos) {
+			return true
+		}
+		for _, step := range s.Value.Flow {
+			isAround := func(loop *source.Node) bool { return loop.IsLoop() && loop.Span.Contains(step.Pos) }
+			if strings.HasSuffix(step.Text, output.RoleCaptured) && body.Target() != nil && slices.ContainsFunc(s.Code.Func().Decl.NodesAt(body.Pos), isAround) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// IsDeclaredAboveBranch reports whether the variable that s allocates escapes only in
+// a branch below its declaration, so that every call pays for what few need:
+//
+//	v := compute()
+//	if rare {
+//		keep(&v)
+//	}
 func (s *Site) IsDeclaredAboveBranch() bool {
 	d, _ := s.Code.Decl()
 	if d == nil || s.Value == nil || len(s.Value.Flow) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(d.NodesAt(s.Value.Flow[0].Pos), func(n *source.Node) bool {
-		for n = n.Parent; n != nil && !n.Span.Contains(s.Value.Pos); n = n.Parent {
-			switch n.Syntax.(type) {
-			case *ast.IfStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+	for _, use := range d.NodesAt(s.Value.Flow[0].Pos) {
+		for n := use.Parent; n != nil && !n.Span.Contains(s.Value.Pos); n = n.Parent {
+			if n.IsBranch() {
 				return true
 			}
 		}
-		return false
-	})
+	}
+	return false
 }

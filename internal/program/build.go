@@ -1,17 +1,6 @@
-// Package program is the one model of compiled code that every command reads.
-//
-// A host (the go command, the wrapper or Bazel) describes a Build: which packages
-// there are, and where their source and object files lie. The model joins those,
-// a function at a time and only when asked:
-//
-//	Package  one compile
-//	Func     a declaration in one of its shapes, with its closures
-//	Code     the machine code of one symbol
-//	Site     one thing in that code that costs at run time
-//
-// The object file answers most questions. Where it does not, the reader says so
-// with Package.Want, and Build.Settle has the host fetch that and reads again.
 package program
+
+// This file has what a host provides, and the loop that fetches evidence from it.
 
 import (
 	"errors"
@@ -77,6 +66,7 @@ func (u *Unit) have() output.Need {
 	return u.Evidence.Has
 }
 
+// variant returns the suffix of the ID, which is "" for the plain package.
 func (u *Unit) variant() string { return strings.TrimPrefix(u.ID, u.Path) }
 
 // A Request is the evidence that a unit is to have, what it has already included.
@@ -116,7 +106,8 @@ type Build struct {
 func (b *Build) Settle(read func(*Program)) error {
 	for {
 		p := newProgram(b)
-		if read(p); len(p.errs) > 0 {
+		read(p)
+		if len(p.errs) > 0 {
 			return errors.Join(slices.CompactFunc(p.errs, func(a, b error) bool { return a.Error() == b.Error() })...)
 		}
 		var requests []Request
@@ -131,6 +122,7 @@ func (b *Build) Settle(read func(*Program)) error {
 		if err := b.Fetch(requests); err != nil {
 			return err
 		}
+		// If the host could serve no request, another round would give the same answers.
 		if !slices.ContainsFunc(requests, func(r Request) bool { return r.Unit.Has(r.Need) }) {
 			return nil
 		}

@@ -1,17 +1,17 @@
 package program
 
 import (
-	"bytes"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// This file finds the callees that no call instruction names.
+// This file finds the callees that no call instruction names: those that were
+// inlined or replaced by instructions, and those behind a wrapper or a go statement.
+// A rule that forbids a callee has to see them all.
 
 // A Remnant is what is left of a call that became plain instructions: a site for
 // each run of them. The sites have no kind, and their stacks end at the call.
@@ -31,33 +31,42 @@ func (f Frame) Writer() string {
 // but for those inside another such call.
 func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
 	m := c.Machine()
-	type inlined struct {
-		index  int
+	type call struct {
+		index  int // in calls
 		callee string
 		stack  []Frame
 	}
-	// within has the wanted call that each node of the tree is, or is inside.
-	within, byNode := map[int32]*inlined{-1: nil}, map[int]*inlined{}
-	for _, span := range m.Spans {
-		call, known := within[span.Inline]
-		if !known {
-			stack := c.StackAt(span.PC)
-			frames := callees(stack)
-			if i := slices.IndexFunc(frames, func(f Frame) bool { return wanted(f.Writer()) }); i >= 0 {
-				depth, node := slices.Index(stack, frames[i]), int(span.Inline)
-				for range len(stack) - 1 - depth {
-					node = m.Tree[node].Parent
-				}
-				if byNode[node] == nil {
-					byNode[node], calls = &inlined{len(calls), frames[i].Writer(), stack[:depth:depth]}, append(calls, nil)
-				}
-				call = byNode[node]
-			}
-			within[span.Inline] = call
+	byNode := map[int]*call{}
+	// callAround returns the wanted call that a span is inside, or nil.
+	callAround := func(span code.Span) *call {
+		stack := c.StackAt(span.PC)
+		frames := callees(stack)
+		i := slices.IndexFunc(frames, func(f Frame) bool { return wanted(f.Writer()) })
+		if i < 0 {
+			return nil
 		}
-		if call != nil {
+		// Each frame below that one is a step up the inline tree.
+		depth := slices.Index(stack, frames[i])
+		node := int(span.Inline)
+		for range stack[depth+1:] {
+			node = m.Tree[node].Parent
+		}
+		if byNode[node] == nil {
+			byNode[node] = &call{index: len(calls), callee: frames[i].Writer(), stack: stack[:depth:depth]}
+			calls = append(calls, nil)
+		}
+		return byNode[node]
+	}
+	// All the spans of one node have the same answer.
+	around := map[int32]*call{-1: nil}
+	for _, span := range m.Spans {
+		if _, known := around[span.Inline]; !known {
+			around[span.Inline] = callAround(span)
+		}
+		if call := around[span.Inline]; call != nil {
 			s := c.siteAt(span.PC, span.PC)
-			s.Callee, s.Stack = call.callee, call.stack
+			s.Callee = call.callee
+			s.Stack = call.stack
 			calls[call.index] = append(calls[call.index], s)
 		}
 	}
@@ -69,45 +78,43 @@ func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
 // "func To(v T) *T { return &v }" is in no inline tree. mayHave says in which
 // packages to look for a name that the statement calls.
 func (s *Site) MayHideCall(mayHave func(pkg *Package, name string) bool, wanted func(symbol string) bool) bool {
-	line := s.Stack[len(s.Stack)-1]
-	if sym.Kind(s.Callee) != "newobject" {
+	if sym.Kind(s.Callee) != sym.KindNewObject {
 		return false
 	}
-	d, home := line.Decl()
+	d, home := s.innermost().Decl()
 	if d == nil {
 		return false
 	}
-	m := s.Code.Machine()
-	isSeen := func(symbol string) bool {
-		return slices.ContainsFunc(m.Tree, func(n code.Inline) bool { return sym.StripTypeArgs(n.Func) == symbol }) ||
-			slices.ContainsFunc(m.Ops, func(op code.Op) bool { return sym.StripTypeArgs(op.Callee) == symbol })
-	}
-	called := d.CalledAt(line.Pos)
+	called := d.CalledAt(s.innermost().Pos)
 	for _, pkg := range slices.AppendSeq([]*Package{home}, home.Below) {
-		names := slices.DeleteFunc(slices.Clone(called), func(name string) bool { return !mayHave(pkg, name) })
-		if len(names) == 0 {
-			continue
-		}
-		decls, err := pkg.Source.FuncsWith(func(src []byte) bool {
-			return slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(src, []byte(name)) })
-		})
-		pkg.Program.Fail(err)
-		for _, callee := range decls {
-			symbol := sym.Join(pkg.LinkPath, callee.Name)
-			if slices.Contains(names, callee.Name[strings.LastIndexByte(callee.Name, '.')+1:]) && wanted(symbol) && !isSeen(symbol) {
-				return true
+		for _, name := range called {
+			if !mayHave(pkg, name) {
+				continue
+			}
+			for _, callee := range pkg.declsEndingIn(name) {
+				if symbol := sym.Join(pkg.LinkPath, callee.Name); wanted(symbol) && !s.Code.showsCallOf(symbol) {
+					return true
+				}
 			}
 		}
 	}
 	return false
 }
 
-// Intrinsics returns the calls that the compiler replaced with instructions of
-// its own. Only the source of the lines that have code shows them.
+// showsCallOf reports whether c calls or has inlined some instance of symbol.
+func (c *Code) showsCallOf(symbol string) bool {
+	m := c.Machine()
+	return slices.ContainsFunc(m.Tree, func(n code.Inline) bool { return sym.StripTypeArgs(n.Func) == symbol }) ||
+		slices.ContainsFunc(m.Ops, func(op code.Op) bool { return sym.StripTypeArgs(op.Callee) == symbol })
+}
+
+// Intrinsics returns the calls that the compiler replaced with instructions of its
+// own, as it does bits.OnesCount with POPCNT. The object file has no trace of them,
+// so they are looked for in the source of each line that has code.
 func (c *Code) Intrinsics() (calls []Remnant) {
 	m := c.Machine()
 	type call struct {
-		at     code.Span
+		line   code.Span
 		callee string
 	}
 	// On this target some may be ordinary calls, or have one to fall back on.
@@ -118,7 +125,8 @@ func (c *Code) Intrinsics() (calls []Remnant) {
 	for _, n := range m.Tree {
 		ordinary[call{code.Span{File: n.File, Line: n.Line, Inline: int32(n.Parent)}, n.Func}] = true
 	}
-	written, index := map[*source.Func][]source.ImportedCall{}, map[call]int{}
+	written := map[*source.Func][]source.ImportedCall{}
+	indexInCalls := map[call]int{}
 	for _, span := range m.Spans {
 		stack := c.StackAt(span.PC)
 		line := stack[len(stack)-1]
@@ -131,15 +139,28 @@ func (c *Code) Intrinsics() (calls []Remnant) {
 			if !w.SameLine(line.Pos) || !sym.IsIntrinsic(w.Callee.Package, w.Callee.Name) || ordinary[key] {
 				continue
 			}
-			if _, known := index[key]; !known {
-				index[key], calls = len(calls), append(calls, nil)
+			if _, known := indexInCalls[key]; !known {
+				indexInCalls[key] = len(calls)
+				calls = append(calls, nil)
 			}
 			s := c.siteAt(span.PC, span.PC)
 			s.Callee = key.callee
-			calls[index[key]] = append(calls[index[key]], s)
+			calls[indexInCalls[key]] = append(calls[indexInCalls[key]], s)
 		}
 	}
 	return calls
+}
+
+// Started returns the function that a go statement at s runs with no wrapper, or "".
+func (s *Site) Started() string {
+	if s.Callee == sym.NewProc {
+		for _, ref := range s.Code.Machine().Refs {
+			if !sym.IsClosure(ref.Symbol) && s.Code.ownLineAt(ref.PC).SameLine(s.Pos) {
+				return ref.Symbol
+			}
+		}
+	}
+	return ""
 }
 
 // Files implements source.Files, for the packages as p sees them.
@@ -157,7 +178,7 @@ func (p *Package) Files(importPath string, wanted func(src []byte) bool) iter.Se
 // that is a wrapper, or else "".
 func (p *Package) Promoted(symbol string) string {
 	linkPath, name := sym.Split(symbol)
-	typ, method, isMethod := strings.Cut(sym.PlainName(name), ".")
+	typ, method, isMethod := sym.SplitMethod(name)
 	if !isMethod || sym.IsClosure(symbol) {
 		return ""
 	}

@@ -1,16 +1,9 @@
 package program
 
 import (
-	"cmp"
-	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/gc/code"
-	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -23,140 +16,46 @@ type Code struct {
 	// Pos is the line on which it starts. It is zero for code with no source.
 	Pos source.Pos
 
+	// index is its number in the package's code.Set.
 	index int
+
 	// The rest is worked out on first use.
 	machine *code.Func
-	holder  *Func
-	writer  *writer
-	graph   *graph
-	// emitted has a site for each instruction of interest, and sites has the same as the author sees them.
-	emitted, sites    []*Site
-	bodies            []*Site
-	repeats, recovers answer
-	failing           *Reading
+	// decl is the declaration in which it is written, and home the package of that.
+	decl      *source.Func
+	home      *Package
+	declKnown bool
+	// holder is the function that it is, or is a closure of.
+	holder *Func
+	// emitted has a site for each call instruction. sites has the same as the author
+	// sees them, with deferred calls at their statements, and the sites that are no calls.
+	emitted, sites []*Site
+	bodies         []*Site
+	failing        *Reading
+
+	graph *cfg
+	// panicPaths and dominators mark blocks of the graph: see endsInPanic and alwaysRuns.
+	panicPaths, dominators []bool
+	panicsKnown            bool
+
+	repeats, recovers, returnsWithoutCalls lazyBool
 }
 
-// An answer is a yes or no that is worked out once.
-type answer uint8
+// A lazyBool is an answer that is worked out once.
+type lazyBool struct{ asked, value bool }
 
-const (
-	notAsked answer = iota
-	no
-	yes
-)
-
-// A writer is the declaration in which some code is written.
-type writer struct {
-	decl *source.Func
-	home *Package
+// get returns the answer. If compute asks for it again, as it does for a recursive
+// function, that inner call gets false.
+func (b *lazyBool) get(compute func() bool) bool {
+	if !b.asked {
+		b.asked = true
+		b.value = compute()
+	}
+	return b.value
 }
 
 func (p *Package) newCode(h code.Header, index int) *Code {
 	return &Code{Header: h, Package: p, Pos: p.placeIn(h.Symbol, h.File, h.Line, 0), index: index}
-}
-
-// placeIn places a position in the code of symbol, whose package a bare file name is relative to.
-func (p *Package) placeIn(symbol, file string, line, column int32) source.Pos {
-	if !strings.Contains(file, "/") {
-		if linkPath, _ := sym.Split(symbol); p.Lookup(linkPath) != nil {
-			p = p.Lookup(linkPath)
-		}
-	}
-	return p.place(file, line, column)
-}
-
-// Machine returns the decoded instructions.
-func (c *Code) Machine() *code.Func {
-	if p := c.Package; c.machine == nil && p.Has(output.Listing) {
-		c.machine = p.Evidence.Code.Func(c.index)
-	} else if c.machine == nil {
-		if p.decoded[c.index] == nil {
-			p.decoded[c.index] = p.objectCode.Func(c.index)
-		}
-		p.nameInlined(p.decoded[c.index])
-		if c.machine = p.decoded[c.index]; c.machine.Unknown != "" {
-			p.Want(output.Listing)
-		}
-	}
-	return c.machine
-}
-
-// DecodeAhead decodes p's code of the functions on every core.
-func (p *Package) DecodeAhead(funcs []*Func) {
-	if p.Has(output.Listing) {
-		return
-	}
-	funcs = slices.DeleteFunc(slices.Clone(funcs), func(f *Func) bool { return p.decoded[f.Main.index] != nil })
-	decoded := make([]*code.Func, len(funcs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, f := range funcs {
-		group.Go(func() error {
-			decoded[i] = p.objectCode.Func(f.Main.index)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	for i, f := range funcs {
-		p.decoded[f.Main.index] = decoded[i]
-	}
-}
-
-// nameInlined finds in source the names of the inlined functions that the object
-// file gives by number, where the archive that defines them is out of reach.
-func (p *Package) nameInlined(m *code.Func) {
-	if m.Unknown != code.Unnamed {
-		return
-	}
-	inside := map[int]code.Span{}
-	for _, n := range m.Tree {
-		inside[n.Parent] = code.Span{File: n.File, Line: n.Line}
-	}
-	for _, span := range m.Spans {
-		inside[int(span.Inline)] = span
-	}
-	for i, n := range m.Tree {
-		if linkPath, name := sym.Split(n.Func); name == "" {
-			decls, home := p.declsAt(p.placeIn(n.Func, inside[i].File, inside[i].Line, 0), p.Lookup(linkPath))
-			if len(decls) != 1 || decls[0].Literal || home.LinkPath != linkPath {
-				return
-			}
-			m.Tree[i].Func += decls[0].Name
-		}
-	}
-	m.Unknown = ""
-}
-
-// Understood reports whether all the instructions of c, and of its package, were.
-func (c *Code) Understood() bool {
-	return c.Machine().Unknown == "" && (c.Package.Evidence == nil || len(c.Package.Evidence.Gaps) == 0)
-}
-
-// Gaps returns what was not understood of c.
-func (c *Code) Gaps() (gaps []facts.Gap) {
-	m := c.Machine()
-	if m.Unknown != "" {
-		addGap(&gaps, facts.GapListing, m.Unknown)
-	}
-	if i := slices.IndexFunc(m.Tree, func(n code.Inline) bool { return sym.IsClosure(n.Func) }); m.NoInnerLines && i >= 0 {
-		addGap(&gaps, facts.GapLines, "the object file gives no line inside "+sym.LocalName(m.Tree[i].Func))
-	}
-	return gaps
-}
-
-// mentions yields the functions that c calls or takes the address of.
-func (c *Code) mentions(yield func(string) bool) {
-	m := c.Machine()
-	for _, ref := range m.Refs {
-		if !yield(ref.Symbol) {
-			return
-		}
-	}
-	for _, op := range m.Ops {
-		if op.Callee != "" && !yield(op.Callee) {
-			return
-		}
-	}
 }
 
 // Decl returns the declaration in which c is written, and its package. It is nil
@@ -165,39 +64,17 @@ func (c *Code) Decl() (*source.Func, *Package) {
 	if c.holder != nil {
 		return c.holder.Decl, c.holder.Home
 	}
-	if c.writer == nil {
-		c.writer = new(writer)
-		// The compiler also marks a few written functions as wrappers, to hide them from recover.
-		if !c.Assembly && (!c.Wrapper || sym.IsClosure(c.Symbol) || !strings.Contains(c.Symbol, "[")) {
-			*c.writer = c.Package.writerOf(c.Symbol, c.Pos)
+	if !c.declKnown {
+		c.declKnown = true
+		// The wrapper of an instance has the line of the generic function, and is not
+		// that function. Wrapper alone cannot tell: the compiler also sets it for a few
+		// written functions, to hide them from recover.
+		wrapsInstance := c.Wrapper && sym.IsGeneric(c.Symbol) && !sym.IsClosure(c.Symbol)
+		if !c.Assembly && !wrapsInstance {
+			c.decl, c.home = c.Package.declOf(c.Symbol, c.Pos)
 		}
 	}
-	return c.writer.decl, c.writer.home
-}
-
-// writerOf returns the declaration in which the code of symbol at pos is written.
-func (p *Package) writerOf(symbol string, pos source.Pos) writer {
-	linkPath, name := sym.Split(symbol)
-	if name == "init" {
-		return writer{}
-	}
-	decls, home := p.declsAt(pos, p.Lookup(linkPath))
-	if len(decls) > 1 {
-		// Go 1.26 puts the callers in front of the name of a closure that inlining copied.
-		stem := "." + sym.TrimClosure(name)
-		decls = slices.DeleteFunc(decls, func(d *source.Func) bool {
-			if d.Literal || d.Name == "init" {
-				return !slices.ContainsFunc(home.FuncsOf(home, d), func(f *Func) bool {
-					return f.Main.Symbol == symbol || sym.IsClosureOf(symbol, f.Main.Symbol)
-				})
-			}
-			return !strings.HasSuffix(stem, "."+d.Name)
-		})
-	}
-	if len(decls) != 1 {
-		return writer{}
-	}
-	return writer{decls[0], home}
+	return c.decl, c.home
 }
 
 // Func returns the function that c is, or is a closure of. It is nil where Decl
@@ -206,24 +83,26 @@ func (c *Code) Func() *Func {
 	if c.holder == nil {
 		if d, home := c.Decl(); d != nil {
 			for _, f := range c.Package.FuncsOf(home, d) {
-				f.Codes() // This marks the closures.
+				f.Codes() // FuncsOf sets the holder of the main code, and Codes that of the closures.
 			}
 		}
 	}
 	return c.holder
 }
 
+// isClosure reports whether c is part of a Func, and not its main code.
+func (c *Code) isClosure() bool { return c.Func() != nil && c.Func().Main != c }
+
 // Name is "F", "T.M" or "(*T).M", with a suffix such as ".func1" for a closure.
 func (c *Code) Name() string {
 	_, name := sym.Split(c.Symbol)
-	switch f := c.Func(); {
-	case f == nil:
-		return name
-	case f.Main == c:
-		return f.Decl.Name
-	default:
-		return f.closureName(name)
+	switch {
+	case c.isClosure():
+		return c.Func().closureName(name)
+	case c.Func() != nil:
+		return c.Func().Decl.Name
 	}
+	return name
 }
 
 // closureName names a closure after f as it is declared, whatever linkname and
@@ -248,14 +127,14 @@ func (c *Code) Alone() *Func {
 	return f
 }
 
-// AsSite returns a site that stands for c as a whole, at pos or else at its start.
-func (c *Code) AsSite(pos source.Pos) *Site {
-	return &Site{Code: c, Pos: cmp.Or(pos, c.Pos), Stack: []Frame{c.Entry()}, point: -1}
-}
-
 // Stack returns the bytes of stack that a call of c takes for itself.
 func (c *Code) Stack() int {
 	// A call takes at most two words besides the frame, and on x86 only its return address.
-	linkage := map[string]int{"amd64": 8, "386": 4}[c.Package.Toolchain().GOARCH]
-	return c.Frame + cmp.Or(linkage, 16)
+	switch c.Package.Toolchain().GOARCH {
+	case "amd64":
+		return c.Frame + 8
+	case "386":
+		return c.Frame + 4
+	}
+	return c.Frame + 16
 }

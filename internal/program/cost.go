@@ -27,7 +27,8 @@ func (b *Build) Breakdowns(funcs []*Func) (map[*Func]*cost.Breakdown, error) {
 		if !f.Decl.Literal {
 			wanted.Name = sym.PlainName(f.Decl.Name)
 		}
-		asked, requests = append(asked, f), append(requests, CostRequest{f.Home.Unit, f.Package.Unit, wanted})
+		asked = append(asked, f)
+		requests = append(requests, CostRequest{f.Home.Unit, f.Package.Unit, wanted})
 	}
 	if b.Weigh == nil || requests == nil {
 		return nil, nil

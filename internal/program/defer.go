@@ -1,5 +1,20 @@
 package program
 
+// This file gives each defer statement a site, and finds out whether one recovers.
+//
+// Machine code makes a deferred call far from its statement. Where the compiler
+// open-codes the defer, there is a copy of the call at each return, often through
+// a register. Otherwise the runtime makes the call, and no instruction names it.
+// An author expects one site, at the statement:
+//
+//	mu.Lock()
+//	defer mu.Unlock() // one site, with a known callee
+//	if done {
+//		return    // not one here
+//	}
+//	work()
+//	return            // and another here
+
 import (
 	"go/ast"
 	"slices"
@@ -9,47 +24,57 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// withDeferStatements puts each deferred call at its statement, with its target.
-// In machine code it stands at each return, and often goes through a register.
+// withDeferStatements returns the calls that c emits, with a site for each defer
+// statement in place of those that only run deferred functions.
 func (c *Code) withDeferStatements(emitted []*Site) (sites []*Site) {
-	if !slices.ContainsFunc(emitted, func(s *Site) bool { return s.Deferred || s.Callee == "runtime.deferreturn" || registersDefer(s) }) {
+	concernsDefer := func(s *Site) bool { return s.Deferred || s.Callee == sym.DeferReturn || sym.RegistersDefer(s.Callee) }
+	if !slices.ContainsFunc(emitted, concernsDefer) {
 		return emitted
 	}
-	var statements []*Site
-	if d, _ := c.Decl(); d != nil {
-		for _, n := range d.Nodes() {
-			if stmt, ok := n.Syntax.(*ast.DeferStmt); ok && c.runs(n) {
-				statements = append(statements, c.deferredBy(n, stmt)...)
-			}
-		}
-	} else if i := slices.IndexFunc(emitted, registersDefer); i >= 0 {
-		statements = append(statements, c.deferredSite("", emitted[i].Pos))
-	}
+	statements := c.deferStatements(emitted)
 	for i, s := range emitted {
-		// The runtime's way out of the function has an arbitrary line, and only runs those statements.
-		if s.Callee == "runtime.deferreturn" && statements != nil || s.Deferred && runsOneOf(statements, emitted[i:]) {
-			continue
+		// The call of deferreturn has an arbitrary line, and only runs those statements.
+		replaced := s.Callee == sym.DeferReturn && statements != nil || s.Deferred && runsOneOf(statements, s, emitted[i+1:])
+		if !replaced {
+			sites = append(sites, s)
 		}
-		sites = append(sites, s)
 	}
 	return append(sites, statements...)
 }
 
-func registersDefer(s *Site) bool {
-	return s.Callee == "runtime.deferprocStack" || s.Callee == "runtime.deferproc" || s.Callee == "runtime.deferprocat"
+// deferStatements returns the sites of c's defer statements.
+func (c *Code) deferStatements(emitted []*Site) (sites []*Site) {
+	d, _ := c.Decl()
+	if d == nil {
+		// With no source, all that shows is that something unknown is deferred.
+		if i := slices.IndexFunc(emitted, func(s *Site) bool { return sym.RegistersDefer(s.Callee) }); i >= 0 {
+			return []*Site{c.deferredSite("", emitted[i].Pos)}
+		}
+		return nil
+	}
+	for _, n := range d.Nodes() {
+		if stmt, ok := n.Syntax.(*ast.DeferStmt); ok && c.hasStatement(n) {
+			for _, callee := range c.deferredCallees(n, stmt) {
+				sites = append(sites, c.deferredSite(callee, n.Pos))
+			}
+		}
+	}
+	return sites
 }
 
-// runs reports whether a statement is c's own, as against a closure's, and is not dead.
-func (c *Code) runs(stmt *source.Node) bool {
-	// Instructions on its line may be a neighbour's.
+// hasStatement reports whether a statement is c's own, as against another closure's, and is not dead.
+func (c *Code) hasStatement(stmt *source.Node) bool {
+	// The instructions on the line of a dead statement may be a neighbour's.
 	if stmt.SwitchedOff() {
 		return false
 	}
-	if literals := c.Literals(); !sym.IsRangeBody(c.Symbol) && !slices.Contains(literals, stmt.Literal()) && (stmt.Literal() != nil || literals != nil) {
+	literals := c.Literals()
+	inSameLiteral := slices.Contains(literals, stmt.Literal()) || stmt.Literal() == nil && literals == nil
+	if !inSameLiteral && !sym.IsRangeBody(c.Symbol) {
 		return false
 	}
 	return slices.ContainsFunc(c.Machine().Refs, func(ref code.Ref) bool { return c.refersIn(stmt, ref) }) ||
-		slices.ContainsFunc(c.Machine().Spans, func(s code.Span) bool { return stmt.Span.Contains(ownLine(c.StackAt(s.PC))) })
+		slices.ContainsFunc(c.Machine().Spans, func(s code.Span) bool { return stmt.Span.Contains(c.ownLineAt(s.PC)) })
 }
 
 // refersIn reports whether it is stmt that takes the address of a function. A
@@ -60,68 +85,62 @@ func (c *Code) refersIn(stmt *source.Node, ref code.Ref) bool {
 			return true
 		}
 	}
-	return stmt.Span.Contains(ownLine(c.StackAt(ref.PC)))
+	return stmt.Span.Contains(c.ownLineAt(ref.PC))
 }
 
-func (c *Code) deferredBy(n *source.Node, stmt *ast.DeferStmt) (sites []*Site) {
-	var targets []string
+// deferredCallees returns what a defer statement may call, with "" for an unknown
+// function. The statement has to store its callee, so its code takes that address.
+func (c *Code) deferredCallees(n *source.Node, stmt *ast.DeferStmt) (callees []string) {
 	for _, ref := range c.Machine().Refs {
 		if !c.refersIn(n, ref) {
 			continue
 		}
+		// A call with arguments gets a wrapper. Any other address is then an argument.
 		if sym.IsDeferWrapper(ref.Symbol) {
-			targets = []string{ref.Symbol}
-			break
+			return []string{ref.Symbol}
 		}
-		if source.DefersByName(stmt) && !slices.Contains(targets, ref.Symbol) {
-			targets = append(targets, ref.Symbol)
+		if source.DefersByName(stmt) && !slices.Contains(callees, ref.Symbol) {
+			callees = append(callees, ref.Symbol)
 		}
 	}
-	if targets == nil {
-		targets = []string{""}
+	if callees == nil {
+		return []string{""}
 	}
-	for _, target := range targets {
-		sites = append(sites, c.deferredSite(target, n.Pos))
-	}
-	return sites
+	return callees
 }
 
 func (c *Code) deferredSite(callee string, at source.Pos) *Site {
-	role := sym.RoleOf(callee)
-	return &Site{
-		Kind: kindOf(callee, role), Code: c, Pos: at, Stack: []Frame{{c.Symbol, at.WholeLine(), true, c.Package}},
-		Callee: callee, Role: role, Deferred: true, point: -1,
-	}
+	s := c.statementSite(at)
+	s.setCallee(callee)
+	s.Deferred = true
+	return s
 }
 
-// runsOneOf reports whether rest[0] is accounted for by one of the statements.
-func runsOneOf(statements, rest []*Site) bool {
-	call := rest[0]
+// runsOneOf reports whether one of the defer statements accounts for a call that
+// is marked as deferred. later are the calls that follow it in the code.
+func runsOneOf(statements []*Site, call *Site, later []*Site) bool {
 	if call.Callee != "" {
 		return slices.ContainsFunc(statements, func(s *Site) bool { return s.Callee == call.Callee })
 	}
-	// A call right after a defer statement on the same line looks like a
-	// deferred one, but the real ones come last.
-	if slices.ContainsFunc(statements, func(s *Site) bool { return s.SameLine(call.Pos) }) {
-		later := 0
-		for _, next := range rest[1:] {
-			if next.Deferred {
-				later++
-			}
-		}
-		return later < len(statements)
+	if !slices.ContainsFunc(statements, func(s *Site) bool { return s.SameLine(call.Pos) }) {
+		return len(statements) > 0
 	}
-	return len(statements) > 0
+	// In "defer f(); g()" on one line, the call of g is marked as deferred too. The
+	// real ones come last, so this is one only if too few follow it.
+	deferredLater := 0
+	for _, s := range later {
+		if s.Deferred {
+			deferredLater++
+		}
+	}
+	return deferredLater < len(statements)
 }
 
-// Recovers reports whether a call that c defers may stop a panic.
+// Recovers reports whether a call that c defers may stop a panic. One through a func value may.
 func (c *Code) Recovers() bool {
-	if c.recovers == notAsked {
-		if c.recovers = no; slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, true) }) {
-			c.recovers = yes
-		}
-	}
-	return c.recovers == yes
+	return c.recovers.get(func() bool {
+		return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, true) })
+	})
 }
 
 // SurelyRecovers reports whether c defers a function that is seen to call recover.
@@ -129,28 +148,19 @@ func (c *Code) SurelyRecovers() bool {
 	return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, false) })
 }
 
-// callsRecover gives the answer unknown for a call through a func value.
-func callsRecover(call *Site, unknown bool) bool {
+// callsRecover reports whether a deferred call runs recover. That works only in the
+// deferred function itself, so it looks no deeper than behind the compiler's wrapper.
+// For a call through a func value it returns ifUnknown.
+func callsRecover(call *Site, ifUnknown bool) bool {
 	if call.Role != sym.Ordinary {
 		return false
 	}
 	target := call.Target()
 	if target == nil {
-		return call.Callee == "" && unknown
+		return call.Callee == "" && ifUnknown
 	}
 	return slices.ContainsFunc(target.Sites(), func(s *Site) bool {
-		return s.Callee == "runtime.gorecover" || sym.IsDeferWrapper(call.Callee) && !sym.IsDeferWrapper(s.Callee) && callsRecover(s, unknown)
+		isWrapped := sym.IsDeferWrapper(call.Callee) && !sym.IsDeferWrapper(s.Callee)
+		return s.Callee == sym.Recover || isWrapped && callsRecover(s, ifUnknown)
 	})
-}
-
-// Started returns the function that a go statement at s runs with no wrapper, or "".
-func (s *Site) Started() string {
-	if s.Callee == "runtime.newproc" {
-		for _, ref := range s.Code.Machine().Refs {
-			if !sym.IsClosure(ref.Symbol) && ownLine(s.Code.StackAt(ref.PC)).SameLine(s.Pos) {
-				return ref.Symbol
-			}
-		}
-	}
-	return ""
 }

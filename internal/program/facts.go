@@ -1,5 +1,7 @@
 package program
 
+// This file exports the model as facts, the public JSON form of package facts.
+
 import (
 	"cmp"
 	"path"
@@ -42,8 +44,10 @@ func inSourceOrder(a, b *facts.Func) int {
 	return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Symbol, b.Symbol), a.Size-b.Size)
 }
 
+// An exporter turns the functions of one package into facts.
 type exporter struct {
-	*Package
+	pkg *Package
+	// ownFiles are those in which the package has functions, under their //line names too.
 	ownFiles map[string]bool
 }
 
@@ -53,21 +57,24 @@ func (e exporter) pos(at source.Pos) facts.Pos {
 	if at.File != "" {
 		out.File = path.Base(at.File)
 	}
-	if rel, err := filepath.Rel(e.Dir, at.File); err == nil && e.ownFiles[at.File] {
+	if rel, err := filepath.Rel(e.pkg.Dir, at.File); err == nil && e.ownFiles[at.File] {
 		out.File = filepath.ToSlash(rel)
 	}
 	return out
 }
 
+// function exports f with its closures, and with what only messages tell.
 func (e exporter) function(f *Func) *facts.Func {
 	out := e.code(f.Main)
-	out.Pos, out.Gaps = e.pos(f.Decl.Pos), append(out.Gaps, f.messages().gaps...)
-	if f.Home != e.Package {
+	out.Pos = e.pos(f.Decl.Pos)
+	out.Gaps = append(out.Gaps, f.diagnostics().gaps...)
+	if f.Home != e.pkg {
 		out.Origin = f.Home.LinkPath
 	}
 	for _, c := range f.Codes()[1:] {
 		out.Closures = append(out.Closures, e.code(c))
 	}
+	// A closure that was inlined at every use has a verdict and no code.
 	for _, judged := range f.Closures() {
 		i := slices.IndexFunc(out.Closures, func(c *facts.Func) bool { return sym.TrimInlineHash(c.Symbol) == judged.Symbol })
 		if i < 0 {
@@ -98,9 +105,11 @@ func newFactsFunc(name, symbol string, pos facts.Pos, v Verdict) *facts.Func {
 	}
 }
 
+// code exports the machine code of one symbol.
 func (e exporter) code(c *Code) *facts.Func {
 	out := newFactsFunc(c.Name(), c.Symbol, e.pos(c.Pos), c.Verdict())
-	out.Size, out.Frame, out.Gaps = c.Size, c.Frame, c.Gaps()
+	out.Size, out.Frame = c.Size, c.Frame
+	out.Gaps = c.Gaps()
 	for _, n := range c.Inlines() {
 		out.Inlined = append(out.Inlined, facts.Inline{Func: n.Callee, Parent: n.Parent, Pos: e.pos(n.Call().Pos), Ranges: append([][2]int{}, n.Ranges...)})
 	}
@@ -135,7 +144,7 @@ func sortEscapes(escapes []facts.Escape) {
 }
 
 func (e exporter) site(s *Site, at source.Pos) facts.Site {
-	out := facts.Site{Pos: e.pos(at), PC: int(s.PC), Loop: s.Code.flowGraph().looped[s.point] || sym.IsRangeBody(s.Code.Symbol)}
+	out := facts.Site{Pos: e.pos(at), PC: int(s.PC), Loop: s.InLoop()}
 	if len(s.Stack) > 1 {
 		for _, f := range s.Stack {
 			out.Stack = append(out.Stack, facts.Frame{Func: f.Symbol, Pos: e.pos(f.Pos)})

@@ -1,5 +1,14 @@
 package program
 
+// This file says where an instruction comes from. After inlining, that is a stack
+// of lines. If F calls Get, which calls at, a bounds check in F can have the stack
+//
+//	p.F     a.go:20   the call of Get     Own
+//	p.Get   a.go:12   the call of at
+//	p.at    a.go:5    s[i]
+//
+// A finding stands at the last line that is F's own, and its notes show the rest.
+
 import (
 	"cmp"
 	"path"
@@ -17,20 +26,27 @@ type Frame struct {
 	// Own marks code that is written in the compiled function itself, or in its closures.
 	Own bool
 
+	// in is the package that compiled it.
 	in *Package
 }
 
 // Decl returns the declaration in which the line is written, and its package, or nil.
 func (f Frame) Decl() (*source.Func, *Package) {
-	w := f.in.writerOf(f.Symbol, f.Pos)
-	return w.decl, w.home
+	return f.in.declOf(f.Symbol, f.Pos)
+}
+
+// Home returns the package in which f is written, or else the one that compiled it.
+func (f Frame) Home() *Package {
+	if home := f.in.amongVariants(f.in.Program.byDir[path.Dir(f.File)]); home != nil {
+		return home
+	}
+	return cmp.Or(f.in.Lookup(sym.Package(f.Symbol)), f.in)
 }
 
 // MayHaveDirectives reports, without reading source, whether the line can be in a
 // package with directives.
 func (f Frame) MayHaveDirectives() bool {
-	linkPath, _ := sym.Split(f.Symbol)
-	home := f.in.Lookup(linkPath)
+	home := f.in.Lookup(sym.Package(f.Symbol))
 	return home != nil && home.Directives ||
 		slices.ContainsFunc(f.in.Program.byDir[path.Dir(f.File)], func(p *Package) bool { return p.Directives })
 }
@@ -42,23 +58,70 @@ func (c *Code) StackAt(pc int32) []Frame {
 }
 
 // stack returns the frames that lead to a position inside a node of the inline tree.
+// A node has the position of its call, which is a line of its parent.
 func (c *Code) stack(node int, file string, line, column int32) (frames []Frame) {
 	tree := c.Machine().Tree
 	for ; node >= 0; node = tree[node].Parent {
-		f := Frame{Symbol: tree[node].Func, Pos: c.Package.placeIn(tree[node].Func, file, line, column), in: c.Package}
+		n := &tree[node]
+		f := Frame{Symbol: n.Func, Pos: c.Package.placeIn(n.Func, file, line, column), in: c.Package}
 		f.Own = c.owns(f)
 		frames = append(frames, f)
-		file, line, column = tree[node].File, tree[node].Line, tree[node].Column
+		file, line, column = n.File, n.Line, n.Column
 	}
-	frames = append(frames, Frame{c.Symbol, c.Package.placeIn(c.Symbol, file, line, column), true, c.Package})
+	frames = append(frames, Frame{Symbol: c.Symbol, Pos: c.Package.placeIn(c.Symbol, file, line, column), Own: true, in: c.Package})
 	slices.Reverse(frames)
+	return frames
+}
+
+// stackOfLine returns the stack of a line of c itself.
+func (c *Code) stackOfLine(pos source.Pos) []Frame {
+	return []Frame{{Symbol: c.Symbol, Pos: pos.WholeLine(), Own: true, in: c.Package}}
+}
+
+// lastOwn returns the index of the innermost frame that is written in the compiled
+// function. There always is one, since a stack starts with that function.
+func lastOwn(stack []Frame) int {
+	i := len(stack) - 1
+	for !stack[i].Own {
+		i--
+	}
+	return i
+}
+
+// ownLine returns the innermost line of a stack that is written in the compiled function.
+func ownLine(stack []Frame) source.Pos { return stack[lastOwn(stack)].Pos }
+
+func (c *Code) ownLineAt(pc int32) source.Pos { return ownLine(c.StackAt(pc)) }
+
+// callees returns the frames of a stack after the last own one, without the functions
+// that only call back into a closure. If G passes a literal to slices.IndexFunc,
+//
+//	F, G, slices.IndexFunc, G.func1   gives   G, G.func1
+//
+// since the code is G's, and trust in slices.IndexFunc must not cover it.
+func callees(stack []Frame) []Frame {
+	frames := stack[lastOwn(stack)+1:]
+	for i := len(frames) - 1; i > 1; i-- {
+		if !sym.IsClosure(frames[i].Symbol) {
+			continue
+		}
+		d, _ := frames[i].Decl()
+		for holder := i - 1; holder >= 0 && d != nil; holder-- {
+			if d.Span.Contains(frames[holder].Pos) {
+				frames = slices.Concat(frames[:holder+1], frames[i:])
+				i = holder + 1 // That is where the closure now stands.
+				break
+			}
+		}
+	}
 	return frames
 }
 
 // owns reports whether an inlined frame is written in the same declaration as c.
 // That takes a closure or recursion, so most frames need no source.
 func (c *Code) owns(f Frame) bool {
-	if !sym.IsClosure(f.Symbol) && (!strings.HasPrefix(c.Symbol, f.Symbol) || c.Wrapper && !sym.IsClosure(c.Symbol)) {
+	mayRecurse := strings.HasPrefix(c.Symbol, f.Symbol) && (!c.Wrapper || sym.IsClosure(c.Symbol))
+	if !sym.IsClosure(f.Symbol) && !mayRecurse {
 		return false
 	}
 	d, _ := c.Decl()
@@ -91,60 +154,20 @@ func (c *Code) Inlines() []Inline {
 		nodes[i] = Inline{Callee: n.Func, Parent: n.Parent, Stack: c.stack(n.Parent, n.File, n.Line, n.Column)}
 	}
 	for i, span := range m.Spans {
-		end := m.Size
-		if i+1 < len(m.Spans) {
-			end = int(m.Spans[i+1].PC)
-		}
 		if span.Inline < 0 {
 			continue
 		}
-		if ranges := nodes[span.Inline].Ranges; len(ranges) > 0 && ranges[len(ranges)-1][1] == int(span.PC) {
-			ranges[len(ranges)-1][1] = end
+		start, end := int(span.PC), m.Size
+		if i+1 < len(m.Spans) {
+			end = int(m.Spans[i+1].PC)
+		}
+		// Spans that follow one another make one range.
+		node := &nodes[span.Inline]
+		if last := len(node.Ranges) - 1; last >= 0 && node.Ranges[last][1] == start {
+			node.Ranges[last][1] = end
 		} else {
-			nodes[span.Inline].Ranges = append(nodes[span.Inline].Ranges, [2]int{int(span.PC), end})
+			node.Ranges = append(node.Ranges, [2]int{start, end})
 		}
 	}
 	return nodes
-}
-
-// ownLine returns the innermost line of a stack that is written in the compiled function.
-func ownLine(stack []Frame) source.Pos {
-	for _, f := range slices.Backward(stack) {
-		if f.Own {
-			return f.Pos
-		}
-	}
-	return source.Pos{}
-}
-
-// callees returns the frames of a stack after the last own one. A function that
-// only calls back into a closure is left out: that code is its writer's.
-func callees(stack []Frame) []Frame {
-	own := len(stack) - 1
-	for own >= 0 && !stack[own].Own {
-		own--
-	}
-	frames := stack[own+1:]
-	for i := len(frames) - 1; i > 1; i-- {
-		if !sym.IsClosure(frames[i].Symbol) {
-			continue
-		}
-		d, _ := frames[i].Decl()
-		for writer := i - 1; writer >= 0 && d != nil; writer-- {
-			if d.Span.Contains(frames[writer].Pos) {
-				frames, i = slices.Concat(frames[:writer+1], frames[i:]), writer+1
-				break
-			}
-		}
-	}
-	return frames
-}
-
-// Home returns the package in which f is written, or else the one that compiled it.
-func (f Frame) Home() *Package {
-	if home := f.in.amongVariants(f.in.Program.byDir[path.Dir(f.File)]); home != nil {
-		return home
-	}
-	linkPath, _ := sym.Split(f.Symbol)
-	return cmp.Or(f.in.Lookup(linkPath), f.in)
 }

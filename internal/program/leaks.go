@@ -2,7 +2,6 @@ package program
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -29,27 +28,25 @@ func (l Leak) What() string {
 }
 
 // Leaks returns the leaks of f's own parameters. It needs output.Messages.
-func (f *Func) Leaks() []Leak { return f.messages().leaks }
+func (f *Func) Leaks() []Leak { return f.diagnostics().leaks }
 
-// readLeaks takes the compiler's summary of an ordinary function. Of a generic
-// one it prints only the explanations, and nothing of a parameter that it moves.
-func (f *Func) readLeaks() {
-	onHeap, moved := map[string]bool{}, map[source.Pos]bool{}
-	for _, m := range f.said.all {
-		onHeap[m.Subject] = onHeap[m.Subject] || m.Kind == output.EscapeHeader
-		moved[m.At] = moved[m.At] || m.Kind == output.Moved
-	}
-	reasons := map[source.Pos]*output.Explanation{}
-	for _, m := range f.said.all {
-		if m.Kind != output.LeakHeader || !strings.HasPrefix(m.Detail.Sink, "{") && !onHeap[m.Detail.Sink] {
-			continue
-		}
-		if old := reasons[m.At]; old == nil || m.Detail.Derefs < old.Derefs {
-			reasons[m.At] = m.Detail
+// readLeaks finds the leaks among f's messages. For an ordinary function the
+// compiler prints an explanation of each flow, and then a summary:
+//
+//	parameter p leaks to {heap} for F with derefs=0:
+//	leaking param: p
+//
+// For a generic function it prints only the explanations, so those have to serve.
+func (f *Func) readLeaks(messages []Message) (leaks []Leak) {
+	moved := map[source.Pos]bool{}
+	for _, m := range messages {
+		if m.Kind == output.Moved {
+			moved[m.At] = true
 		}
 	}
-	for _, m := range f.said.all {
-		why := reasons[m.At]
+	explanations := leakExplanations(messages)
+	for _, m := range messages {
+		why := explanations[m.At]
 		leak := Leak{Param: sym.LastName(m.Subject), Pos: m.At}
 		switch {
 		case m.Kind == output.Leaks || m.Kind == output.ContentLeaks:
@@ -57,17 +54,38 @@ func (f *Func) readLeaks() {
 		case m.Kind == output.LeakHeader && f.Decl.Generic && m.Detail == why:
 			leak.Content = why.Derefs > 0
 		case m.Kind == output.EscapeHeader && moved[m.At]:
-			leak.Moved, why = true, m.Detail
+			leak.Moved = true
+			why = m.Detail
 		case m.Kind == output.Moved && !f.Decl.Generic:
 			leak.Moved = true
 		default:
 			continue
 		}
-		known := slices.ContainsFunc(f.said.leaks, func(l Leak) bool { return l.Pos == leak.Pos && l.Param == leak.Param && l.Moved == leak.Moved })
+		known := slices.ContainsFunc(leaks, func(l Leak) bool { return l.Pos == leak.Pos && l.Param == leak.Param && l.Moved == leak.Moved })
 		if f.Decl.HasParam(leak.Param, leak.Pos) && !known {
 			leak.Flow = f.Package.flow(why)
-			f.said.leaks = append(f.said.leaks, leak)
+			leaks = append(leaks, leak)
 		}
 	}
-	slices.SortStableFunc(f.said.leaks, func(a, b Leak) int { return a.Compare(b.Pos) })
+	slices.SortStableFunc(leaks, func(a, b Leak) int { return a.Compare(b.Pos) })
+	return leaks
+}
+
+// leakExplanations returns, by the position of each parameter, its most direct flow
+// to the heap or to a variable that escapes. A flow to a result is no leak.
+func leakExplanations(messages []Message) map[source.Pos]*output.Explanation {
+	escapes := map[string]bool{}
+	for _, m := range messages {
+		if m.Kind == output.EscapeHeader {
+			escapes[m.Subject] = true
+		}
+	}
+	best := map[source.Pos]*output.Explanation{}
+	for _, m := range messages {
+		toHeap := m.Kind == output.LeakHeader && (m.Detail.SinkIsHeap() || escapes[m.Detail.Sink])
+		if toHeap && (best[m.At] == nil || m.Detail.Derefs < best[m.At].Derefs) {
+			best[m.At] = m.Detail
+		}
+	}
+	return best
 }

@@ -1,5 +1,11 @@
 package program
 
+// This file sorts the compiler's messages by the function that they are about.
+//
+// A position alone does not tell. The lines of a generic function also get the
+// messages of its wrappers and of each other shape, and those of a function with a
+// closure get the messages of each copy of it. So names are compared too.
+
 import (
 	"cmp"
 	"fmt"
@@ -13,63 +19,18 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// The inliner's constants, from cmd/compile/internal/inline. They only shape
-// explanations: no verdict depends on them.
-const (
-	// InlineBudget is the cost up to which a function is inlinable.
-	InlineBudget = 80
-	// CallCost is what a call that is not inlined adds to its caller's cost.
-	CallCost = 57
-	// BigCallerBudget is the cost up to which a function inlines into a very large one.
-	BigCallerBudget = 20
-)
-
 // A Message is one line of the compiler's diagnostics.
 type Message struct {
 	*output.Message
+	// At is its position, with the true path of the file.
 	At source.Pos
 }
 
-// A Verdict is what the inliner decided of a function or closure.
-type Verdict struct {
-	Inlinable bool
-	// Cost is 0 where the compiler gave up before counting. Budget is what it
-	// exceeded; the compiler names that only then.
-	Cost, Budget int
-	Reason       string
-	// Big marks a function so large that only the cheapest callees inline into it.
-	Big bool
-}
-
-// Known reports whether the inliner's verdict was fetched, and understood.
-func (v Verdict) Known() bool { return v.Inlinable || v.Reason != "" }
-
-// Why returns the reason for not inlining, in short.
-func (v Verdict) Why() string { return strings.TrimPrefix(v.Reason, "function too complex: ") }
-
-// A Closure is one that the inliner has judged. It may have left no code.
-type Closure struct {
-	Verdict
-	// Name and Symbol are those that its code has, or would have.
-	Name, Symbol string
-	source.Pos
-}
-
-// Is reports whether c is the closure's code.
-func (judged *Closure) Is(c *Code) bool { return judged.Symbol == sym.TrimInlineHash(c.Symbol) }
-
-// ClosureAt returns the inliner's verdict on a function literal of f, or nil.
-func (f *Func) ClosureAt(literal *source.Node) *Closure {
-	onLine := slices.DeleteFunc(slices.Clone(f.Closures()), func(c *Closure) bool { return !c.SameLine(literal.Pos) || !isLiteral(c.Symbol) })
-	if i := slices.IndexFunc(onLine, func(c *Closure) bool { return c.Column == literal.Column || len(onLine) == 1 }); i >= 0 {
-		return onLine[i]
-	}
-	return nil
-}
-
+// A messageIndex holds the messages of one package.
 type messageIndex struct {
 	byLine map[source.Pos][]Message
-	gaps   []facts.Gap
+	// gaps are the messages that were not understood, and lie in no function.
+	gaps []facts.Gap
 }
 
 func (p *Package) messageIndex() *messageIndex {
@@ -87,143 +48,128 @@ func (p *Package) messageIndex() *messageIndex {
 			continue
 		}
 		if decls, _ := p.declsAt(m.At, p); decls == nil {
-			addGap(&p.messages.gaps, facts.GapMessage, m.Text)
+			p.messages.gaps = addGap(p.messages.gaps, facts.GapMessage, m.Text)
 		}
 	}
 	return p.messages
 }
 
-func (p *Package) placeOf(pos output.Pos) source.Pos { return p.place(pos.File, pos.Line, pos.Column) }
-
-// said is what the compiler's messages say of one Func.
-type said struct {
+// diagnostics is what the compiler's messages say of one Func.
+type diagnostics struct {
+	messages []Message
 	verdict  Verdict
 	closures []*Closure
-	all      []Message
-	gaps     []facts.Gap
 	// unallocated are the values that escape with no call of an allocator.
 	unallocated []*Value
 	leaks       []Leak
-	// byLine holds the sites by their outermost line, which is the one that messages give.
-	byLine map[source.Pos][]*Site
+	gaps        []facts.Gap
+	// sitesByLine holds the sites by their outermost line, which is the one that messages give.
+	sitesByLine map[source.Pos][]*Site
 }
 
-// messages joins the messages that are at hand to f and its sites.
-func (f *Func) messages() *said {
+// diagnostics reads the messages that are at hand, and adds what they say to f's sites.
+func (f *Func) diagnostics() *diagnostics {
 	if f.whole != nil {
-		return f.whole.messages()
+		return f.whole.diagnostics()
 	}
-	if f.said != nil {
-		return f.said
+	if f.diag != nil {
+		return f.diag
 	}
-	f.said = new(said)
+	d := new(diagnostics)
+	f.diag = d
 	if !f.Package.Has(output.Verdicts) {
-		return f.said
+		return d
 	}
 	index := f.Package.messageIndex()
 	for line := range f.Decl.Span.Lines {
 		for _, m := range index.byLine[line] {
 			if f.isSubjectOf(m) {
-				f.said.all = append(f.said.all, m)
+				d.messages = append(d.messages, m)
+			}
+			if m.Kind == output.Unknown {
+				d.gaps = addGap(d.gaps, facts.GapMessage, m.Text)
 			}
 		}
 	}
-	f.readVerdicts()
+	d.verdict, d.closures = f.readVerdicts(d.messages)
+	if !d.verdict.Known() {
+		d.gaps = addGap(d.gaps, facts.GapVerdict, "the compiler did not say whether "+f.Decl.Name+" can be inlined")
+	}
 	if f.Package.Has(output.Messages) {
-		f.readBoundsChecks()
-		f.readEscapes()
-		f.readLeaks()
+		f.matchBoundsChecks(d)
+		d.unallocated = f.matchEscapes(d.messages)
+		d.leaks = f.readLeaks(d.messages)
 	}
-	return f.said
+	return d
 }
 
-// isSubjectOf rules out what is said, at f's lines, about wrappers, other shapes
-// and inlined copies.
+// isSubjectOf reports whether a message on one of f's lines is about f, as against
+// a wrapper, another shape or an inlined copy.
 func (f *Func) isSubjectOf(m Message) bool {
-	switch m.Kind {
-	case output.CanInline, output.CannotInline, output.BigFunction:
+	switch {
+	case m.IsVerdict():
 		return f.isOrHolds(f.unqualified(m.Subject))
-	case output.EscapeHeader, output.LeakHeader:
+	case m.Kind == output.EscapeHeader || m.Kind == output.LeakHeader:
 		return f.isOrHolds(sym.TrimInlineHash(m.Detail.Func))
-	case output.Unknown:
-		return true
-	default:
-		// The wrapper of an instance has the position of the function itself.
-		return !f.Decl.Generic || m.At != f.Decl.Pos
 	}
+	// The wrapper of an instance has the position of the function itself.
+	return m.Kind == output.Unknown || !f.Decl.Generic || m.At != f.Decl.Pos
 }
 
-// is reports whether a message means f by name. Under linkname it has two.
-func (f *Func) is(name string) bool {
-	return name == sym.LocalName(f.Main.Symbol) || name == f.Decl.Name && !f.Decl.Literal && name != "init"
+// isNamed reports whether a message means f by name. Under linkname it has two.
+func (f *Func) isNamed(name string) bool {
+	return name == sym.LocalName(f.Main.Symbol) || name == f.Decl.Name && !f.Decl.Literal && name != sym.Init
 }
 
+// isOrHolds reports whether a message means f, or one of its closures, by name.
 func (f *Func) isOrHolds(name string) bool {
 	isClosureOf := func(own string) bool {
 		return strings.HasPrefix(name, own) && sym.IsClosureOf(sym.StripTypeArgs(name), sym.StripTypeArgs(own))
 	}
-	return f.is(name) || isClosureOf(sym.LocalName(f.Main.Symbol)) || !f.Decl.Generic && f.is(f.Decl.Name) && isClosureOf(f.Decl.Name)
+	if f.isNamed(name) || isClosureOf(sym.LocalName(f.Main.Symbol)) {
+		return true
+	}
+	return !f.Decl.Generic && f.isNamed(f.Decl.Name) && isClosureOf(f.Decl.Name)
 }
 
-// unqualified removes the package name that messages put before foreign names.
+// unqualified removes the package name that messages put before the instance of another package's function.
 func (f *Func) unqualified(name string) string {
 	if f.Home != f.Package {
-		_, name, _ = strings.Cut(name, ".")
+		_, name, _ = output.CutQualifier(name)
 	}
 	return sym.TrimInlineHash(name)
 }
 
-func (f *Func) readVerdicts() {
-	s := f.said
-	byName := map[string]*Closure{}
-	for _, m := range s.all {
-		if m.Kind == output.Unknown {
-			addGap(&s.gaps, facts.GapMessage, m.Text)
-		}
-		if m.Kind != output.CanInline && m.Kind != output.CannotInline && m.Kind != output.BigFunction {
-			continue
-		}
-		v := &s.verdict
-		if name := f.unqualified(m.Subject); !f.is(name) {
-			if byName[name] == nil {
-				byName[name] = &Closure{Name: f.closureName(name), Symbol: strings.TrimSuffix(f.Main.Symbol, sym.LocalName(f.Main.Symbol)) + name, Pos: m.At}
-				s.closures = append(s.closures, byName[name])
-			}
-			v = &byName[name].Verdict
-		}
-		if m.Kind == output.BigFunction {
-			v.Big = true
-		} else {
-			v.Inlinable, v.Cost, v.Budget, v.Reason = m.Kind == output.CanInline, m.Detail.Cost, m.Detail.Budget, m.Detail.Reason
-		}
-	}
-	if !s.verdict.Known() {
-		addGap(&s.gaps, facts.GapVerdict, "the compiler did not say whether "+f.Decl.Name+" can be inlined")
-	}
-}
-
-// readBoundsChecks lends the columns of messages to the checks on their lines.
-// Machine code has none, so several checks on a line share the first.
-func (f *Func) readBoundsChecks() {
-	outermost, own, unknownCall := map[source.Pos]bool{}, map[source.Pos][]*Site{}, false
+// matchBoundsChecks lends the columns of messages to the bounds checks on their
+// lines. Machine code has no columns, so all the checks on a line get the first.
+//
+// It also guards against a release that renames the runtime's panic functions. A
+// message with no site, in code that calls something unknown, is recorded as a gap.
+func (f *Func) matchBoundsChecks(d *diagnostics) {
+	byOwnLine := map[source.Pos][]*Site{}
+	hasSite := map[source.Pos]bool{}
+	callsUnknown := false
 	for _, c := range f.Codes() {
 		for _, s := range c.plainSites() {
 			if s.Kind == Bounds {
-				outermost[s.Stack[0].WholeLine()], own[s.WholeLine()] = true, append(own[s.WholeLine()], s)
+				byOwnLine[s.WholeLine()] = append(byOwnLine[s.WholeLine()], s)
+				hasSite[s.Stack[0].WholeLine()] = true
 			}
-			unknownCall = unknownCall || s.Role == sym.UnknownRuntime
+			callsUnknown = callsUnknown || s.Role == sym.UnknownRuntime
 		}
 	}
-	for _, m := range f.said.all {
-		if m.Kind != output.Remark || !strings.HasPrefix(m.Text, "Found ") {
+	for _, m := range d.messages {
+		if !m.IsBoundsCheck() {
 			continue
 		}
-		for _, s := range own[m.At.WholeLine()] {
+		line := m.At.WholeLine()
+		for _, s := range byOwnLine[line] {
 			s.Column = cmp.Or(s.Column, m.At.Column)
 		}
-		delete(own, m.At.WholeLine())
-		if unknownCall && !outermost[m.At.WholeLine()] && f.Main.hasLine(m.At) && !f.Decl.Generic {
-			addGap(&f.said.gaps, facts.GapMessage, fmt.Sprintf("line %d: %s, but the code there calls nothing that gcgate knows as a bounds check", m.At.Line, m.Text))
+		delete(byOwnLine, line)
+		if callsUnknown && !hasSite[line] && f.Main.hasLine(line) && !f.Decl.Generic {
+			text := fmt.Sprintf("line %d: %s, but the code there calls nothing that gcgate knows as a bounds check", line.Line, m.Text)
+			d.gaps = addGap(d.gaps, facts.GapMessage, text)
 		}
 	}
 }
@@ -233,78 +179,33 @@ func (c *Code) hasLine(pos source.Pos) bool {
 	return slices.ContainsFunc(c.Machine().Spans, func(s code.Span) bool { return s.Inline < 0 && int(s.Line) == pos.Line })
 }
 
-// Verdict returns the inliner's verdict. It is not Known without output.Verdicts.
-func (f *Func) Verdict() Verdict { return f.messages().verdict }
-
-// Closures returns the closures that the inliner has judged.
-func (f *Func) Closures() []*Closure { return f.messages().closures }
-
-// Verdict returns the inliner's verdict on the function or closure, if that is at hand.
-func (c *Code) Verdict() Verdict {
-	if !c.Package.Has(output.Verdicts) || c.Func() == nil {
-		return Verdict{}
-	}
-	f := c.Func()
-	if f.Main == c {
-		return f.Verdict()
-	}
-	if i := slices.IndexFunc(f.Closures(), func(judged *Closure) bool { return judged.Is(c) }); i >= 0 {
-		return f.Closures()[i].Verdict
-	}
-	return Verdict{}
-}
-
 // Messages returns what the compiler said of f and its closures, once each and
 // in source order. It needs output.Messages.
 func (f *Func) Messages() []Message {
-	messages := slices.SortedFunc(slices.Values(f.messages().all), func(a, b Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Text, b.Text)) })
-	return slices.CompactFunc(messages, func(a, b Message) bool { return a.At == b.At && a.Text == b.Text })
+	compare := func(a, b Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Text, b.Text)) }
+	messages := slices.SortedFunc(slices.Values(f.diagnostics().messages), compare)
+	return slices.CompactFunc(messages, func(a, b Message) bool { return compare(a, b) == 0 })
 }
 
-// SitesOf returns the code that a message is about. Its own position does not
-// tell whether that is in a loop, nor where it is written if it was inlined.
+// SitesOf returns the code that a message is about. The message's own position does
+// not tell whether that is in a loop, nor where it is written if it was inlined.
 // Where it left no site, one with no kind stands for its statement.
 func (f *Func) SitesOf(m Message) (sites []*Site) {
-	if f.said.byLine == nil {
-		f.said.byLine = map[source.Pos][]*Site{}
+	d := f.diagnostics()
+	if d.sitesByLine == nil {
+		d.sitesByLine = map[source.Pos][]*Site{}
 		for s := range f.Sites {
-			f.said.byLine[s.Stack[0].WholeLine()] = append(f.said.byLine[s.Stack[0].WholeLine()], s)
+			line := s.Stack[0].WholeLine()
+			d.sitesByLine[line] = append(d.sitesByLine[line], s)
 		}
 	}
-	for _, s := range f.said.byLine[m.At.WholeLine()] {
-		if s.Kind == Bounds && strings.HasPrefix(m.Text, "Found ") || s.Value != nil && s.Value.Pos == m.At && s.Value.What == m.Subject {
+	for _, s := range d.sitesByLine[m.At.WholeLine()] {
+		if s.Kind == Bounds && m.IsBoundsCheck() || s.Value != nil && s.Value.Pos == m.At && s.Value.What == m.Subject {
 			sites = append(sites, s)
 		}
 	}
 	if sites == nil {
-		sites = []*Site{{Code: f.Main, Pos: m.At, Stack: []Frame{{f.Main.Symbol, m.At.WholeLine(), true, f.Package}}, point: -1}}
+		return []*Site{f.Main.statementSite(m.At)}
 	}
 	return sites
-}
-
-// An Elided is an inlined call that left no instruction, so that only a message tells of it.
-type Elided struct {
-	// Callee has no type arguments, and its package's name in front if that is another.
-	Callee string
-	source.Pos
-}
-
-// Elided returns the inlined calls of the functions that are in none of f's
-// inline trees. It needs output.Messages.
-func (f *Func) Elided() (calls []Elided) {
-	inTree := map[string]bool{}
-	for _, c := range f.Codes() {
-		for _, node := range c.Machine().Tree {
-			_, name := sym.Split(node.Func)
-			inTree[name] = true
-		}
-	}
-	for _, m := range f.Messages() {
-		name, inlined := sym.InlinedCallee(m.Text)
-		e := Elided{sym.StripTypeArgs(name), m.At}
-		if _, unqualified, _ := strings.Cut(e.Callee, "."); inlined && !inTree[e.Callee] && !inTree[unqualified] && !sym.IsClosure(e.Callee) {
-			calls = append(calls, e)
-		}
-	}
-	return slices.Compact(calls)
 }

@@ -177,7 +177,7 @@ func (r Reading) dynamic(s *Stop, site *Site) (ways []*Stop) {
 		return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred
 	})
 	// A defer statement has a site of its own, so an instruction on its line is the call that follows it.
-	if site.Deferred && site.point >= 0 && calls != nil {
+	if site.Deferred && site.block != noBlock && calls != nil {
 		if others := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
 			calls = others
 		}
@@ -203,7 +203,7 @@ func (c *Code) Bodies() []*Site {
 		for _, ref := range c.Machine().Refs {
 			if sym.IsRangeBody(ref.Symbol) {
 				stack := c.StackAt(ref.PC)
-				c.bodies = append(c.bodies, &Site{Kind: Call, Code: c, PC: ref.PC, Pos: ownLine(stack), Stack: stack, Callee: ref.Symbol, point: min(c.flowGraph().at(ref.PC), len(c.graph.points)-1)})
+				c.bodies = append(c.bodies, &Site{Kind: Call, Code: c, PC: ref.PC, Pos: ownLine(stack), Stack: stack, Callee: ref.Symbol, block: min(c.flowGraph().at(ref.PC), len(c.graph.blocks)-1)})
 			}
 		}
 	}

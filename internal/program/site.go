@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
@@ -19,8 +20,10 @@ const (
 	// Dynamic is a call through an interface or func value.
 	Dynamic Kind = "dynamic"
 	// Alloc is a call of an allocator.
-	Alloc   Kind = "alloc"
-	Bounds  Kind = "bounds"
+	Alloc Kind = "alloc"
+	// Bounds is the call that a failed bounds check makes.
+	Bounds Kind = "bounds"
+	// Barrier is a write barrier.
 	Barrier Kind = "barrier"
 	// NilCheck, Copy, Spill and Divide are as package code describes them. They take a listing: see Kind.Needs.
 	NilCheck Kind = "nilcheck"
@@ -55,7 +58,8 @@ func kindOf(callee string, role sym.Role) Kind {
 type Site struct {
 	Kind Kind
 	Code *Code
-	PC   int32
+	// PC is the offset of the instruction in Code.
+	PC int32
 	// Pos is the line in the function itself, or in one of its closures. Only
 	// the compiler's messages add a column.
 	source.Pos
@@ -63,7 +67,8 @@ type Site struct {
 	Stack []Frame
 	// Callee is the symbol that is called, if any.
 	Callee string
-	Role   sym.Role
+	// Role is what is known of the callee without reading its code.
+	Role sym.Role
 	// Deferred marks the call that a defer statement makes. It stands at that statement.
 	Deferred bool
 	// Bytes is the size of a Copy, or 0 where the code does not show it.
@@ -78,19 +83,44 @@ type Site struct {
 	paramOf *Frame
 	// stays marks an allocator that messages show to be for a value that does not escape.
 	stays bool
-	// point indexes the control-flow graph, or is -1.
-	point int
-	// before marks a site that is no point itself, but on the way to that one.
-	before bool
+	// block indexes the control-flow graph, or is noBlock.
+	block int
+	// inBlock marks an instruction inside that block, as against the call that ends it.
+	inBlock bool
 }
 
-// IsCall reports whether s is a call that the code makes when all goes well.
-func (s *Site) IsCall() bool { return s.Kind == Call || s.Kind == Dynamic || s.Kind == Alloc }
+// noBlock is the block of a site that stands for a statement, not for one instruction.
+const noBlock = -1
+
+// statementSite returns a site with no kind for a statement of c.
+func (c *Code) statementSite(at source.Pos) *Site {
+	return &Site{Code: c, Pos: at, Stack: c.stackOfLine(at), block: noBlock}
+}
+
+// AsSite returns a site that stands for c as a whole, at pos or else at its start.
+func (c *Code) AsSite(pos source.Pos) *Site {
+	s := c.statementSite(c.Pos)
+	s.Pos = cmp.Or(pos, c.Pos)
+	return s
+}
+
+// setCallee makes s a call of symbol, or a call through a register if that is "".
+func (s *Site) setCallee(symbol string) {
+	s.Callee = symbol
+	s.Role = sym.RoleOf(symbol)
+	s.Kind = kindOf(symbol, s.Role)
+}
 
 // isGivenStack reports whether s makes a string, and is given a buffer in the frame for that.
 func (s *Site) isGivenStack() bool {
-	return s.point >= 0 && s.Code.graph.points[s.point].op.GivenStack
+	return s.block != noBlock && s.Code.Machine().Ops[s.block].GivenStack
 }
+
+// innermost returns the line from which the instruction comes, be that in an inlined function.
+func (s *Site) innermost() Frame { return s.Stack[len(s.Stack)-1] }
+
+// IsCall reports whether s is a call that the code makes when all goes well.
+func (s *Site) IsCall() bool { return s.Kind == Call || s.Kind == Dynamic || s.Kind == Alloc }
 
 // Callees returns the frames of the other functions that were inlined at s, and
 // whose code s is.
@@ -113,55 +143,40 @@ func (s *Site) Target() *Code {
 // defer statements, of shared allocations and of what is no call come last.
 func (c *Code) Sites() []*Site {
 	if c.Package.Has(output.Messages) && c.Func() != nil {
-		c.Func().messages()
+		c.Func().diagnostics() // This adds values and columns to the sites.
 	}
 	return c.plainSites()
 }
 
-// plainSites returns the sites without waiting for what messages add to them.
+// plainSites returns the sites as machine code shows them, before messages add to them.
 func (c *Code) plainSites() []*Site {
 	if c.sites != nil {
 		return c.sites
 	}
-	g := c.flowGraph()
-	for i, p := range g.points {
-		if op := p.op; op != nil && (op.Kind == code.Call || op.Kind == code.TailCall) {
-			s := &Site{Code: c, PC: op.PC, Stack: c.StackAt(op.PC), Callee: op.Callee, Role: sym.RoleOf(op.Callee), Deferred: op.Deferred, point: i}
-			s.Kind, s.Pos = kindOf(s.Callee, s.Role), ownLine(s.Stack)
-			if s.Role == sym.Boxes {
-				s.paramOf = c.callbackAt(s)
-			}
-			c.emitted = append(c.emitted, s)
-		}
-	}
-	// Assembly may call any function whose address it takes.
-	for _, ref := range c.Machine().Refs {
-		if role := sym.RoleOf(ref.Symbol); c.Assembly && (role.Allocating() || role == sym.Ordinary && c.Package.Resolve(ref.Symbol) != nil) {
-			c.emitted = append(c.emitted, &Site{Kind: kindOf(ref.Symbol, role), Code: c, PC: ref.PC, Stack: c.StackAt(ref.PC), Callee: ref.Symbol, Role: role, point: -1})
-		}
-	}
-	c.sites = append(append([]*Site{}, c.withDeferStatements(c.emitted)...), c.markSites()...)
-	return c.sites
-}
-
-// callbackAt returns a closure that was inlined on the line of an allocation in
-// an inlined helper. The allocation may be of the closure's parameter, and then
-// neither an allow in the helper nor trust in it may hide that.
-func (c *Code) callbackAt(s *Site) *Frame {
-	m := c.Machine()
-	span := m.SpanAt(s.PC)
-	if s.Stack[len(s.Stack)-1].Own {
-		return nil
-	}
-	for i, n := range m.Tree {
-		if n.Parent != int(span.Inline) || n.Line != span.Line || !sym.IsClosure(n.Func) {
+	for i, op := range c.Machine().Ops {
+		if op.Kind != code.Call && op.Kind != code.TailCall {
 			continue
 		}
-		if at := slices.IndexFunc(m.Spans, func(inside code.Span) bool { return int(inside.Inline) == i }); at >= 0 {
-			stack := c.StackAt(m.Spans[at].PC)
-			return &stack[len(stack)-1]
+		s := &Site{Code: c, PC: op.PC, Stack: c.StackAt(op.PC), Deferred: op.Deferred, block: i}
+		s.Pos = ownLine(s.Stack)
+		s.setCallee(op.Callee)
+		if s.Role == sym.Boxes {
+			s.paramOf = s.inlinedCallback()
 		}
-		return &Frame{Symbol: n.Func, Own: true, in: c.Package}
+		c.emitted = append(c.emitted, s)
 	}
-	return nil
+	if c.Assembly {
+		// Assembly may call any function whose address it takes.
+		for _, ref := range c.Machine().Refs {
+			s := &Site{Code: c, PC: ref.PC, Stack: c.StackAt(ref.PC), block: noBlock}
+			s.setCallee(ref.Symbol)
+			if s.Role.Allocating() || s.Role == sym.Ordinary && s.Target() != nil {
+				c.emitted = append(c.emitted, s)
+			}
+		}
+	}
+	// The list is never nil, even if it is empty, so that it is worked out only once.
+	c.sites = append([]*Site{}, c.withDeferStatements(c.emitted)...)
+	c.sites = append(c.sites, c.markSites()...)
+	return c.sites
 }

@@ -184,3 +184,17 @@ type Inline struct {
 	File         string
 	Line, Column int32
 }
+
+// Mentions yields the functions that f takes the address of or calls, with repeats.
+func (f *Func) Mentions(yield func(symbol string) bool) {
+	for _, ref := range f.Refs {
+		if !yield(ref.Symbol) {
+			return
+		}
+	}
+	for _, op := range f.Ops {
+		if op.Callee != "" && !yield(op.Callee) {
+			return
+		}
+	}
+}

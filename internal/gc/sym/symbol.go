@@ -135,3 +135,6 @@ func Owner(name string) string {
 	}
 	return name
 }
+
+// Sibling returns the symbol of name in the same package as symbol.
+func Sibling(symbol, name string) string { return symbol[:packageEnd(symbol)+1] + name }

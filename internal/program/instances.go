@@ -1,0 +1,54 @@
+package program
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+)
+
+// This file finds the code of generic functions. The package that declares one may
+// have none: each package that instantiates it compiles the shapes that it needs.
+
+// Instances returns p's instances of the generic functions of other packages that wanted accepts.
+func (p *Package) Instances(wanted func(home *Package, name string) bool) (funcs []*Func) {
+	for name := range p.instanceIndex() {
+		if home := p.Lookup(name.linkPath); home == nil || home == p || !wanted(home, name.name) {
+			continue
+		}
+		if codes := p.shapes(name); codes != nil {
+			if d, home := codes[0].Decl(); d != nil {
+				funcs = append(funcs, p.FuncsOf(home, d)...)
+			}
+		}
+	}
+	slices.SortFunc(funcs, func(a, b *Func) int { return cmp.Compare(a.Main.Symbol, b.Main.Symbol) })
+	return funcs
+}
+
+// A genericName is a generic function, whatever its type arguments.
+type genericName struct{ linkPath, name string }
+
+// instanceIndex returns the numbers of p's generic code, wrappers included.
+func (p *Package) instanceIndex() map[genericName][]int {
+	if set := p.set(); p.instances == nil && set != nil {
+		p.instances = map[genericName][]int{}
+		for i := range set.Len() {
+			if linkPath, name, ok := sym.SplitInstance(set.Symbol(i)); ok {
+				key := genericName{linkPath, name}
+				p.instances[key] = append(p.instances[key], i)
+			}
+		}
+	}
+	return p.instances
+}
+
+// shapes returns p's code of a generic function. F[int] only passes a dictionary on to F[go.shape.int].
+func (p *Package) shapes(name genericName) (codes []*Code) {
+	for _, i := range p.instanceIndex()[name] {
+		if c := p.code(i); !c.Wrapper && c.Pos.File != "" {
+			codes = append(codes, c)
+		}
+	}
+	return codes
+}
