@@ -36,9 +36,8 @@ type Code struct {
 	graph *cfg
 	// panicPaths and dominators mark blocks of the graph: see endsInPanic and alwaysRuns.
 	panicPaths, dominators []bool
-	panicsKnown            bool
 
-	repeats, recovers, returnsWithoutCalls lazyBool
+	repeats, recovers, panics, returnsWithoutCalls lazyBool
 }
 
 // A lazyBool is an answer that is worked out once.

@@ -36,16 +36,21 @@ func (s *Site) GoesOn() bool {
 
 // endsInPanic reports whether every path from a block of c ends in a panic.
 func (c *Code) endsInPanic(block int) bool {
-	if !c.panicsKnown {
-		// This is set first, so that a recursive call of c is taken to return.
-		c.panicsKnown = true
-		c.panicPaths = c.findPanicPaths()
-	}
+	c.alwaysPanics() // This sets panicPaths.
 	return block < len(c.panicPaths) && c.panicPaths[block]
 }
 
+// alwaysPanics reports whether every call of c ends in a panic. While that is being
+// worked out, a recursive call of c is taken to return.
+func (c *Code) alwaysPanics() bool {
+	return c.panics.get(func() (always bool) {
+		c.panicPaths, always = c.findPanicPaths()
+		return always
+	})
+}
+
 // findPanicPaths marks the blocks that can reach a panic and cannot reach a return.
-// It returns nil if there are none.
+// It returns nil if there are none, and also reports whether the entry is one.
 //
 // Loops need care, since a program can do all its work in one and then panic:
 //
@@ -53,14 +58,14 @@ func (c *Code) endsInPanic(block int) bool {
 //		serve(req) // not cold
 //	}
 //	panic("closed")
-func (c *Code) findPanicPaths() []bool {
+func (c *Code) findPanicPaths() (cold []bool, always bool) {
 	g := c.flowGraph()
 	panics := make([]bool, len(g.blocks))
 	for i := range g.blocks {
 		panics[i] = g.blocks[i].panics || neverReturns(c.calleeOf(i))
 	}
 	if c.Machine().Unknown != "" || !slices.Contains(panics, true) || c.Recovers() {
-		return nil
+		return nil, false
 	}
 	isPanic := func(i int) bool { return panics[i] }
 
@@ -70,21 +75,21 @@ func (c *Code) findPanicPaths() []bool {
 	if !survives[0] {
 		survives = g.reaching(func(i int) bool { return survives[i] || !panics[i] && c.callsEndlessLoop(i) }, isPanic)
 	}
-	cold := g.reaching(isPanic, isPanic)
+	cold = g.reaching(isPanic, isPanic)
 	for i := range cold {
 		cold[i] = cold[i] && !survives[i]
 	}
 
 	// A loop in the branch that panics usually builds the panic's message, so it is
 	// cold too. One that every call runs does the function's work, and is not.
-	alwaysPanics := cold[0]
-	for i := 1; i < len(cold); i++ {
+	always = cold[0]
+	for i := range cold {
 		if cold[i] && g.cyclic[i] {
 			d, _ := c.Decl()
-			cold[i] = !alwaysPanics && d != nil && !d.AlwaysLoopsAt(c.ownLineAt(g.blocks[i].pc))
+			cold[i] = !always && d != nil && !d.AlwaysLoopsAt(c.ownLineAt(g.blocks[i].pc))
 		}
 	}
-	return cold
+	return cold, always
 }
 
 // calleeOf returns the ordinary function that a block calls, or nil if there is none in view.
@@ -109,7 +114,7 @@ func neverReturns(c *Code) bool {
 		g := c.flowGraph()
 		return len(g.blocks) == 0 || g.reaching(g.isExit, func(i int) bool { return g.blocks[i].callsOrdinary() })[0]
 	})
-	return !returnsWithoutCalls && c.endsInPanic(0)
+	return !returnsWithoutCalls && c.alwaysPanics()
 }
 
 // callsEndlessLoop reports whether a block calls a function of the main module in

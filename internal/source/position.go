@@ -11,6 +11,9 @@ import (
 
 // A Pos is a place in source, after any //line comment. File is an absolute
 // path with forward slashes. Column is 0 where it is not known.
+//
+// It is the position that the model and the checks use. output.Pos has a file as
+// the compiler names it, and facts.Pos as the public JSON format does.
 type Pos struct {
 	File         string
 	Line, Column int

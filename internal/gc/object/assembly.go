@@ -23,6 +23,7 @@ func (a *Archive) Assembly() (funcs []*code.Func) {
 		return funcs
 	}
 	defined := map[string]bool{}
+	// If the Go object cannot be read, the addresses stay Refs, which a reader takes as possible calls.
 	symbols, _ := a.Symbols()
 	for _, s := range symbols {
 		defined[view(s.file.name(s.index))] = true

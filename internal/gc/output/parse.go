@@ -12,6 +12,11 @@ import (
 )
 
 // A Pos is a position as the compiler prints it. Line is 0 where there is none.
+//
+// It is no source.Pos, on purpose. File is the compiler's name for the file, which
+// can be relative or trimmed and is the same in any checkout, so evidence can be
+// cached. Only package program can turn it into a path, and with two types the
+// two kinds of name cannot be compared by mistake.
 type Pos struct {
 	File         string
 	Line, Column int32
