@@ -36,7 +36,7 @@ func adviseCommand() command {
 					return err
 				}
 				for _, gap := range result.Gaps {
-					fmt.Fprintln(s.stderr, "gcgate:", format.EscapeText(gap))
+					format.Notice(s.stderr, "%s", gap)
 				}
 				return result.Write(s.stdout, *formatName, *least)
 			}

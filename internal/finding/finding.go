@@ -48,14 +48,6 @@ func Relative(root, file string) string {
 	return filepath.ToSlash(file)
 }
 
-// Absolute undoes Relative. The result has the separators of this system.
-func Absolute(root, file string) string {
-	if filepath.IsAbs(file) {
-		return filepath.FromSlash(file)
-	}
-	return filepath.Join(root, file)
-}
-
 // A Note is a step of a finding's explanation: a link of a call chain or of an
 // escape flow. File is empty where it has no place.
 type Note struct {

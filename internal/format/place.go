@@ -11,6 +11,7 @@ import (
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -20,7 +21,7 @@ func Place(at finding.Location) string { return facts.Pos(at).String() }
 // localPlace writes a location so that an editor started in Cwd finds it. The path
 // is relative unless the absolute one is shorter, as it is for a file in GOROOT.
 func (w *writer) localPlace(at finding.Location) string {
-	full := finding.Absolute(w.result.Root, at.File)
+	full := host.Abs(w.result.Root, at.File)
 	if rel, err := filepath.Rel(w.opts.Cwd, full); err == nil && len(rel) <= len(full) {
 		at.File = rel
 	} else if err == nil {
@@ -44,7 +45,7 @@ func FindRepository(dir string) string {
 	}
 	for _, name := range []string{"GITHUB_WORKSPACE", "CI_PROJECT_DIR"} {
 		top := realPath(os.Getenv(name))
-		if rel, err := filepath.Rel(top, dir); err == nil && filepath.IsLocal(rel) {
+		if _, inside := host.Within(top, dir); inside {
 			return top
 		}
 	}
@@ -87,17 +88,17 @@ func (r *repository) path(at finding.Location) (name string, inside bool) {
 	if at.File == "" {
 		return "", false
 	}
-	name = finding.Absolute(r.root, at.File)
+	name = host.Abs(r.root, at.File)
 	for _, candidate := range []string{
 		// A code host shows no lines of a symbolic link, so its target is best.
 		r.real(name),
 		// If that is outside the repository, the link itself will do.
 		filepath.Join(r.real(filepath.Dir(name)), filepath.Base(name)),
 		// A //line comment can name a folder that does not exist.
-		finding.Absolute(r.real(r.root), at.File),
+		host.Abs(r.real(r.root), at.File),
 	} {
-		if rel := finding.Relative(r.real(r.top), candidate); filepath.IsLocal(rel) {
-			return rel, true
+		if rel, inside := host.Within(r.real(r.top), candidate); inside {
+			return filepath.ToSlash(rel), true
 		}
 	}
 	return filepath.ToSlash(name), false

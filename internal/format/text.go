@@ -78,7 +78,7 @@ func withoutRepeats(f finding.Finding, notes []string, printed map[string]bool) 
 	isRepeat := func(i int) bool { return 0 <= i && i < len(notes) && printed[notes[i]] && f.Related[i].File != "" }
 	for i, note := range notes {
 		if startsRun := isRepeat(i) && !isRepeat(i-1); startsRun && isRepeat(i+1) {
-			lines = append(lines, note+", and on as above")
+			lines = append(lines, note+", and so on as above")
 		} else if startsRun || !isRepeat(i) {
 			lines = append(lines, note)
 		}

@@ -37,7 +37,7 @@ func (r *Result) Write(w io.Writer, name string, least float64) error {
 		}
 		out.Line("%s", summary)
 		if len(r.Items) > 0 {
-			out.Line("A change gains less than its share. gcgate measure tries inlining and bounds checks without an edit.")
+			out.Line("The gain from a change is less than its share of the profile. gcgate measure tries inlining and bounds checks without an edit.")
 		}
 	}
 	return out.Flush(w)

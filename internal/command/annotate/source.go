@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/source"
 )
 
@@ -23,7 +24,7 @@ var errOutside = errors.New("it is outside the package's folder")
 // read returns the lines of a file in or below dir. A //line comment can name
 // any file, and a report is passed around, so none outside the package is read.
 func (a *Annotator) read(dir, name string) ([]string, error) {
-	if rel, err := filepath.Rel(dir, name); err != nil || !filepath.IsLocal(rel) {
+	if _, inside := host.Within(dir, name); !inside {
 		return nil, errOutside
 	}
 	if a.last.name != name {

@@ -79,6 +79,7 @@ func withoutReuse(allocations, garbage []site) []site {
 	})
 }
 
+// isSame reports whether two sites of one side are the same instruction.
 func (s site) isSame(other site) bool { return s.model == other.model }
 
 // garbageOf returns the sites of f that make garbage, directly or in a callee, as the

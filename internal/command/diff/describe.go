@@ -19,7 +19,7 @@ func (c *comparison) reportRegression(d siteDiff, sites []site) *Change {
 	case d.ofGarbage && len(d.old) == 0:
 		message = "now makes garbage" + howOften(frequency) + ", and made none"
 	case d.ofGarbage:
-		message = "now makes garbage" + howOften(frequency) + ", which is more often than it did"
+		message = "now makes garbage" + howOften(frequency) + ", more often than before"
 	case after > before:
 		message = fmt.Sprintf("has %s, was %d", d.phrase(after, frequency), before)
 	case d.kind == Copy:

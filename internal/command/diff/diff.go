@@ -151,6 +151,7 @@ func (c *comparison) listPackages(s, other *snapshot, kind Kind, verb string) {
 	}
 }
 
+// describeGap words the message for compiler output on the side s that was not understood.
 func describeGap(what string, s *snapshot, gap string) string {
 	return fmt.Sprintf("cannot compare %s: the compiler's output for %s was not understood (%s): upgrade gcgate", what, s.side.Label, gap)
 }

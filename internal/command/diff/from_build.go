@@ -67,10 +67,12 @@ func (r *buildReader) hasMessages() bool        { return r.fn.Package.Has(output
 
 func (r *buildReader) leaks() ([]program.Leak, bool) { return r.fn.Leaks(), r.hasMessages() }
 
+// features are runs of tokens from the body, which survive a rename of the function and of its variables.
 func (r *buildReader) features() []string {
 	return append(compare.Phrases(string(r.fn.Decl.Body())), r.fn.Decl.Signature())
 }
 
+// body decodes the machine code. It uses the compiler's messages if they are at hand, but never asks for them.
 func (r *buildReader) body() *body {
 	b := new(body)
 	for _, c := range r.fn.Codes() {
@@ -112,6 +114,15 @@ func (r *buildReader) inlinedCall(callee string, pos source.Pos) site {
 	return site{Site: compare.Site{Text: r.textAt(pos), Count: 1}, kind: Inline, pos: pos, callee: callee}
 }
 
+// site describes a site of the model. For the bounds check in this function, if get is inlined,
+//
+//	func Last(s []int) int {
+//		n := len(s)
+//		return get(s, n-1)
+//	}
+//
+// Text is "return get(s, n-1)", After is "n := len(s)", through has the symbol
+// of get, and innerText is the line in get that indexes s.
 func (r *buildReader) site(s *program.Site) site {
 	own, inner := compare.LinesOf(s)
 	out := site{

@@ -118,6 +118,7 @@ func (r *factsReader) isOwn(symbol string) bool {
 // lineOffset is what a site is recognised by for want of source text: its distance from the declaration.
 func (r *factsReader) lineOffset(line int) string { return strconv.Itoa(line - r.fn.Line) }
 
+// site gives every site outside a loop the frequency Branch, since facts do not say which always run.
 func (r *factsReader) site(kind Kind, s facts.Site, callee string) site {
 	out := site{
 		Site: compare.Site{Frequency: program.Branch, After: r.lineOffset(s.Line), Count: 1, Allocator: kind == Alloc},
@@ -159,6 +160,8 @@ func (r *factsReader) calls(code *facts.Func) (sites []site) {
 	return sites
 }
 
+// allocation returns the site of an allocator's call. Facts list the escaping values apart
+// from the calls, and the address of the instruction is what joins the two.
 func (r *factsReader) allocation(code *facts.Func, call facts.Call) site {
 	s := r.site(Alloc, call.Site, call.Callee)
 	s.what = "call to " + call.Callee

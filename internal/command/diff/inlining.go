@@ -17,7 +17,12 @@ type calls struct {
 
 // compareInlining reports the callees that went from inlined to called, or back, and
 // fills in e.nowInlined and e.nowCalled. Both counts must move, in opposite directions.
-// If only one does, somebody just added or deleted a call.
+// If only one does, somebody just added or deleted a call. For one callee:
+//
+//	inlined  remaining  meaning
+//	2 to 1   0 to 1     a call is no longer inlined
+//	2 to 1   0 to 0     a call was deleted, or has become dynamic
+//	2 to 2   0 to 1     a call was added, and is not inlined; that is no regression
 func (c *comparison) compareInlining(e *edit) {
 	oldCalls := callsByCallee(e.before, func(symbol string) funcKey { return c.newKey(e.old, symbol) })
 	newCalls := callsByCallee(e.after, e.now.calleeKey)
@@ -57,6 +62,8 @@ func (c *comparison) compareInlining(e *edit) {
 	}
 }
 
+// callsByCallee groups the direct and the inlined calls of a body. keyOf must give the
+// keys of the new side, so that a callee which was renamed is the same on both.
 func callsByCallee(b *body, keyOf func(symbol string) funcKey) map[funcKey]calls {
 	byCallee := map[funcKey]calls{}
 	for _, s := range slices.Concat(b.inlined, b.of(Call)) {

@@ -76,6 +76,7 @@ func matchSameKey(old, now []*function) (pairs []pair, removed, added []*functio
 	return pairs, removed, added
 }
 
+// featuresOf adds the words of each shape, so that the shapes of a renamed generic function pair up with their like.
 func featuresOf(funcs []*function) (lists [][]string) {
 	for _, f := range funcs {
 		lists = append(lists, append(f.features(), strings.Fields(f.shape())...))

@@ -32,6 +32,10 @@ type build struct {
 }
 
 // CompareRevision returns what changed from a revision to the working tree.
+//
+// The working tree is built first, since its go.work and overlay decide how the
+// revision can be built. Package revision then makes a copy of that, usually just an
+// overlay with the files that differ, so that the two builds share the go command's cache.
 func CompareRevision(ctx context.Context, rev *revision.Revision, load driver.Options, opts Options) (*Report, error) {
 	load.NoPolicy = true
 	session, now, err := compile(ctx, "the working tree", load)
@@ -106,6 +110,7 @@ func patternsIn(w *workspace.Workspace, copied *revision.Copy, patterns []string
 	return kept
 }
 
+// compareBuilds fetches the evidence that is sure to be needed, and then compares.
 func compareBuilds(old, now *build, opts Options) (report *Report, err error) {
 	if err := setStates(old, now); err != nil {
 		return nil, err

@@ -17,7 +17,8 @@ import (
 //
 //	func build(n int) []int { return make([]int, n) }
 //
-// A wrong yes would hide a regression, so the answer is no wherever it is not certain.
+// A wrong yes would hide a regression, so the answer is no wherever it is not certain. That
+// includes a function whose call was inlined and left no instruction, since nothing shows that call.
 func (f *function) runsOnlyAtStartup() bool {
 	if r := f.built(); r != nil {
 		return r.startup.graphOf(r.fn.Home).isStartupOnly(r.fn)
@@ -46,6 +47,8 @@ type call struct {
 	line   int32
 }
 
+// graphOf decodes all of pkg's machine code the first time. That is needed only for a
+// package in which something got worse, whose functions have mostly been decoded by then.
 func (s startup) graphOf(pkg *program.Package) *callGraph {
 	if s[pkg] != nil {
 		return s[pkg]
@@ -111,6 +114,7 @@ func (g *callGraph) isStartupOnly(fn *program.Func) bool {
 	return g.answers[fn]
 }
 
+// isStartupCode reports whether c initialises the package's variables, or is the code of a start-up only function.
 func (g *callGraph) isStartupCode(c *program.Code) bool {
 	return sym.IsVarInit(sym.LocalName(c.Symbol)) || runsWithItsFunction(c) && c.Func() != nil && g.isStartupOnly(c.Func())
 }

@@ -24,21 +24,16 @@ type Writer func(w io.Writer, r *Report, all bool) error
 
 // WriterNamed returns the writer of a format.
 func WriterNamed(name string) (Writer, error) {
-	switch strings.ToLower(name) {
-	case "text":
-		return writeText, nil
-	case "json":
-		return writeJSON, nil
-	case "markdown":
-		return writeMarkdown, nil
+	writers := map[string]Writer{"text": writeText, "json": writeJSON, "markdown": writeMarkdown}
+	if write, ok := writers[strings.ToLower(name)]; ok {
+		return write, nil
 	}
 	return nil, fmt.Errorf("unknown format %q: diff writes text, json or markdown", name)
 }
 
-func writeJSON(w io.Writer, r *Report, _ bool) error {
-	return format.WriteJSON(w, "", r)
-}
+func writeJSON(w io.Writer, r *Report, _ bool) error { return format.WriteJSON(w, "", r) }
 
+// headline is the message with the function's share of the profile, if it has one.
 func (c Change) headline() string {
 	if c.Percent == 0 {
 		return c.Message
@@ -105,6 +100,13 @@ func (r *Report) scope() string {
 	return text
 }
 
+// writeText writes each section under its title, and ends with the counts:
+//
+//	Regressions:
+//	codec.go:31: Decode has 1 allocation in every call, was 0
+//	    codec.go:31: h is moved to the heap
+//
+//	1 regression, 0 improvements, 0 other changes; 400 functions compared, from HEAD to the working tree
 func writeText(w io.Writer, r *Report, all bool) error {
 	var out format.Page
 	for _, s := range sections {
@@ -143,6 +145,7 @@ func writeMarkdown(w io.Writer, r *Report, all bool) error {
 	return out.Flush(w)
 }
 
+// markdownTable writes the changes that fit. total is how many the section has, shown or not.
 func markdownTable(changes []Change, total int, all bool) string {
 	var rows strings.Builder
 	for _, c := range changes {

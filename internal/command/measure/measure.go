@@ -18,7 +18,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -26,6 +25,7 @@ import (
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
@@ -44,11 +44,11 @@ type Request struct {
 
 // Write measures, and writes the result to w.
 func Write(ctx context.Context, w io.Writer, r Request) error {
-	dir, err := os.MkdirTemp("", "gcgate-")
+	dir, err := host.TempDir("")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer host.RemoveTemp(dir)
 	r.Build.NoPolicy, r.Build.Test = true, true
 	r.Build.Patterns = slices.Compact([]string{r.Build.Patterns[0], r.In})
 	session, build, err := driver.Load(ctx, r.Build)

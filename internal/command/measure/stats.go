@@ -97,7 +97,7 @@ func write(w io.Writer, heading string, variants []*variant) error {
 	}
 	if len(base.names) > 0 {
 		t.row()
-		t.row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A change counts where p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
+		t.row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A difference is significant if p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
 	}
 	for _, warning := range t.warnings {
 		t.row(warning)

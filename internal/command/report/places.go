@@ -8,6 +8,7 @@ import (
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -63,7 +64,7 @@ func (l *listings) link(f finding.Finding) Finding {
 
 // position undoes finding.Locate. A place that is a whole file gets its first line.
 func (l *listings) position(at finding.Location) source.Pos {
-	return source.Pos{File: filepath.ToSlash(finding.Absolute(l.result.Root, at.File)), Line: max(at.Line, 1)}
+	return source.Pos{File: filepath.ToSlash(host.Abs(l.result.Root, at.File)), Line: max(at.Line, 1)}
 }
 
 // ofFunction returns the listings of the function that a finding is about: one for each shape that has it.

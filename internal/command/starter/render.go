@@ -69,7 +69,7 @@ func (r Request) render(rules []*rule, t object.Header) []byte {
 		name, selector = "keep hot code fast", fmt.Sprintf("hot = { profile = %s, percent = %g }", quote(r.ProfileName), r.Percent)
 		fmt.Fprintf(&out, "# The functions are the hottest in %s.\n", quote(r.ProfileName))
 	}
-	fmt.Fprintf(&out, "# Each rule pins what held of them with %s on %s/%s.\n", baseline.TargetOf(t).Release, t.GOOS, t.GOARCH)
+	fmt.Fprintf(&out, "# Each rule requires what was true of them with %s on %s/%s.\n", baseline.TargetOf(t).Release, t.GOOS, t.GOARCH)
 	for _, rule := range rules {
 		fmt.Fprintf(&out, "\n[[rule]]\nname = %s\npackages = [%s]\n", quote(name), quote(rule.pattern))
 		if f := rule.funcs[0]; len(rule.funcs) == 1 {

@@ -96,14 +96,14 @@ func New(r Request) (*Draft, error) {
 		}
 	}
 	if len(fit) == 0 {
-		return nil, errors.New(strings.Join(append([]string{"nothing to pin: the packages have no compiled function that a rule could name"}, draft.LeftOut...), "\n"))
+		return nil, errors.New(strings.Join(append([]string{"no rule to write: the packages have no compiled function that a rule could name"}, draft.LeftOut...), "\n"))
 	}
 	held, err := r.holding(r.candidates(fit))
 	if err != nil {
 		return nil, err
 	}
 	if len(held) == 0 {
-		return nil, errors.New("nothing to pin: no check could be proven of the functions that were picked; if this Go release is new, upgrade gcgate")
+		return nil, errors.New("no rule to write: no check could be proven of the functions that were picked; if this Go release is new, upgrade gcgate")
 	}
 	for _, f := range fit {
 		if slices.ContainsFunc(held, func(c candidate) bool { return c.fn == f }) {
