@@ -2,7 +2,7 @@
   name: gcgate
   description: Check the Go compiler's decisions against gcgate.toml and directives
   # No language_version: that Go would also compile the code that is checked. Building
-  # gcgate takes Go 1.27, which Go 1.26 fetches for the install unless GOTOOLCHAIN forbids it.
+  # gcgate takes Go 1.27, which a Go 1.26 on PATH fetches for that, unless GOTOOLCHAIN forbids it.
   language: golang
   entry: gcgate check
   # Any change can alter the verdict on another package: a callee, go.mod, a deleted file.

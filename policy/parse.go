@@ -97,6 +97,7 @@ func (d *decoder) unknown(v *value, what, word string, known []string) {
 	d.fail(v, "unknown %s %q: did you mean %q?", what, word, nearest)
 }
 
+// rule reads one [[rule]] table, and checks that its keys make sense together.
 func (d *decoder) rule(table *value) *Rule {
 	r := &Rule{Line: table.line, Level: Error}
 	if table.kind != unstable.Table {
@@ -172,6 +173,7 @@ func (d *decoder) ruleKey(r *Rule, key string, v *value) {
 	}
 }
 
+// require reads the list of checks that take no argument. A repeated one counts once.
 func (d *decoder) require(r *Rule, list *value) {
 	for _, v := range d.list(list) {
 		c := d.check(d.string(v))
@@ -215,6 +217,7 @@ func (d *decoder) term(c *Check, v *value) Term {
 // bytes such as "a{1000}" compile to a thousand.
 const maxRegexpSize = 100_000
 
+// regexp compiles a regexp, once it is known to fit in what is left of maxRegexpSize.
 func (d *decoder) regexp(text string, _ int) (*regexp.Regexp, error) {
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		return nil, errControl
@@ -239,6 +242,7 @@ func (d *decoder) regexp(text string, _ int) (*regexp.Regexp, error) {
 // DefaultHotPercent is the share of a profile that hot selects unless told otherwise.
 const DefaultHotPercent = 80
 
+// hot reads a table such as { profile = "default.pgo", percent = 80 }.
 func (d *decoder) hot(table *value) *Hot {
 	hot := &Hot{Percent: DefaultHotPercent, Line: table.line}
 	if table.kind == unstable.Table {
@@ -283,6 +287,7 @@ func describe(v *value) string {
 	return v.key
 }
 
+// oneOf reads a string that must be one of words, in any letter case.
 func (d *decoder) oneOf(v *value, words ...string) string {
 	word := strings.ToLower(strings.TrimSpace(d.string(v)))
 	if !slices.Contains(words, word) && v.kind == unstable.String {

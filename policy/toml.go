@@ -37,6 +37,7 @@ func (v *value) member(key string, line int) *value {
 	return item
 }
 
+// A tomlReader builds values from the nodes of the TOML parser.
 type tomlReader struct {
 	lineStarts []int
 	// err is about the first limit that was exceeded. Its File is not set.

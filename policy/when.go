@@ -36,12 +36,14 @@ func isTargetTag(tag string) bool {
 	return slices.Contains(targetTags(), tag) || strings.HasPrefix(tag, "goexperiment.") || version.Lang(tag) == tag
 }
 
+// parseWhen parses a rule's when, which has the syntax of a //go:build line.
 func parseWhen(text string) (constraint.Expr, error) {
 	expr, err := constraint.Parse("//go:build " + text)
 	if err != nil {
 		return nil, err
 	}
-	// A misspelt tag is false everywhere, which would switch the rule off.
+	// A misspelt tag is false everywhere, which would turn the rule off. So a tag
+	// of the user's own must not look like a known one, as "amd46" and "linx" do.
 	for _, tag := range customTags(expr) {
 		nearest, edits := spell.Nearest(tag, targetTags())
 		switch {
@@ -79,6 +81,7 @@ func tagsOf(expr constraint.Expr) (tags []string) {
 	return tags
 }
 
+// customTags returns the tags in expr that only -tags can set.
 func customTags(expr constraint.Expr) []string { return slices.DeleteFunc(tagsOf(expr), isTargetTag) }
 
 // DependsOnFlags reports whether r can apply to some builds for a release and target, and not to others.

@@ -26,6 +26,8 @@ type assemblerCall struct {
 	Command, Files []string
 }
 
+// assemblerNote returns the file that holds the call. It lies beside the list of
+// symbols, because the compiler is given that path too.
 func assemblerNote(symabis string) string { return symabis + ".gcgate" }
 
 // noteAssembler saves argv if it has the form "asm FLAGS -gensymabis -o SYMABIS FILES".

@@ -51,6 +51,7 @@ func inBuildCache(actionID string) (name string, ok bool) {
 	return "", false
 }
 
+// hasActionID reports whether the build ID near the start of an archive has the action ID.
 func hasActionID(archive, actionID string) bool {
 	f, err := os.Open(archive)
 	if err != nil {

@@ -142,6 +142,7 @@ func (c *buildConfig) restore() (err error) {
 	return nil
 }
 
+// hotOf returns the hot of each rule that has one, in the order of savedConfig.Hot.
 func hotOf(g *check.Gate) (hot []*policy.Hot) {
 	for _, r := range g.Rules {
 		if r.Hot != nil {
@@ -156,9 +157,9 @@ func hotOf(g *check.Gate) (hot []*policy.Hot) {
 // would be cached under the wrong key. The go command makes workDir before it asks
 // for that key, so the time of its creation marks the start.
 func (c *buildConfig) checkUnchanged(workDir string) error {
-	started, ok := createdAt(workDir)
-	if !ok {
-		return nil
+	started, _ := fileTimes(workDir)
+	if started.IsZero() {
+		return nil // Only the digests in restore can show an edit here.
 	}
 	inputs := slices.Clone(c.Policies)
 	for _, g := range c.gates {
@@ -169,7 +170,7 @@ func (c *buildConfig) checkUnchanged(workDir string) error {
 	}
 	for _, name := range inputs {
 		// A time in the future comes from another machine's clock.
-		if changed, ok := changedAt(name); ok && changed.After(started) && !changed.After(time.Now()) {
+		if _, changed := fileTimes(name); changed.After(started) && !changed.After(time.Now()) {
 			return changedError(name)
 		}
 	}
@@ -180,6 +181,8 @@ func changedError(name string) error {
 	return fmt.Errorf("%s changed during the build: build again", name)
 }
 
+// catalog returns the catalog of the workspace. The go command sets GOROOT for its
+// tools, but does not pass on its own flags, such as -modfile.
 func (c *buildConfig) catalog(ctx context.Context) *workspace.Catalog {
 	return c.workspace.Catalog(ctx, os.Getenv("GOROOT"), nil)
 }

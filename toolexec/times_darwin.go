@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-func createdAt(name string) (time.Time, bool) {
+// fileTimes is described in times_linux.go.
+func fileTimes(name string) (created, changed time.Time) {
 	var st syscall.Stat_t
-	err := syscall.Stat(name, &st)
-	return time.Unix(st.Birthtimespec.Unix()), err == nil && st.Birthtimespec.Sec > 0
-}
-
-func changedAt(name string) (time.Time, bool) {
-	var st syscall.Stat_t
-	err := syscall.Stat(name, &st)
-	return time.Unix(st.Ctimespec.Unix()), err == nil
+	if err := syscall.Stat(name, &st); err != nil {
+		return created, changed
+	}
+	if st.Birthtimespec.Sec > 0 {
+		created = time.Unix(st.Birthtimespec.Unix())
+	}
+	return created, time.Unix(st.Ctimespec.Unix())
 }

@@ -4,6 +4,5 @@ package toolexec
 
 import "time"
 
-func createdAt(string) (time.Time, bool) { return time.Time{}, false }
-
-func changedAt(string) (time.Time, bool) { return time.Time{}, false }
+// fileTimes is described in times_linux.go. Here both times are unknown.
+func fileTimes(string) (created, changed time.Time) { return created, changed }

@@ -6,22 +6,14 @@ import (
 	"time"
 )
 
-func createdAt(name string) (time.Time, bool) {
+// fileTimes is described in times_linux.go. Here the change is the last modification.
+func fileTimes(name string) (created, changed time.Time) {
 	info, err := os.Stat(name)
 	if err != nil {
-		return time.Time{}, false
+		return created, changed
 	}
-	data, ok := info.Sys().(*syscall.Win32FileAttributeData)
-	if !ok {
-		return time.Time{}, false
+	if data, ok := info.Sys().(*syscall.Win32FileAttributeData); ok {
+		created = time.Unix(0, data.CreationTime.Nanoseconds())
 	}
-	return time.Unix(0, data.CreationTime.Nanoseconds()), true
-}
-
-func changedAt(name string) (time.Time, bool) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return time.Time{}, false
-	}
-	return info.ModTime(), true
+	return created, info.ModTime()
 }

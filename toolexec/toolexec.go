@@ -16,9 +16,12 @@ package toolexec
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -62,8 +65,10 @@ func Run(opts Options, argv []string, stdout, stderr io.Writer) int {
 	return 2
 }
 
+// wrap sorts the calls of tools into three kinds: the go command's question for
+// the compiler's version, a compile, and all others, which run as they are.
 func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
-	passThrough := func() error { return replace(context.Background(), argv, stdout, stderr) }
+	passThrough := func() error { return replace(argv, stdout, stderr) }
 	command, args, isCompile := compiler.SplitCommand(argv)
 	isProbe := slices.Equal(args, []string{"-V=full"})
 	gating := opts.Capture == ""
@@ -93,4 +98,17 @@ func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
 		return runGate(ctx, opts, c, stderr)
 	}
 	return capture.Folder(opts.Capture).Serve(ctx, c)
+}
+
+// replace hands this process over to a tool, so that no second process stays in
+// memory. Windows cannot do that, so there it runs the tool and waits.
+func replace(argv []string, stdout, stderr io.Writer) error {
+	if runtime.GOOS == "windows" {
+		return compiler.Run(context.Background(), argv, stdout, stderr)
+	}
+	path, err := exec.LookPath(argv[0])
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("running %s: %w", path, syscall.Exec(path, argv, os.Environ()))
 }

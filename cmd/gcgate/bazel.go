@@ -55,6 +55,8 @@ func addBazelFlags(flags *flag.FlagSet) *bazelAction {
 	return a
 }
 
+// run runs the action that args[0] names. Each stands for one call of run in
+// bazel/private, except for "ask", which stands in for the compiler in a replay.
 func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 	if len(args) == 0 || a.output == "" {
 		return errors.New("gcgate bazel is run by the Bazel module, not by hand: see docs/bazel.md")

@@ -31,6 +31,8 @@ const (
 	goSettings = "asmflags buildmode covermode coverpkg gcflags installsuffix ldflags mod modfile overlay p pgo pkgdir tags toolexec"
 )
 
+// addBuildFlags defines -C, -test and the go command's build flags. The latter are
+// only collected, in the form -name=value, and the go command checks their values.
 func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 	b := new(buildFlags)
 	flags.StringVar(&b.dir, "C", "", "run in `DIR`")

@@ -58,6 +58,8 @@ func checkCommand() command {
 	}
 }
 
+// formatOptions tells the formats where paths start. Some formats need a file for
+// every finding, so they are given the policies and go.mod files as anchors.
 func formatOptions(session *driver.Session) format.Options {
 	w := session.Workspace
 	opts := format.Options{Cwd: w.Cwd, Repository: format.FindRepository(w.Root), Version: version()}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/gcgate/gcgate/internal/check"
@@ -61,6 +62,7 @@ func printTable(w io.Writer, rows [][2]string) {
 	_ = table.Flush() // If help cannot be printed, neither can an error.
 }
 
+// printTopic prints the help of a command or a check.
 func printTopic(w io.Writer, topic string) error {
 	if c, ok := findCommand(topic); ok {
 		c.printHelp(w)
@@ -93,7 +95,7 @@ func example(c *check.Check) string {
 }
 
 func (c command) printHelp(w io.Writer) {
-	fmt.Fprintf(w, "usage: gcgate %s %s\n\n%s: %s.\n", c.name, c.usage, c.name, c.summary)
+	fmt.Fprintf(w, "usage: gcgate %s\n\n%s: %s.\n", strings.TrimSpace(c.name+" "+c.usage), c.name, c.summary)
 	if c.help != "" {
 		fmt.Fprintln(w, c.help)
 	}

@@ -47,6 +47,8 @@ func initCommand() command {
 	}
 }
 
+// run writes the policy. It looks for an existing file twice: first to spare the
+// user a long build, and then as it creates the file, in case one has appeared.
 func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error {
 	if valid := f.percent > 0 && f.percent <= 100; !valid {
 		return errors.New("-percent must be above 0 and at most 100")

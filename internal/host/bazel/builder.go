@@ -53,6 +53,7 @@ func (c command) getenv(name string) string {
 // Each flag and its value are two words.
 type builderArgs []string
 
+// readBuilderArgs replaces each -param=FILE in argv with the words in that file.
 func readBuilderArgs(argv []string) (args builderArgs, err error) {
 	for _, arg := range argv {
 		name, ok := strings.CutPrefix(arg, "-param=")

@@ -99,6 +99,7 @@ func (g *graph) closure(isRoot func(*compile) bool) map[*compile]bool {
 	return seen
 }
 
+// read returns the text of a file of c, and notes that the verdict depends on it.
 func (g *graph) read(c *compile, name string) ([]byte, error) {
 	if !c.Std {
 		g.used.Store(name, true)
@@ -107,6 +108,8 @@ func (g *graph) read(c *compile, name string) ([]byte, error) {
 	return fs.ReadFile(c.summary.from, c.stdName(name))
 }
 
+// newUnit returns the unit of c. Under Bazel the compiler knows a file by its path
+// from the execution root, so the unit also maps those names to absolute paths.
 func (g *graph) newUnit(c *compile) *program.Unit {
 	p := c.Package
 	p.Package = c.under(g.root)
@@ -136,9 +139,12 @@ type unitKey struct {
 	configuration string
 }
 
+// configuration is equal for the compiles that can be linked into one program.
 func (c *compile) configuration() string { return fmt.Sprint(c.Goroot, c.Tags) }
 
-// build returns the build in which the compiles that judged accepts are judged.
+// build returns the build in which the compiles that judged accepts are judged,
+// and all others are imports. It has each package once for each configuration, since
+// a transition can build the same library for two platforms.
 func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program.Build, error) {
 	b := &program.Build{FetchesImports: true}
 	units := map[unitKey]*program.Unit{}
@@ -215,7 +221,9 @@ func addBareNames(root string, compiles map[*program.Unit]*compile) {
 // exportData is the key in used that means all that a compile may read of its imports.
 const exportData = ""
 
-// unused lists the inputs that were not read. Bazel does not run the action again for a change in those.
+// unused lists the inputs that were not read, for the action's unused_inputs_list.
+// Bazel does not run the action again for a change in those. So an edit deep in the
+// graph judges only the targets whose verdicts looked at that package.
 func (g *graph) unused() (list []byte) {
 	_, compiled := g.used.Load(exportData)
 	for _, c := range g.compiles {

@@ -33,6 +33,7 @@ type Judge struct {
 // ErrNotShipped is the cause of an error about code that is built for debugging.
 var ErrNotShipped = errors.New("not the code that ships")
 
+// last returns the summary of the target that the action is for.
 func (g *graph) last() *summary { return g.summaries[len(g.summaries)-1] }
 
 func (g *graph) notShipped(path, flag string) error {
@@ -40,6 +41,7 @@ func (g *graph) notShipped(path, flag string) error {
 	return fmt.Errorf("%s is built with %s, which is %w", c.summary.Label, flag, ErrNotShipped)
 }
 
+// judge returns the verdict on b. Names in the policy are looked up in all, if that is not nil.
 func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*finding.Result, error) {
 	for _, gate := range gates {
 		gate.Declares = catalog{g, g.compiles}.declares
@@ -84,7 +86,8 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 	if err := g.addStd(); err != nil {
 		return nil, err
 	}
-	// Under a rule on the standard library, the lowest targets that import one of its packages judge it.
+	// No target of the user's stands for a standard package. If a rule covers one, it
+	// is judged by each target that imports it and has no dependency that does.
 	var inTarget, elsewhere map[*compile]bool
 	if slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Std && gates.Covers(c.under(g.root)) }) {
 		inTarget = g.closure(func(c *compile) bool { return c.summary == target })
@@ -97,7 +100,8 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 		return nil, err
 	}
 	for _, u := range b.Units {
-		// The library is the one variant of the package that is not for a test.
+		// A test compiles its library's files again. What they have in common has been
+		// judged in the library, which is the one variant that is not for a test.
 		if i := slices.IndexFunc(b.Imported, func(lib *program.Unit) bool { return lib.ID == u.Path }); j.Embeds && u.Test && i >= 0 {
 			u.Original = b.Imported[i]
 		}

@@ -2,7 +2,6 @@ package bazel
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,11 +63,9 @@ func (g *graph) weigh(ctx context.Context, compiles map[*program.Unit]*compile, 
 	delete(groups, nil)
 	for u, group := range groups {
 		// Costs only improve hints, so a failure to get them must not hide the verdict.
-		var costs capture.Costs
-		answer, err := g.replay(ctx, compiles[u], capture.Request{Costs: group.Funcs})
-		if err == nil && json.Unmarshal(answer, &costs) == nil {
-			group.Fill(costs.Breakdowns)
-		}
+		answer, _ := g.replay(ctx, compiles[u], capture.Request{Costs: group.Funcs})
+		breakdowns, _ := capture.DecodeCosts(answer)
+		group.Fill(breakdowns)
 	}
 	return results, nil
 }
@@ -76,6 +73,7 @@ func (g *graph) weigh(ctx context.Context, compiles map[*program.Unit]*compile, 
 // replay compiles c again, and returns the answer to r. That is nil for a standard
 // package that the builder cannot compile alone, whose checks then stay unproven.
 func (g *graph) replay(ctx context.Context, c *compile, r capture.Request) ([]byte, error) {
+	// The builder reads these, so Bazel has to judge again when they change.
 	for _, name := range append([]string{exportData}, c.Files...) {
 		g.used.Store(name, true)
 	}

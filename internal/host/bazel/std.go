@@ -51,6 +51,7 @@ func ListStd(ctx context.Context, build []string, zipFile, contextFile string) e
 	if err != nil {
 		return err
 	}
+	// The output is the version, the tool tags and the release tags, a line each, and then the packages.
 	lines := strings.SplitN(answer, "\n", 4)
 	settings := stdContext{ToolTags: strings.Fields(lines[1]), ReleaseTags: strings.Fields(lines[2])}
 	var packages []*compile
@@ -147,6 +148,8 @@ func (l *listed) describe(std command) (*compile, command) {
 	return c, command{std.Env, argv}
 }
 
+// writeZip writes the files in a fixed order and without times, so that Bazel can
+// cache the result. It does not compress them, since judges read from it often.
 func writeZip(name string, files map[string][]byte) error {
 	var data bytes.Buffer
 	w := zip.NewWriter(&data)

@@ -106,6 +106,7 @@ func (c *compile) place(name string) string {
 	return name
 }
 
+// isGenerated reports whether an action has written the file, as against a person.
 func isGenerated(name string) bool { return strings.HasPrefix(name, "bazel-out/") }
 
 func isSourceFile(name string) bool { return !isGenerated(name) }

@@ -15,6 +15,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,16 +48,27 @@ type Request struct {
 	Archive, BuildID string
 }
 
-// Costs is the answer to a request for costs. They only improve hints, so a
+// A costAnswer is the answer to a request for costs. They only improve hints, so a
 // failure to get them is part of the answer, and does not fail the compile.
-type Costs struct {
+type costAnswer struct {
 	Breakdowns []*cost.Breakdown
 	Failure    string
+}
+
+// DecodeCosts reads the answer to a request for costs.
+func DecodeCosts(answer []byte) ([]*cost.Breakdown, error) {
+	var costs costAnswer
+	err := json.Unmarshal(answer, &costs)
+	if costs.Failure != "" {
+		err = errors.New(costs.Failure)
+	}
+	return costs.Breakdowns, err
 }
 
 // A Folder holds requests and their answers, by the ID of a package.
 type Folder string
 
+// file hashes the ID, which can hold any character and be of any length.
 func (f Folder) file(id, kind string) string {
 	return filepath.Join(string(f), fmt.Sprintf("%x.%s", sha256.Sum256([]byte(id)), kind))
 }
@@ -64,7 +76,7 @@ func (f Folder) file(id, kind string) string {
 // Put leaves a request for the package id.
 func (f Folder) Put(id string, r Request) error { return host.WriteJSON(f.file(id, "request"), r) }
 
-// Answer returns the encoded evidence of the package id, or its Costs as JSON.
+// Answer returns the answer for the package id, for output.Decode or DecodeCosts.
 func (f Folder) Answer(id string) ([]byte, error) { return os.ReadFile(f.file(id, "answer")) }
 
 // Serve writes the archive that the go command expects of c, and answers the request for it, if any.
@@ -98,6 +110,7 @@ func (f Folder) Reply(ctx context.Context, c *compiler.Call) error {
 	return f.answer(ctx, c, r, c.Ask)
 }
 
+// answer writes the answer to r. compile is how it gets evidence, with or without an archive.
 func (f Folder) answer(ctx context.Context, c *compiler.Call, r Request, compile func(context.Context, output.Need) (*output.Evidence, error)) error {
 	switch {
 	case r.Need != 0:
@@ -108,7 +121,7 @@ func (f Folder) answer(ctx context.Context, c *compiler.Call, r Request, compile
 		return os.WriteFile(f.file(c.ID, "answer"), evidence.Encode(), 0o666)
 	case r.Costs != nil:
 		breakdowns, err := c.Weigh(ctx, r.Costs)
-		costs := Costs{Breakdowns: breakdowns}
+		costs := costAnswer{Breakdowns: breakdowns}
 		if err != nil {
 			costs.Failure = err.Error()
 		}

@@ -13,7 +13,8 @@ import (
 	"github.com/gcgate/gcgate/internal/host"
 )
 
-// A Change is a way to build other than the user does. It leaves their files alone.
+// A Change is a way to build that differs from the user's, such as with one function
+// rewritten. gcgate measure compares such builds. The user's files are not touched.
 type Change struct {
 	// Files replaces source, by absolute path.
 	Files map[string][]byte
@@ -26,6 +27,7 @@ func (b *Build) With(ctx context.Context, c Change, dir string) (*Build, error) 
 	return b.loadChanged(ctx, b.session.opts, c, dir)
 }
 
+// loadChanged is With, for other options than those of b.
 func (b *Build) loadChanged(ctx context.Context, opts Options, c Change, dir string) (*Build, error) {
 	s := b.session
 	opts.BuildFlags = slices.Clone(opts.BuildFlags)

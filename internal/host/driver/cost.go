@@ -2,9 +2,7 @@ package driver
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -18,41 +16,17 @@ import (
 // weigh implements the Weigh of a program.Build. It returns what it could get
 // along with any error, since costs only improve hints.
 func (b *Build) weigh(ctx context.Context, requests []program.CostRequest) ([]*cost.Breakdown, error) {
-	cache, err := b.session.openCache()
-	if err != nil {
-		return nil, err
-	}
 	groups, results := host.GroupCosts(requests)
-	var errs []error
-	// accept takes an answer, and reports whether it is complete.
-	accept := func(p *Package, data []byte) bool {
-		var answer capture.Costs
-		if json.Unmarshal(data, &answer) != nil {
-			return false // The cache has no entry, or a damaged one.
-		}
-		groups[p.Unit].Fill(answer.Breakdowns)
-		if answer.Failure != "" {
-			errs = append(errs, fmt.Errorf("%s: %s", p.ID, answer.Failure))
-		}
-		return answer.Failure == ""
+	wanted := map[*program.Unit]capture.Request{}
+	for u, group := range groups {
+		wanted[u] = capture.Request{Costs: group.Funcs}
 	}
-	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, groups[p.Unit].Funcs) }
-	missing := map[*Package]capture.Request{}
-	for _, p := range b.Packages {
-		if group, ok := groups[p.Unit]; ok && !accept(p, cache.get(key(p))) {
-			missing[p] = capture.Request{Costs: group.Funcs}
-		}
-	}
-	err = b.recompile(ctx, missing, func(p *Package, data []byte) error {
-		if accept(p, data) {
-			cache.put(key(p), data)
-		}
-		return nil
+	err := b.ask(ctx, wanted, func(u *program.Unit, answer []byte) error {
+		breakdowns, err := capture.DecodeCosts(answer)
+		groups[u].Fill(breakdowns)
+		return err
 	})
-	if err == nil {
-		err = b.weighInstances(ctx, groups[nil])
-	}
-	return results, errors.Join(append(errs, err)...)
+	return results, errors.Join(err, b.weighInstances(ctx, groups[nil]))
 }
 
 // weighInstances gets the costs of generic functions that one package declares

@@ -69,7 +69,7 @@ type Session struct {
 	// goOutput holds what the go command has printed, until it is known to be worth showing.
 	goOutput bytes.Buffer
 	sources  sources
-	// started is before the go command read any file.
+	// started is a time before the go command read any file.
 	started time.Time
 }
 
@@ -124,6 +124,7 @@ func (s *Session) GOWORK() string { return s.env.GOWORK }
 // HasOverlay reports whether the user builds with -overlay.
 func (s *Session) HasOverlay() bool { return len(s.sources.overlay) > 0 }
 
+// readGates reads the policies with their baselines and profiles.
 func (s *Session) readGates() error {
 	if s.opts.NoPolicy {
 		s.Gates = check.Gates{{Policy: &policy.Policy{Dir: s.Workspace.Root}}}
@@ -142,6 +143,7 @@ func (s *Session) readGates() error {
 	return err
 }
 
+// showGoOutput clears the line of progress, and prints what the go command has printed.
 func (s *Session) showGoOutput() {
 	s.opts.Progress("")
 	_, _ = s.goOutput.WriteTo(s.opts.Stderr) // There is nowhere else to report this.

@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,90 +18,94 @@ import (
 	"github.com/gcgate/gcgate/internal/wording"
 )
 
-// fetch implements the Fetch of a program.Build. It takes evidence from the cache, or else from the compiler.
+// fetch implements the Fetch of a program.Build.
 func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
-	needs := map[*program.Unit]output.Need{}
+	needs := map[*program.Unit]capture.Request{}
 	for _, r := range requests {
-		needs[r.Unit] = r.Need
+		needs[r.Unit] = capture.Request{Need: r.Need}
 	}
-	cache, err := b.session.openCache()
-	if err != nil {
-		return err
-	}
-	// The need is in the key, so that no output depends on what earlier runs have asked for.
-	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, " ", needs[p.Unit]) }
-	missing := map[*Package]capture.Request{}
-	for _, p := range b.Packages {
-		if needs[p.Unit] == 0 {
-			continue
-		}
-		// An entry that does not decode is as good as none.
-		if evidence, err := output.Decode(cache.get(key(p))); err == nil {
-			p.Evidence = evidence
-		} else {
-			missing[p] = capture.Request{Need: needs[p.Unit]}
-		}
-	}
-	if len(missing) > 0 {
-		defer cache.trim()
-	}
-	return b.recompile(ctx, missing, func(p *Package, data []byte) (err error) {
-		p.Evidence, err = output.Decode(data)
+	return b.ask(ctx, needs, func(u *program.Unit, answer []byte) error {
+		evidence, err := output.Decode(answer)
 		if err == nil {
-			cache.put(key(p), data)
+			u.Evidence = evidence
 		}
 		return err
 	})
 }
 
-// recompile has the go command compile packages again through the wrapper, and
-// calls accept with the answer to each request.
-func (b *Build) recompile(ctx context.Context, requests map[*Package]capture.Request, accept func(*Package, []byte) error) error {
-	if len(requests) == 0 {
+// ask calls accept with the answer to each request. It takes the answer from the
+// cache if accept takes that, and otherwise from the compiler. Only an accepted
+// answer is cached, so a failure is tried again in the next run.
+func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Request, accept func(*program.Unit, []byte) error) error {
+	cache, err := b.session.openCache()
+	if err != nil {
+		return err
+	}
+	// The whole request is in the key. An entry that holds more than was asked for
+	// would make the output depend on what earlier runs have needed.
+	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, " ", requests[p.Unit]) }
+	var missing []*Package
+	for _, p := range b.Packages {
+		if _, ok := requests[p.Unit]; ok && accept(p.Unit, cache.get(key(p))) != nil {
+			missing = append(missing, p)
+		}
+	}
+	if len(missing) == 0 {
 		return nil
 	}
-	s := b.session
-	defer s.showGoOutput()
-	s.opts.Progress("asking the compiler about " + wording.Quantity(len(requests), "package", "packages"))
-	temp, err := host.TempDir(s.env.GOTMPDIR)
+	defer cache.trim()
+	temp, err := host.TempDir(b.session.env.GOTMPDIR)
 	if err != nil {
 		return err
 	}
 	defer host.RemoveTemp(temp)
 	folder := capture.Folder(temp)
+	if err := b.recompile(ctx, folder, missing, requests); err != nil {
+		return err
+	}
+	var errs []error
+	for _, p := range missing {
+		answer, err := folder.Answer(p.ID)
+		if err != nil {
+			return fmt.Errorf("the go command did not compile %s through gcgate: %w", p.ID, err)
+		}
+		if err := b.session.checkUnchanged(p); err != nil {
+			return err
+		}
+		if err := accept(p.Unit, answer); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", p.ID, err))
+		} else {
+			cache.put(key(p), answer)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// recompile has the go command compile the packages again, with gcgate as its
+// wrapper, which leaves the answers to their requests in folder.
+func (b *Build) recompile(ctx context.Context, folder capture.Folder, packages []*Package, requests map[*program.Unit]capture.Request) error {
+	s := b.session
+	defer s.showGoOutput()
+	s.opts.Progress("asking the compiler about " + wording.Quantity(len(packages), "package", "packages"))
+	wanted := map[*Package]capture.Request{}
 	dirs := map[string]bool{}
-	for p := range requests {
+	for _, p := range packages {
+		wanted[p] = requests[p.Unit]
 		dirs[p.Dir] = true
 	}
-	var wanted []*Package
 	for _, p := range b.Packages {
-		r, ok := requests[p]
-		if ok {
-			wanted = append(wanted, p)
-		}
-		// A marker reaches every variant of a package, so each is told where its archive is.
-		if dirs[p.Dir] {
+		// A marker reaches every variant of a package. Those that are not wanted
+		// get an empty request, which lets the wrapper reuse their archives.
+		if r := wanted[p]; dirs[p.Dir] {
 			r.Archive, r.BuildID = p.listed.Export, p.listed.BuildID
 			if err := folder.Put(p.ID, r); err != nil {
 				return err
 			}
 		}
 	}
-	for _, batch := range s.batches(wanted) {
+	for _, batch := range s.batches(packages) {
 		if err := s.compileMarked(ctx, folder, batch); err != nil {
 			return err
-		}
-	}
-	for _, p := range wanted {
-		data, err := folder.Answer(p.ID)
-		if err != nil {
-			return fmt.Errorf("the go command did not compile %s through gcgate: %w", p.ID, err)
-		}
-		if err := s.checkUnchanged(p); err != nil {
-			return err
-		}
-		if err := accept(p, data); err != nil {
-			return fmt.Errorf("reading what the compiler said of %s: %w", p.ID, err)
 		}
 	}
 	return nil

@@ -12,9 +12,10 @@ import (
 
 // goFlags are the user's build flags, from GOFLAGS and then the command line.
 type goFlags struct {
-	// passed are those of the command line, but for -toolexec.
+	// passed are those of the command line. The go command reads GOFLAGS itself.
 	passed []string
-	all    []string
+	// all has both, in the order in which a later flag overrides an earlier one.
+	all []string
 }
 
 // readGoFlags takes GOFLAGS, and flags in the form -name or -name=value.
@@ -23,8 +24,7 @@ func readGoFlags(env string, commandLine []string) (goFlags, error) {
 	if err != nil {
 		return goFlags{}, fmt.Errorf("GOFLAGS: %w", err)
 	}
-	passed := slices.DeleteFunc(slices.Clone(commandLine), func(f string) bool { return flagName(f) == "toolexec" })
-	return goFlags{passed, append(fromEnv, commandLine...)}, nil
+	return goFlags{commandLine, append(fromEnv, commandLine...)}, nil
 }
 
 func flagName(flag string) string {
@@ -45,6 +45,7 @@ func (g goFlags) values(name string) (values []string) {
 	return values
 }
 
+// last returns the value of a flag that counts, or "" if it is not given.
 func (g goFlags) last(name string) string {
 	if values := g.values(name); len(values) > 0 {
 		return values[len(values)-1]
@@ -58,11 +59,13 @@ func (g goFlags) isOn(name string) bool {
 	return on || err != nil && g.last(name) != ""
 }
 
+// tags returns -tags. The go command still accepts the old form, with spaces.
 func (g goFlags) tags() []string {
 	return strings.FieldsFunc(g.last("tags"), func(c rune) bool { return c == ',' || c == ' ' })
 }
 
-// unjudged names a flag that instruments the build.
+// unjudged returns a flag that instruments the whole build, or "". Such a build
+// inlines and allocates differently from the one that ships.
 func (g goFlags) unjudged() string {
 	for _, name := range []string{"race", "msan", "asan", "cover", "covermode", "coverpkg"} {
 		if g.isOn(name) {

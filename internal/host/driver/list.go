@@ -54,7 +54,8 @@ type Package struct {
 	listed *listed
 }
 
-// goList compiles patterns with go list, under a wrapper in front of the user's.
+// goList compiles patterns with go list. Its -toolexec is wrapper, which may be
+// empty, and then the user's own. It comes last, so that it overrides the user's flag.
 func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper, flags, patterns []string) error {
 	toolexec := "-toolexec=" + joinQuoted(append(wrapper, s.toolexec...))
 	return s.runGo(ctx, slices.Concat([]string{"list", "-export"}, s.flags.passed, flags, []string{toolexec, "--"}, patterns), stdout)
@@ -114,8 +115,11 @@ func (s *Session) newPackages(all []*listed) (packages []*Package) {
 	return packages
 }
 
+// describe returns what go list tells of a package. Its directives are found
+// later, and its compiler flags depend on whether it is named.
 func (s *Session) describe(l *listed) host.Package {
 	p := host.Package{Package: s.Workspace.Package(l.ImportPath, "", l.Dir, l.Standard), ID: l.ImportPath, Files: l.files(), Tags: s.flags.tags()}
+	// The symbols of a command start with "main", except in its tests and in a plugin.
 	p.LinkPath = p.Path
 	if l.Name == "main" && l.ForTest == "" && s.flags.last("buildmode") != "plugin" {
 		p.LinkPath = "main"

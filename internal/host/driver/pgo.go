@@ -34,6 +34,7 @@ func (s *Session) profileOf(p *Package) string {
 	return ""
 }
 
+// profilesOf returns the distinct profiles with which the packages are built.
 func (s *Session) profilesOf(packages []*Package) (profiles []string) {
 	for _, p := range packages {
 		if name := s.profileOf(p); name != "" && !slices.Contains(profiles, name) {

@@ -26,6 +26,7 @@ type sources struct {
 	files, mentions sync.Map
 }
 
+// readOverlay reads the file that the user's -overlay names, if any.
 func (s *sources) readOverlay(cwd, name string) error {
 	s.overlay = map[string]string{}
 	if name == "" {

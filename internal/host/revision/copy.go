@@ -204,6 +204,7 @@ func (c *Copy) writeNext(objects *bufio.Reader, e entry) error {
 	return err
 }
 
+// create writes a file of the copy, and notes a go.mod or go.work for relocate.
 func (c *Copy) create(name string, content io.Reader) error {
 	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
@@ -219,6 +220,7 @@ func (c *Copy) create(name string, content io.Reader) error {
 	return errors.Join(err, f.Close())
 }
 
+// link makes a symbolic link. Git stores its target as the content.
 func (c *Copy) link(name string, content io.Reader) error {
 	data, err := io.ReadAll(content)
 	if err != nil {

@@ -56,6 +56,7 @@ func Resolve(ctx context.Context, dir, name string) (*Revision, error) {
 	return &Revision{name, strings.TrimSpace(id), filepath.Clean(top), filepath.FromSlash(prefix), dir}, nil
 }
 
+// command returns a git command that takes no optional lock, and so never refreshes the index.
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks"}, args...)...)
 	cmd.Dir = dir
@@ -67,6 +68,7 @@ func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// output runs git, and returns what it prints.
 func output(ctx context.Context, dir string, args ...string) (string, error) {
 	out, err := command(ctx, dir, args...).Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {

@@ -20,7 +20,9 @@ import (
 
 // This file makes a Catalog a check.Library.
 
-// Importable implements check.Library. It starts with the package that has just that path.
+// Importable implements check.Library. Callers mostly stop at the first match, so
+// it yields what is cheap to find first: the package whose path is prefix, then the
+// main modules, the standard library, and the dependencies.
 func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
 	return func(yield func(policy.Package) bool) {
 		std := Module{"std", filepath.Join(c.goroot, "src")}
@@ -60,6 +62,8 @@ func (c *Catalog) MainPackages() iter.Seq[policy.Package] {
 	return slices.Values(packages)
 }
 
+// packagesOf returns the packages of a module. One that has not been downloaded
+// gives a single package without a folder, whose functions are unknown.
 func (c *Catalog) packagesOf(m Module) []policy.Package {
 	if m.Dir == "" {
 		return []policy.Package{{Path: m.Path}}
@@ -142,6 +146,7 @@ type sourceFile struct {
 	outline func() *source.Parsed
 }
 
+// filesIn returns the Go files of a folder, whatever their build constraints.
 func (c *Catalog) filesIn(dir string) ([]sourceFile, error) {
 	if files, known := c.sources[dir]; known {
 		return files, nil

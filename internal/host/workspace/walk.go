@@ -14,8 +14,10 @@ import (
 
 // This file walks the folders of a module by the rules of the go command.
 
+// isHidden reports whether the go command ignores a file or folder because of its name.
 func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
 
+// goFiles returns the paths of the Go files in dir, whatever their build constraints.
 func goFiles(dir string) (files []string, err error) {
 	entries, err := os.ReadDir(dir)
 	return goFilesIn(dir, entries), err
@@ -54,7 +56,8 @@ func skippedByWildcard(name string) bool {
 	return isHidden(name) || name == "testdata" || name == "vendor"
 }
 
-// walkFolders visits dir and the folders below it, but for other modules and those that skip accepts.
+// walkFolders visits dir and the folders below it. It stays out of other modules,
+// and out of the folders whose names skip accepts.
 func walkFolders(dir string, skip func(name string) bool, visit func(dir string, entries []fs.DirEntry) error) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
