@@ -16,18 +16,18 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/policy"
 )
 
 // A buildConfig is what all the compiles of a gated build have in common.
 type buildConfig struct {
 	workspace *workspace.Workspace
-	gates     check.Gates
+	gates     judge.Gates
 	savedConfig
 }
 
@@ -90,7 +90,7 @@ func (c *buildConfig) compute(policyFlag string) (err error) {
 		for _, hot := range hotOf(g) {
 			c.Hot = append(c.Hot, hot.Funcs)
 		}
-		c.Digests = append(c.Digests, check.Gates{g}.Digest())
+		c.Digests = append(c.Digests, judge.Gates{g}.Digest())
 	}
 	c.FollowCalls = c.gates.FollowsCalls()
 	if !c.FollowCalls {
@@ -135,7 +135,7 @@ func (c *buildConfig) restore() (err error) {
 			}
 		}
 		// Unlike checkUnchanged, this sees a deleted baseline, and needs no times from the file system.
-		if c.Digests[i] != (check.Gates{g}).Digest() {
+		if c.Digests[i] != (judge.Gates{g}).Digest() {
 			return changedError(cmp.Or(g.File, baseline.File(g.Policy)))
 		}
 	}
@@ -143,7 +143,7 @@ func (c *buildConfig) restore() (err error) {
 }
 
 // hotOf returns the hot of each rule that has one, in the order of savedConfig.Hot.
-func hotOf(g *check.Gate) (hot []*policy.Hot) {
+func hotOf(g *judge.Gate) (hot []*policy.Hot) {
 	for _, r := range g.Rules {
 		if r.Hot != nil {
 			hot = append(hot, r.Hot)

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/archive"
@@ -197,12 +197,12 @@ func (g *gatedCompile) judge(ctx context.Context) error {
 	catalog := g.config.catalog(ctx)
 	result, err := g.config.gates.JudgeCompile(build, catalog)
 	err = cmp.Or(catalog.Err(), err)
-	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
+	if debug, ok := errors.AsType[*checks.DebugBuildError](err); ok {
 		return g.refuse(debug.Flag)
 	} else if err != nil {
 		return err
 	}
-	if err := check.AddCosts(result, build); err != nil {
+	if err := checks.AddCosts(result, build); err != nil {
 		format.Error(g.stderr, err) // Costs only improve hints, so the verdict stands.
 	}
 	g.entry.NotInlinable = slices.Compact(slices.Sorted(slices.Values(result.NotInlinable)))

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/accept"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -46,7 +46,7 @@ func baselineCommand() command {
 func recordBaseline(ctx context.Context, s streams, session *driver.Session, built *driver.Build, prune, test bool) error {
 	cwd := session.Workspace.Cwd
 	converting := false
-	prunes := func(g *check.Gate, t baseline.Target) bool {
+	prunes := func(g *judge.Gate, t baseline.Target) bool {
 		// Schema 1 has only counts, which cannot tell the accepted sites from later
 		// ones. So the run that converts it accepts nothing new.
 		old, _ := g.Baseline.For(t)
@@ -55,7 +55,7 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 		return prune || converts
 	}
 	catalog := session.Catalog(ctx)
-	before, records, err := session.Gates.Record(built.Build, catalog, check.RecordOptions{Tests: test, Prune: prunes})
+	before, records, err := session.Gates.Record(built.Build, catalog, judge.RecordOptions{Tests: test, Prune: prunes})
 	if err := cmp.Or(catalog.Err(), err); err != nil {
 		return err
 	}

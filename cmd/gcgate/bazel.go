@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/bazel"
+	"github.com/gcgate/gcgate/internal/judge"
 )
 
 func bazelCommand() command {
@@ -127,7 +127,7 @@ func (a *bazelAction) test(ctx context.Context) error {
 
 // writeBaselines writes the baselines into a folder, laid out as in the workspace.
 // That of the first policy is also written to a file of its own.
-func (a *bazelAction) writeBaselines(gates check.Gates) error {
+func (a *bazelAction) writeBaselines(gates judge.Gates) error {
 	err := os.WriteFile(a.baseline, gates[0].Baseline.Format(), 0o666)
 	for _, g := range gates {
 		name := filepath.Join(a.baselines, filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))

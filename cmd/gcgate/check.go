@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
@@ -40,7 +40,7 @@ func checkCommand() command {
 				if err != nil {
 					return err
 				}
-				err = check.AddCosts(result, built.Build)
+				err = checks.AddCosts(result, built.Build)
 				if ctx.Err() != nil {
 					return context.Cause(ctx)
 				} else if err != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 )
 
@@ -39,12 +39,12 @@ func TestFixingExamples(t *testing.T) {
 			t.Errorf("%s fails for another reason: %s", f.Package, f.Message)
 		}
 	}
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		if !violated[c.Name] {
 			t.Errorf("no example violates %s", c.Name)
 		}
 	}
-	if after := m.check("./After/..."); len(after.Findings) > 0 || after.Summary.Held != len(check.All()) {
+	if after := m.check("./After/..."); len(after.Findings) > 0 || after.Summary.Held != len(checks.All()) {
 		t.Errorf("the fixed examples give %+v", after)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 )
 
@@ -121,7 +121,7 @@ func TestDrift(t *testing.T) {
 	}
 
 	truth := driftModule(t).check()
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		if !slices.ContainsFunc(truth.Findings, func(f finding.Finding) bool { return f.Check == c.Name }) {
 			t.Errorf("the fixture does not break %s", c.Name)
 		}

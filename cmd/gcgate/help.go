@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -46,7 +46,7 @@ Commands:
 	printTable(w, table)
 	fmt.Fprint(w, "\nChecks, and when they hold:\n")
 	table = nil
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		table = append(table, [2]string{c.Name, c.Summary})
 	}
 	printTable(w, table)
@@ -68,12 +68,12 @@ func printTopic(w io.Writer, topic string) error {
 		c.printHelp(w)
 		return nil
 	}
-	if c := check.Named(topic); c != nil {
+	if c := checks.Named(topic); c != nil {
 		fmt.Fprintf(w, "%s holds when %s.\n\n%s\n\nIn a rule:    %s\nIf it fails:  %s\n", c.Name, c.Summary, c.Help, example(c), c.Hint)
 		return nil
 	}
 	topics := commandNames()
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		topics = append(topics, c.Name)
 	}
 	nearest, _ := spell.Nearest(topic, topics)
@@ -81,7 +81,7 @@ func printTopic(w io.Writer, topic string) error {
 }
 
 // example shows how a rule asks for a check.
-func example(c *check.Check) string {
+func example(c *checks.Check) string {
 	switch c.Argument {
 	case policy.LimitArgument:
 		return c.Name + " = N"

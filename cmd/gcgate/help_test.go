@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 )
 
 // However long a name is, its description stands apart from it, in one column with the others.
@@ -15,7 +15,7 @@ func TestHelpAlignsDescriptions(t *testing.T) {
 		t.Fatalf("exit status %d:\n%s", status, &out)
 	}
 	columns := map[int]bool{}
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		row := regexp.MustCompile(`(?m)^(  ` + c.Name + `  +)` + regexp.QuoteMeta(c.Summary) + `$`).FindStringSubmatch(out.String())
 		if row == nil {
 			t.Fatalf("%s has no row of its own:\n%s", c.Name, &out)

@@ -12,12 +12,12 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/starter"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -135,7 +135,7 @@ func withBuild(ctx context.Context, r starter.Request, session *driver.Session) 
 	}
 	r.Build = built.Build
 	r.Judge = func(p *policy.Policy) (*finding.Result, error) {
-		session.Gates = check.Gates{{Policy: p}}
+		session.Gates = judge.Gates{{Policy: p}}
 		return built.Judge(ctx)
 	}
 	r.Units, err = built.Named()

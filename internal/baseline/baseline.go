@@ -1,5 +1,21 @@
-// Package baseline holds the findings that a team has accepted, and reads and
-// writes their file.
+// Package baseline holds the findings that a team has accepted, and matches new ones to them.
+//
+// A baseline lets a project turn a rule on before all of its code keeps that rule. The file
+// has a line for each site that is accepted:
+//
+//	go1.27 linux/amd64 example.com/m Decode nobounds 2 loop `out[n] = in[i]`
+//
+// A site is known by its function, its check, the text of its code and how often it runs.
+// It has no line number, so that other edits leave it alone. A finding is excused if each of
+// its sites has an entry. It fails if a site is new, occurs more times than its entry says,
+// or has moved into a loop. Package compare has the rules for that, which gcgate diff shares.
+//
+// Compilers differ, so the entries are in a Section for each Go release and platform.
+//
+// A Matcher does the work for one build. It turns each Report into sites (report.go), and
+// compares those with the entries, one function and check at a time (match.go). It follows a
+// function that was renamed or moved (rename.go). At the end it can say how the file would
+// have to change for the build to pass, and which entries are no longer needed (update.go).
 package baseline
 
 import (
@@ -31,7 +47,7 @@ type Func struct{ Package, Name string }
 type Key struct {
 	Func
 	Check string
-	// Unproven keeps doubts apart, so that they never excuse a violation.
+	// Unproven keeps what is unproven apart, so that its entries never excuse a violation.
 	Unproven bool
 	// Test marks a generic function in the shapes that tests compile.
 	Test bool
@@ -124,6 +140,9 @@ func (e Entries) Excuse(now Entries, allocators map[Site]bool) Verdict {
 	return v
 }
 
+// covers reports whether e excuses all of the sites now.
+func (e Entries) covers(now Entries) bool { return len(e.Excuse(now, nil).Worse) == 0 }
+
 func (e Entries) toCompare(sites []Site, allocators map[Site]bool) (list []compare.Site) {
 	for _, s := range sites {
 		list = append(list, compare.Site{Frequency: s.Frequency, Text: s.Text, Via: s.Via, Count: e[s], Allocator: allocators[s]})
@@ -131,30 +150,30 @@ func (e Entries) toCompare(sites []Site, allocators map[Site]bool) (list []compa
 	return list
 }
 
-// Debt is the entries of one target.
-type Debt map[Key]Entries
+// A Section has the entries of one target.
+type Section map[Key]Entries
 
 // Allowance returns the entries that count for key.
-func (d Debt) Allowance(key Key) Entries {
+func (s Section) Allowance(key Key) Entries {
 	if key.Test {
-		return d[key].Union(d[key.Ordinary()])
+		return s[key].Union(s[key.Ordinary()])
 	}
-	return d[key]
+	return s[key]
 }
 
 // A Baseline is the contents of a file. The zero value is that of no file.
 type Baseline struct {
-	// Targets has an empty Debt for one that was recorded, and is clean.
-	Targets map[Target]Debt
+	// Targets has an empty Section for one that was recorded, and is clean.
+	Targets map[Target]Section
 	// Counts says that the file has schema 1.
 	Counts bool
 }
 
 // For returns the entries that apply to a target, and the target that they were
 // recorded for. A release that was never recorded inherits from the one before it.
-func (b Baseline) For(t Target) (debt Debt, from Target) {
-	if debt, recorded := b.Targets[t]; recorded {
-		return debt, t
+func (b Baseline) For(t Target) (section Section, from Target) {
+	if section, recorded := b.Targets[t]; recorded {
+		return section, t
 	}
 	from = b.before(t)
 	return b.Targets[from], from
@@ -172,20 +191,22 @@ func (b Baseline) before(t Target) (latest Target) {
 
 // An Update replaces some entries of one target. A key with none is removed.
 type Update struct {
-	Target Target
-	Debt   Debt
+	Target  Target
+	Section Section
 }
 
 // With returns b after an update.
 func (b Baseline) With(u Update) Baseline {
-	next := Baseline{Targets: map[Target]Debt{}}
+	next := Baseline{Targets: map[Target]Section{}}
 	maps.Copy(next.Targets, b.Targets)
 	old, _ := b.For(u.Target)
-	debt := Debt{}
-	maps.Copy(debt, old)
-	maps.Copy(debt, u.Debt)
-	maps.DeleteFunc(debt, func(_ Key, e Entries) bool { return len(e) == 0 })
-	if next.Targets[u.Target] = debt; len(debt) == 0 && b.before(u.Target) == (Target{}) {
+	section := Section{}
+	maps.Copy(section, old)
+	maps.Copy(section, u.Section)
+	maps.DeleteFunc(section, func(_ Key, e Entries) bool { return len(e) == 0 })
+	next.Targets[u.Target] = section
+	// An empty section is needed only to keep the target from inheriting an earlier one.
+	if len(section) == 0 && b.before(u.Target) == (Target{}) {
 		delete(next.Targets, u.Target)
 	}
 	return next

@@ -45,7 +45,7 @@ func TestAnyCodeIsReadAsSaved(t *testing.T) {
 	for range 500 {
 		site := baseline.Site{Frequency: program.Frequency(r.IntN(4)), Text: text(), Via: text()}
 		key := baseline.Key{Func: baseline.Func{Package: "x/p", Name: "F"}, Check: "noalloc", Unproven: r.IntN(2) == 0, Test: r.IntN(2) == 0}
-		b := baseline.Baseline{}.With(baseline.Update{Target: baseline.Target{Release: "go1.26", Platform: "linux/amd64"}, Debt: baseline.Debt{key: {site: 1 + r.IntN(9)}}})
+		b := baseline.Baseline{}.With(baseline.Update{Target: baseline.Target{Release: "go1.26", Platform: "linux/amd64"}, Section: baseline.Section{key: {site: 1 + r.IntN(9)}}})
 		if again := mustParse(t, string(b.Format())); !reflect.DeepEqual(again, b) {
 			t.Fatalf("read back %+v, want %+v", again, b)
 		}
@@ -79,20 +79,20 @@ func TestReleaseInheritsFromTheOneBefore(t *testing.T) {
 		return baseline.Target{Release: release, Platform: "linux/amd64"}
 	}
 	for target, want := range map[baseline.Target]int{on("go1.8"): 0, on("go1.25"): 1, on("go1.28"): 2, on("go1.30"): 0, {Release: "go1.27", Platform: "linux/arm64"}: 0} {
-		if debt, _ := b.For(target); len(debt) != want {
-			t.Errorf("%s has %v, want %d keys", target, debt, want)
+		if section, _ := b.For(target); len(section) != want {
+			t.Errorf("%s has %v, want %d keys", target, section, want)
 		}
 	}
 	key := func(name string) baseline.Key {
 		return baseline.Key{Func: baseline.Func{Package: "x/p", Name: name}, Check: "nobounds"}
 	}
 	// A run over some packages must not cost the others what they inherited.
-	b = b.With(baseline.Update{Target: on("go1.27"), Debt: baseline.Debt{key("F"): nil}})
-	if debt, from := b.For(on("go1.27")); from != on("go1.27") || len(debt) != 1 || debt[key("G")] == nil {
-		t.Errorf("got %v from %s, want G alone", debt, from)
+	b = b.With(baseline.Update{Target: on("go1.27"), Section: baseline.Section{key("F"): nil}})
+	if section, from := b.For(on("go1.27")); from != on("go1.27") || len(section) != 1 || section[key("G")] == nil {
+		t.Errorf("got %v from %s, want G alone", section, from)
 	}
-	b = mustParse(t, string(b.With(baseline.Update{Target: on("go1.27"), Debt: baseline.Debt{key("G"): nil}}).Format()))
-	if debt, _ := b.For(on("go1.27")); len(debt) > 0 {
-		t.Errorf("a clean release has inherited %v again", debt)
+	b = mustParse(t, string(b.With(baseline.Update{Target: on("go1.27"), Section: baseline.Section{key("G"): nil}}).Format()))
+	if section, _ := b.For(on("go1.27")); len(section) > 0 {
+		t.Errorf("a clean release has inherited %v again", section)
 	}
 }

@@ -70,11 +70,11 @@ func quote(text string) string {
 // Format returns the text of the file: sorted lines that stand alone, so that git can merge them.
 func (b Baseline) Format() []byte {
 	var lines []string
-	for target, debt := range b.Targets {
-		if len(debt) == 0 {
+	for target, section := range b.Targets {
+		if len(section) == 0 {
 			lines = append(lines, fmt.Sprintf("%s clean\n", target))
 		}
-		for key, entries := range debt {
+		for key, entries := range section {
 			for site, count := range entries {
 				lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %d %s", target, key, count, site))+"\n")
 			}
@@ -90,7 +90,7 @@ func Parse(name string, data []byte, isCheck func(name string) bool) (Baseline, 
 	if err != nil {
 		return Baseline{}, err
 	}
-	b, number := Baseline{Targets: map[Target]Debt{}, Counts: true}, 0
+	b, number := Baseline{Targets: map[Target]Section{}, Counts: true}, 0
 	for line := range strings.Lines(string(data)) {
 		number++
 		words, err := split(line)
@@ -109,17 +109,20 @@ func split(line string) (words []string, err error) {
 	for line = strings.TrimSpace(line); line != "" && line[0] != '#'; {
 		word := line
 		if line[0] == '`' || line[0] == '"' {
-			if word, err = strconv.QuotedPrefix(line); err != nil {
+			word, err = strconv.QuotedPrefix(line)
+			if err != nil {
 				return nil, fmt.Errorf("the quotes of %s do not close", line)
 			}
 		} else if end := strings.IndexFunc(line, func(r rune) bool { return r == '#' || unicode.IsSpace(r) }); end >= 0 {
 			word = line[:end]
 		}
-		words, line = append(words, word), strings.TrimSpace(line[len(word):])
+		words = append(words, word)
+		line = strings.TrimSpace(line[len(word):])
 	}
 	return words, nil
 }
 
+// parseLine adds one line to b: the schema, the mark of a clean target, or an entry.
 func (b *Baseline) parseLine(words []string, isCheck func(string) bool) error {
 	if len(words) == 2 && strings.EqualFold(words[0], "schema") {
 		if n, err := strconv.Atoi(words[1]); err == nil && (n < 1 || n > schema) {
@@ -137,7 +140,7 @@ func (b *Baseline) parseLine(words []string, isCheck func(string) bool) error {
 	}
 	target := Target{strings.ToLower(words[0]), strings.ToLower(words[1])}
 	if b.Targets[target] == nil {
-		b.Targets[target] = Debt{}
+		b.Targets[target] = Section{}
 	}
 	if isClean {
 		return nil
@@ -149,19 +152,21 @@ func (b *Baseline) parseLine(words []string, isCheck func(string) bool) error {
 	}
 	key := Key{Func: Func{words[2], words[3]}}
 	key.Check, key.Test = strings.CutSuffix(strings.ToLower(words[4]), testMark)
-	if key.Check, key.Unproven = strings.CutSuffix(key.Check, unprovenMark); !isCheck(key.Check) {
+	key.Check, key.Unproven = strings.CutSuffix(key.Check, unprovenMark)
+	if !isCheck(key.Check) {
 		return fmt.Errorf("unknown check %q", words[4])
 	}
-	debt := b.Targets[target]
-	if old, seen := debt[key][site]; seen && old != count {
+	section := b.Targets[target]
+	if old, seen := section[key][site]; seen && old != count {
 		return fmt.Errorf("%s of %s is counted twice, as %d and %d: keep one line", key.Check, key.Name, old, count)
 	} else if count == 0 {
 		return nil
 	}
-	if debt[key] == nil {
-		debt[key] = Entries{}
+	if section[key] == nil {
+		section[key] = Entries{}
 	}
-	debt[key][site], b.Counts = count, b.Counts && site.Unknown
+	section[key][site] = count
+	b.Counts = b.Counts && site.Unknown
 	return nil
 }
 

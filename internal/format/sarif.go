@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -146,13 +146,13 @@ func worst(findings []finding.Finding, n int) (kept []int) {
 
 // sarifRules describes each check, and the warning about an unused allow, as a rule.
 func sarifRules() (rules []sarifRule) {
-	allow := &check.Check{
+	allow := &checks.Check{
 		Name:    finding.AllowCheck,
 		Summary: "every allow directive excuses a finding",
 		Help:    "One that excuses nothing would hide the next regression in its place.",
 		Hint:    "remove the directive",
 	}
-	for _, c := range append(slices.Clone(check.All()), allow) {
+	for _, c := range append(slices.Clone(checks.All()), allow) {
 		summary := c.Name + " holds when " + c.Summary + "."
 		description := summary + " " + strings.ReplaceAll(c.Help, "\n", " ")
 		rule := sarifRule{

@@ -24,7 +24,7 @@ import (
 	"sync"
 
 	"github.com/gcgate/gcgate/facts"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/audit"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -91,7 +91,7 @@ func Facts(b *program.Build, u *program.Unit) (pkg *facts.Package, err error) {
 // Declares reports whether pkg declares the function name, such as "(*T).M",
 // under any build constraint. If the source cannot be read, the answer is yes:
 // the function then keeps its entries in a baseline, and they excuse no other function.
-func Declares(catalog check.Catalog, pkg policy.Package, name string) bool {
+func Declares(catalog audit.Catalog, pkg policy.Package, name string) bool {
 	decls, err := catalog.Decls(pkg, sym.LastName(name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return true

@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -27,11 +27,11 @@ func TestSchemaListsEveryKeyAndCheck(t *testing.T) {
 	}
 	must(t, json.Unmarshal(readFile(t, schemaFile), &schema))
 	keys := schema.Definitions.Rule.Properties
-	if got, want := slices.Sorted(maps.Keys(keys)), slices.Sorted(slices.Values(policy.RuleKeys(check.Grammar()))); !slices.Equal(got, want) {
+	if got, want := slices.Sorted(maps.Keys(keys)), slices.Sorted(slices.Values(policy.RuleKeys(checks.Grammar()))); !slices.Equal(got, want) {
 		t.Errorf("the schema has the keys\n%q, and the decoder\n%q", got, want)
 	}
 	var required []described
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		want := "Holds when " + c.Summary + "."
 		if c.Argument == policy.NoArgument {
 			required = append(required, described{c.Name, want})
@@ -75,7 +75,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 	// For these the decoder is the judge, so that a new key or check is tried without an edit here.
 	var either []string
 	values := []string{"1", "1.5", "true", "''", "'linux'", "[]", "['F']", "['']", "[1]", "{}"}
-	for _, key := range policy.RuleKeys(check.Grammar()) {
+	for _, key := range policy.RuleKeys(checks.Grammar()) {
 		for _, value := range values {
 			either = append(either,
 				rule+"hot = { profile = 'p' }\nmax_size = 1\n"+key+" = "+value,
@@ -84,7 +84,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 				selects+"in = 'loops'\n"+key+" = "+value)
 		}
 	}
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		require := "require = ['" + c.Name + "']\n"
 		either = append(either, selects+require, selects+require+"in = 'loops'", complete+c.Name+" = true")
 	}
@@ -92,7 +92,7 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 	schema, err := jsonschema.NewCompiler().Compile(schemaFile)
 	must(t, err)
 	for _, text := range slices.Concat(good, bad, either) {
-		_, parseErr := policy.Parse(policy.FileName, []byte(text), check.Grammar())
+		_, parseErr := policy.Parse(policy.FileName, []byte(text), checks.Grammar())
 		if parseErr == nil && slices.Contains(bad, text) || parseErr != nil && slices.Contains(good, text) {
 			t.Errorf("Parse returns %v for\n%s", parseErr, text)
 		}

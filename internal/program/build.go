@@ -112,7 +112,7 @@ func (b *Build) Settle(read func(*Program)) error {
 		}
 		var requests []Request
 		for _, pkg := range p.Packages {
-			if need := pkg.wanted | pkg.wished; pkg.Fetchable() && !pkg.Has(need) {
+			if need := pkg.wanted | pkg.optional; pkg.Fetchable() && !pkg.Has(need) {
 				requests = append(requests, Request{pkg.Unit, need | pkg.have()})
 			}
 		}

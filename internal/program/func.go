@@ -73,16 +73,22 @@ func (f *Func) Count(kind Kind) (n int) {
 }
 
 // Size is that of f's code with its closures, in bytes.
-func (f *Func) Size() (n int) {
-	for _, c := range f.Codes() {
+func (f *Func) Size() int { return TotalSize(f.Codes()) }
+
+// TotalSize is the size of some code, in bytes.
+func TotalSize(codes []*Code) (n int) {
+	for _, c := range codes {
 		n += c.Size
 	}
 	return n
 }
 
 // Frame is the largest frame among f and its closures, in bytes.
-func (f *Func) Frame() (n int) {
-	for _, c := range f.Codes() {
+func (f *Func) Frame() int { return LargestFrame(f.Codes()) }
+
+// LargestFrame is the largest frame in some code, in bytes.
+func LargestFrame(codes []*Code) (n int) {
+	for _, c := range codes {
 		n = max(n, c.Frame)
 	}
 	return n

@@ -19,7 +19,7 @@ type Package struct {
 	// Judged marks one of Build.Units.
 	Judged bool
 
-	wanted, wished output.Need
+	wanted, optional output.Need
 	// The rest is worked out on first use.
 	// files maps the compiler's names for files to their paths.
 	files    map[string]string
@@ -57,8 +57,8 @@ func (c *Code) Inherited() bool {
 	return twin != nil && twin.Pos == c.Pos
 }
 
-// Wish asks for evidence that an answer can do without.
-func (p *Package) Wish(need output.Need) { p.wished |= need }
+// WantOptional asks for evidence that an answer can do without.
+func (p *Package) WantOptional(need output.Need) { p.optional |= need }
 
 // code returns the function with the number i in p's code.Set.
 func (p *Package) code(i int) *Code {

@@ -3,35 +3,74 @@ package program
 import (
 	"go/ast"
 	"slices"
-	"strings"
 
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
-// A Stop is a frame of a site's inline stack, with what source shows of it. A
-// line can make several calls, so one site can have several routes of stops.
-type Stop struct {
+// This file joins a site of machine code to the calls in the source that lead to it.
+//
+// A site has an inline stack, with a line for each function that was inlined there. That
+// says where the code is written, but not what its variables hold. Package flow knows that,
+// in a Context for each function. To get the context of the innermost line, a Reading starts
+// at the outermost, finds the call on that line that leads to the next, and so on inwards.
+//
+// Machine code has no columns, so a line such as
+//
+//	apply(f); apply(g)
+//
+// may have several calls that fit. One site can therefore have several inline paths.
+
+// An InlineFrame is a frame of a site's inline stack, with what source shows of it.
+type InlineFrame struct {
 	Frame
 	// Context is nil where there is no source, or none was asked for.
 	Context *flow.Context
-	// Outer is the stop in which this one was inlined, if any.
-	Outer *Stop
+	// Outer is the frame in which this one was inlined, if any.
+	Outer *InlineFrame
 
 	// Call is the call in the source that leads on, if one was found, and Callee what it runs.
 	Call   *flow.Call
 	Callee flow.Value
-	// Next is the callee's context. If no call was found, it is that of an unknown caller.
+	// Next is the callee's context. If no call was found, it assumes nothing of the caller.
 	Next *flow.Context
 }
 
-// Stops returns the route that ends at s, outermost first.
-func (s *Stop) Stops() (stops []*Stop) {
-	for ; s != nil; s = s.Outer {
-		stops = append(stops, s)
+// Path returns the inline path that ends at f, outermost first.
+func (f *InlineFrame) Path() (path []*InlineFrame) {
+	for ; f != nil; f = f.Outer {
+		path = append(path, f)
 	}
-	slices.Reverse(stops)
-	return stops
+	slices.Reverse(path)
+	return path
+}
+
+// Around returns the innermost frame on the path to f whose function holds a line, or nil.
+func (f *InlineFrame) Around(line Frame) *InlineFrame {
+	for ; f != nil; f = f.Outer {
+		if f.hasSource() && f.Context.Holds(lineOf(line.Pos)) {
+			return f
+		}
+	}
+	return nil
+}
+
+// hasSource reports whether f is a line of its context's function.
+func (f *InlineFrame) hasSource() bool {
+	return f.Context != nil && !f.isWrapper() && f.Context.Holds(lineOf(f.Pos))
+}
+
+// mayRun reports whether f's line can run in its context. Without source, it can.
+func (f *InlineFrame) mayRun() bool { return !f.hasSource() || f.Context.Reaches(lineOf(f.Pos)) }
+
+// calling returns a copy of f that leads on by a call.
+func (f *InlineFrame) calling(call *flow.Call, callee flow.Value, next *flow.Context) *InlineFrame {
+	return &InlineFrame{Frame: f.Frame, Context: f.Context, Outer: f.Outer, Call: call, Callee: callee, Next: next}
+}
+
+// leadingTo returns a copy of f that leads on to a context by no call that source shows.
+func (f *InlineFrame) leadingTo(next *flow.Context) []*InlineFrame {
+	return []*InlineFrame{f.calling(nil, flow.Value{}, next)}
 }
 
 // A Reading is one way to join the sites of some code with its source.
@@ -39,110 +78,106 @@ type Reading struct {
 	Mode flow.Mode
 	// Context is that of the code itself, or of what it is a wrapper of. It may be nil.
 	Context *flow.Context
-	// Blind reads no source at all.
-	Blind bool
+	// NoSource says that no source is to be read at all.
+	NoSource bool
 }
 
-// Routes returns the last stop of each way in which s can be reached. There is
-// none for a site that the reading rules out.
-func (r Reading) Routes(s *Site) (ends []*Stop) {
-	for _, stop := range r.descend(s.Stack) {
+// Paths returns the last frame of each inline path by which a site can be reached. There is
+// none for a site that cannot run in this reading, as in the dead branch here:
+//
+//	func put(b []byte, grow bool) []byte {
+//		if grow { b = append(b, 0) }
+//		return b
+//	}
+//
+// when the context is that of the call put(b, false).
+func (r Reading) Paths(s *Site) (ends []*InlineFrame) {
+	for _, f := range r.descend(s.Stack) {
 		switch {
 		case s.Kind == Dynamic:
-			ends = append(ends, r.dynamic(stop, s)...)
+			ends = append(ends, dynamicCalls(f, s)...)
 		case s.Kind == Call && s.Role != sym.Harmless:
-			next := Frame{Symbol: s.Callee, in: s.Code.Package}
+			callee := Frame{Symbol: s.Callee, in: s.Code.Package}
 			if target := s.Target(); target != nil {
-				next = target.Entry()
+				callee = target.Entry()
 			}
-			ends = append(ends, r.enter(stop, next)...)
-		case stop.reached():
-			ends = append(ends, stop)
+			ends = append(ends, r.enter(f, callee)...)
+		case f.mayRun():
+			ends = append(ends, f)
 		}
 	}
 	return ends
 }
 
-func (r Reading) descend(stack []Frame) []*Stop {
-	stops := []*Stop{{Frame: stack[0], Context: r.Context}}
-	for _, frame := range stack[1:] {
-		var inner []*Stop
-		for _, stop := range stops {
-			for _, outer := range r.enter(stop, frame) {
-				// Alike calls on one line would multiply the routes at each frame.
-				if !slices.ContainsFunc(inner, func(other *Stop) bool { return other.Outer.isLike(outer) }) {
-					inner = append(inner, &Stop{Frame: frame, Context: outer.Next, Outer: outer})
+// descend returns the last frame of each path along an inline stack.
+func (r Reading) descend(stack []Frame) []*InlineFrame {
+	frames := []*InlineFrame{{Frame: stack[0], Context: r.Context}}
+	for _, next := range stack[1:] {
+		var inner []*InlineFrame
+		for _, f := range frames {
+			for _, caller := range r.enter(f, next) {
+				// Alike calls on one line would multiply the paths at each frame.
+				if !slices.ContainsFunc(inner, func(other *InlineFrame) bool { return other.Outer.callsAlike(caller) }) {
+					inner = append(inner, &InlineFrame{Frame: next, Context: caller.Next, Outer: caller})
 				}
 			}
 		}
-		stops = inner
+		frames = inner
 	}
-	return stops
+	return frames
 }
 
-func (s *Stop) isLike(other *Stop) bool {
-	return s.Next == other.Next && s.Outer == other.Outer && s.Call != nil && other.Call != nil &&
-		s.Call.Static() && other.Call.Static() && s.Call.Callbacks() == nil && other.Call.Callbacks() == nil && !flow.WarmsUp(s.Callee)
+// callsAlike reports whether two frames make calls that nothing further in can tell apart.
+func (f *InlineFrame) callsAlike(other *InlineFrame) bool {
+	isPlain := func(call *flow.Call) bool { return call != nil && call.Static() && call.Callbacks() == nil }
+	return f.Next == other.Next && f.Outer == other.Outer && isPlain(f.Call) && isPlain(other.Call) && !flow.WarmsUp(f.Callee)
 }
 
-// known reports whether s is a line of its context's function.
-func (s *Stop) known() bool {
-	return s.Context != nil && !s.isWrapper() && s.Context.Holds(lineOf(s.Pos))
-}
-
-func (s *Stop) reached() bool { return !s.known() || s.Context.Reaches(lineOf(s.Pos)) }
-
-func (s *Stop) leadsTo(call *flow.Call, callee flow.Value, next *flow.Context) *Stop {
-	return &Stop{s.Frame, s.Context, s.Outer, call, callee, next}
-}
-
-// enter returns the ways in which a stop can call the function that next is a line of.
-func (r Reading) enter(s *Stop, next Frame) (ways []*Stop) {
+// enter returns the ways in which f can call the function that next is a line of.
+func (r Reading) enter(f *InlineFrame, next Frame) []*InlineFrame {
 	switch {
-	case !s.reached():
+	case !f.mayRun():
 		return nil
-	case r.Blind:
-		return []*Stop{s}
-	case s.isWrapper() && s.Context != nil && methodName(next.Symbol) == methodName(s.Context.Name.String()):
-		return []*Stop{s.leadsTo(nil, flow.Value{}, s.Context)}
-	case sym.IsClosure(next.Symbol) && !isLiteral(next.Symbol):
-		if around := s.Around(next); around != nil {
-			return []*Stop{s.leadsTo(nil, flow.Value{}, around.Context)}
+	case r.NoSource:
+		return []*InlineFrame{f}
+	case f.isWrapper() && f.Context != nil && methodName(next.Symbol) == methodName(f.Context.Name.String()):
+		// A wrapper has the context of the function that it wraps.
+		return f.leadingTo(f.Context)
+	case sym.IsClosure(next.Symbol) && !sym.IsLiteral(next.Symbol):
+		// The body of a loop, or a deferred call, is part of the function around it.
+		if around := f.Around(next); around != nil {
+			return f.leadingTo(around.Context)
 		}
-	case s.known():
-		calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return slices.ContainsFunc(call.Callees(), next.mayBe) })
-		for _, call := range calls {
-			for _, callee := range call.Callees() {
-				if !call.Reached || !next.mayBe(callee) {
-					continue
-				}
-				context := s.Context.Enter(call, callee)
-				if context == nil {
-					context = r.anywhere(next)
-				}
-				ways = append(ways, s.leadsTo(call, callee, context))
-			}
-		}
+	case f.hasSource():
+		calls := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool { return slices.ContainsFunc(call.Callees(), next.mayBe) })
 		if calls != nil {
-			return ways
+			return r.enterCalls(f, calls, next)
 		}
 	}
-	return []*Stop{s.leadsTo(nil, flow.Value{}, r.anywhere(next))}
+	return f.leadingTo(r.anywhere(next))
 }
 
+// enterCalls is enter for the calls on f's line that fit next. It leaves out those that cannot run.
+func (r Reading) enterCalls(f *InlineFrame, calls []*flow.Call, next Frame) (ways []*InlineFrame) {
+	for _, call := range calls {
+		for _, callee := range call.Callees() {
+			if !call.Reached || !next.mayBe(callee) {
+				continue
+			}
+			context := f.Context.Enter(call, callee)
+			if context == nil {
+				context = r.anywhere(next)
+			}
+			ways = append(ways, f.calling(call, callee, context))
+		}
+	}
+	return ways
+}
+
+// anywhere returns the context of f's function for a caller of which nothing is known, or nil.
 func (r Reading) anywhere(f Frame) *flow.Context {
-	if source := f.Source(); source != nil {
-		return source.Anywhere(r.Mode)
-	}
-	return nil
-}
-
-// Around returns the innermost stop on the way to s whose function holds the line of f, or nil.
-func (s *Stop) Around(f Frame) *Stop {
-	for ; s != nil; s = s.Outer {
-		if s.known() && s.Context.Holds(lineOf(f.Pos)) {
-			return s
-		}
+	if fn := f.Source(); fn != nil {
+		return fn.Anywhere(r.Mode)
 	}
 	return nil
 }
@@ -151,10 +186,10 @@ func (s *Stop) Around(f Frame) *Stop {
 func (f Frame) mayBe(v flow.Value) bool {
 	switch v.Kind {
 	case flow.Function:
-		linkPath, name := sym.Split(strings.TrimSuffix(f.Symbol, "-fm"))
+		linkPath, name := sym.Split(sym.TrimMethodValue(f.Symbol))
 		return linkPath == v.Names[0].Package && sym.PlainName(name) == sym.PlainName(v.Names[0].Local)
 	case flow.Literal:
-		return isLiteral(f.Symbol) && v.Func().Holds(lineOf(f.Pos))
+		return sym.IsLiteral(f.Symbol) && v.Func().Holds(lineOf(f.Pos))
 	case flow.Method, flow.Interface:
 		return v.Names != nil && methodName(f.Symbol) == methodName(v.Names[0].Local)
 	case flow.Unknown:
@@ -163,32 +198,33 @@ func (f Frame) mayBe(v flow.Value) bool {
 	return false
 }
 
+// methodName returns the M of "pkg.(*T[int]).M" and of its method value.
 func methodName(symbol string) string {
-	name := strings.TrimSuffix(sym.StripTypeArgs(symbol), "-fm")
-	return sym.LastName(name)
+	return sym.LastName(sym.TrimMethodValue(sym.StripTypeArgs(symbol)))
 }
 
-// dynamic returns a stop for each thing that a call through a register can run.
-func (r Reading) dynamic(s *Stop, site *Site) (ways []*Stop) {
-	if !s.known() {
-		return []*Stop{s}
+// dynamicCalls returns a copy of f for each thing that a call through a register can run.
+// Where source shows no such call, it returns f itself, whose callee is unknown.
+func dynamicCalls(f *InlineFrame, site *Site) (ways []*InlineFrame) {
+	if !f.hasSource() {
+		return []*InlineFrame{f}
 	}
-	calls := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool {
+	calls := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool {
 		return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred
 	})
 	// A defer statement has a site of its own, so an instruction on its line is the call that follows it.
 	if site.Deferred && site.block != noBlock && calls != nil {
-		if others := s.Context.CallsAt(lineOf(s.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
+		if others := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
 			calls = others
 		}
 	}
-	if calls == nil && s.reached() {
-		return []*Stop{s}
+	if calls == nil && f.mayRun() {
+		return []*InlineFrame{f}
 	}
 	for _, call := range calls {
 		for _, callee := range call.Callees() {
 			if call.Reached {
-				ways = append(ways, s.leadsTo(call, callee, s.Context.Enter(call, callee)))
+				ways = append(ways, f.calling(call, callee, f.Context.Enter(call, callee)))
 			}
 		}
 	}
@@ -218,7 +254,7 @@ func (c *Code) onErrorPath(stack []Frame) bool {
 			c.failing.Context = c.Roots(flow.Unfailing)[0]
 		}
 	}
-	return c.failing.Context != nil && !slices.ContainsFunc(c.failing.descend(stack), (*Stop).reached)
+	return c.failing.Context != nil && !slices.ContainsFunc(c.failing.descend(stack), (*InlineFrame).mayRun)
 }
 
 // mayReturnError spares most functions the checking of their types.
@@ -231,46 +267,48 @@ func mayReturnError(syntax ast.Node) bool {
 	return last != nil && last.Name == "error"
 }
 
-// LossOf returns what becomes of the memory that "append" or "make" allocates at s.
-func (s *Stop) LossOf(builtin string) flow.Loss {
-	if !s.known() {
+// LossOf returns what becomes of the memory that "append" or "make" allocates at f.
+func (f *InlineFrame) LossOf(builtin string) flow.Loss {
+	if !f.hasSource() {
 		return flow.FromUnknown
 	}
-	return s.Context.LossOf(builtin, lineOf(s.Pos))
+	return f.Context.LossOf(builtin, lineOf(f.Pos))
 }
 
-// LossOfMove returns what becomes of a slice that was appended to on the stack, and moves to the heap at s.
-func (s *Stop) LossOfMove() flow.Loss {
-	if !s.known() {
+// LossOfMove returns what becomes of a slice that was appended to on the stack, and moves to the heap at f.
+func (f *InlineFrame) LossOfMove() flow.Loss {
+	if !f.hasSource() {
 		return flow.FromUnknown
 	}
-	return s.Context.LossOfMove(lineOf(s.Pos))
+	return f.Context.LossOfMove(lineOf(f.Pos))
 }
 
-// FitsStackBuffer reports whether site, which s ends the route to, makes a string
+// FitsStackBuffer reports whether site, which f ends a path to, makes a string
 // in a buffer on the stack that source shows to be large enough.
-func (s *Stop) FitsStackBuffer(site *Site) bool {
+func (f *InlineFrame) FitsStackBuffer(site *Site) bool {
 	if !site.isGivenStack() {
 		return false
 	}
-	const size = 32 // The runtime's tmpStringBufSize.
-	return site.Callee == "runtime.intstring" || site.Callee == "runtime.slicebytetostring" && s.known() && s.Context.ConvertsAtMost(size, lineOf(s.Pos))
+	const size = 32 // The runtime'f tmpStringBufSize.
+	return site.Callee == "runtime.intstring" || site.Callee == "runtime.slicebytetostring" && f.hasSource() && f.Context.ConvertsAtMost(size, lineOf(f.Pos))
 }
 
 // ContextsIn returns the contexts of a closure in that of its function, which may be nil.
+// A literal has one for each literal that starts on its line. Any other closure, such as
+// the body of a loop, has the context of the code around it. There is none if it cannot run.
 func (c *Code) ContextsIn(outer *flow.Context) (contexts []*flow.Context) {
 	if outer == nil {
 		return []*flow.Context{nil}
 	}
 	for _, inner := range outer.Literals() {
-		if first, _ := inner.Lines(); first == lineOf(c.Pos) && isLiteral(c.Symbol) {
+		if first, _ := inner.Lines(); first == lineOf(c.Pos) && sym.IsLiteral(c.Symbol) {
 			contexts = append(contexts, inner)
 		}
 		if inner.Holds(lineOf(c.Pos)) {
 			contexts = append(contexts, c.ContextsIn(inner)...)
 		}
 	}
-	if contexts == nil && !isLiteral(c.Symbol) && outer.Reaches(lineOf(c.Pos)) {
+	if contexts == nil && !sym.IsLiteral(c.Symbol) && outer.Reaches(lineOf(c.Pos)) {
 		return []*flow.Context{outer}
 	}
 	return contexts

@@ -11,6 +11,9 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
+// This file is the bridge to package flow, which answers from source what machine code
+// cannot: what a func value holds, and which types a generic function is used with.
+
 // Flow returns p's source for the questions that machine code cannot answer.
 // What has been worked out of it lasts from one round to the next.
 func (p *Package) Flow() *flow.Package {
@@ -39,6 +42,9 @@ func (p *Package) Flow() *flow.Package {
 	return p.declared
 }
 
+// SymbolOf spells a name of package flow as a symbol.
+func SymbolOf(name flow.Name) string { return sym.Join(name.Package, name.Local) }
+
 func lineOf(pos source.Pos) flow.Line { return flow.Line{File: pos.File, Line: pos.Line} }
 
 // Source returns the function or literal that f is a line of, or nil. For the
@@ -47,6 +53,7 @@ func (f Frame) Source() *flow.Func {
 	if f.isWrapper() {
 		return nil
 	}
+	// The symbol usually names the function, and that spares a search by position.
 	if linkPath, name := sym.Split(f.Symbol); !sym.IsClosure(f.Symbol) && f.in.Lookup(linkPath) != nil {
 		if found := f.in.Lookup(linkPath).Flow().FuncAt(sym.PlainName(name), lineOf(f.Pos), false); found != nil {
 			return found
@@ -57,7 +64,7 @@ func (f Frame) Source() *flow.Func {
 		return nil
 	}
 	found := home.Flow().FuncAt(sym.PlainName(cmp.Or(d.Alias, d.Name)), lineOf(f.Pos), sym.IsClosure(f.Symbol))
-	if found == nil || isLiteral(f.Symbol) && !found.IsLiteral() {
+	if found == nil || sym.IsLiteral(f.Symbol) && !found.IsLiteral() {
 		return nil
 	}
 	return found
@@ -65,7 +72,7 @@ func (f Frame) Source() *flow.Func {
 
 // isWrapper reports whether f is in code that only passes a call on, as F[int] does to F[go.shape.int].
 func (f Frame) isWrapper() bool {
-	return f.File == "" || sym.IsMethodValue(f.Symbol) || strings.Contains(f.Symbol, "[") && !strings.Contains(f.Symbol, "go.shape.") && !sym.IsClosure(f.Symbol)
+	return f.File == "" || sym.IsMethodValue(f.Symbol) || sym.IsGeneric(f.Symbol) && !sym.IsShaped(f.Symbol) && !sym.IsClosure(f.Symbol)
 }
 
 // Entry returns the first line of c.
@@ -78,7 +85,7 @@ func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
 	if f == nil {
 		return []*flow.Context{nil}
 	}
-	if strings.Contains(c.Symbol, "go.shape.") {
+	if sym.IsShaped(c.Symbol) {
 		for _, typeArgs := range c.Package.typeArguments(f.Name) {
 			if root := f.Root(mode, typeArgs); len(typeArgs) == f.TypeParams() && !slices.Contains(roots, root) {
 				roots = append(roots, root)
@@ -93,20 +100,15 @@ func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
 
 // typeArguments returns those of each instance in p of the generic function f, whatever its shape.
 func (p *Package) typeArguments(f flow.Name) (lists [][]string) {
-	for _, d := range p.dictionaries()[owner(f.Local)] {
+	for _, d := range p.dictionaries()[sym.Owner(f.Local)] {
 		name := sym.PlainName(sym.StripTypeArgs(d.Name))
+		_, _, isMethod := sym.SplitMethod(name)
 		// A method with type parameters of its own has a dictionary of its own.
-		if d.IsIn(f.Package) && (name == sym.PlainName(f.Local) || !strings.Contains(name, ".")) {
+		if d.IsIn(f.Package) && (name == sym.PlainName(f.Local) || !isMethod) {
 			lists = append(lists, sym.SplitTypeArgs(d.Name))
 		}
 	}
 	return lists
-}
-
-// owner returns the F of "F[A].func1", and the T of "(*T[A]).M".
-func owner(name string) string {
-	name = strings.TrimPrefix(name, "(*")
-	return name[:strings.IndexAny(name+".", "[).-")]
 }
 
 // dictionaries returns those of the instances that p uses, by their owner.
@@ -114,8 +116,8 @@ func (p *Package) dictionaries() map[string][]object.Dictionary {
 	if a := p.archive(); p.byOwner == nil && a != nil {
 		p.byOwner = map[string][]object.Dictionary{}
 		for _, d := range a.Dictionaries() {
-			if !strings.Contains(d.Name, "go.shape.") {
-				p.byOwner[owner(d.Name)] = append(p.byOwner[owner(d.Name)], d)
+			if !sym.IsShaped(d.Name) {
+				p.byOwner[sym.Owner(d.Name)] = append(p.byOwner[sym.Owner(d.Name)], d)
 			}
 		}
 	}
@@ -128,7 +130,7 @@ func CodesOf(v flow.Value, via []*Package) (codes []*Code) {
 	from := via[len(via)-1]
 	if v.Kind == flow.Method || v.Kind == flow.Function && !v.IsGeneric() {
 		for _, p := range slices.Backward(via) {
-			if c := p.Resolve(cmp.Or(v.Symbol, sym.Join(v.Names[0].Package, v.Names[0].Local))); c != nil {
+			if c := p.Resolve(cmp.Or(v.Symbol, SymbolOf(v.Names[0]))); c != nil {
 				return []*Code{c}
 			}
 		}
@@ -160,14 +162,14 @@ func CodesOf(v flow.Value, via []*Package) (codes []*Code) {
 }
 
 func (p *Package) literalsAt(pos source.Pos) []*Code {
-	return slices.DeleteFunc(slices.Clone(p.startingAt(pos)), func(c *Code) bool { return !isLiteral(c.Symbol) })
+	return slices.DeleteFunc(slices.Clone(p.startingAt(pos)), func(c *Code) bool { return !sym.IsLiteral(c.Symbol) })
 }
 
 // ConvertedTo returns the types that p's code puts in the interface of the method "T.M" in home.
 func (p *Package) ConvertedTo(home *Package, method string) (found []flow.Name) {
 	if a := p.archive(); a != nil {
-		owner, _, _ := strings.Cut(method, ".")
-		for _, typ := range a.Implementers(sym.Join(home.LinkPath, owner)) {
+		iface, _, _ := sym.SplitMethod(method)
+		for _, typ := range a.Implementers(sym.Join(home.LinkPath, iface)) {
 			linkPath, name := sym.Split(strings.TrimPrefix(typ, "*"))
 			found = append(found, flow.Name{Package: linkPath, Local: name})
 		}
@@ -177,7 +179,7 @@ func (p *Package) ConvertedTo(home *Package, method string) (found []flow.Name) 
 
 // Methods returns the symbols of the methods that s calls through a generic's dictionary, in any instance.
 func (s *Site) Methods() []string {
-	if !slices.ContainsFunc(s.Stack, func(f Frame) bool { return strings.Contains(f.Symbol, "go.shape.") }) {
+	if !slices.ContainsFunc(s.Stack, func(f Frame) bool { return sym.IsShaped(f.Symbol) }) {
 		return nil
 	}
 	return s.symbolsOf(flow.Method)
@@ -186,16 +188,19 @@ func (s *Site) Methods() []string {
 // FuncValues returns the symbols of the declared functions that source shows s to call through a func value.
 func (s *Site) FuncValues() []string { return s.symbolsOf(flow.Function) }
 
+// symbolsOf returns, sorted, the symbols of those dynamic callees of s that are of one kind.
 func (s *Site) symbolsOf(kind flow.Kind) (symbols []string) {
 	for _, v := range s.dynamicCallees() {
+		if v.Kind != kind {
+			continue
+		}
 		switch {
-		case v.Kind != kind:
 		case v.Func() != nil:
-			symbols = append(symbols, sym.Join(v.Func().Name.Package, v.Func().Name.Local))
+			symbols = append(symbols, SymbolOf(v.Func().Name))
 		case kind == flow.Method:
 			symbols = append(symbols, v.Symbol)
 		default:
-			symbols = append(symbols, sym.Join(v.Names[0].Package, v.Names[0].Local))
+			symbols = append(symbols, SymbolOf(v.Names[0]))
 		}
 	}
 	slices.Sort(symbols)
@@ -208,15 +213,15 @@ func (s *Site) dynamicCallees() (callees []flow.Value) {
 		return nil
 	}
 	contexts := s.Code.Roots(flow.Every)
-	if f := s.Code.Func(); f != nil && f.Main != s.Code && isLiteral(s.Code.Symbol) {
+	if f := s.Code.Func(); f != nil && f.Main != s.Code && sym.IsLiteral(s.Code.Symbol) {
 		contexts = nil
 		for _, outer := range f.Main.Roots(flow.Every) {
 			contexts = append(contexts, s.Code.ContextsIn(outer)...)
 		}
 	}
 	for _, context := range contexts {
-		for _, stop := range (Reading{Context: context}).Routes(s) {
-			callees = append(callees, stop.Callee)
+		for _, f := range (Reading{Context: context}).Paths(s) {
+			callees = append(callees, f.Callee)
 		}
 	}
 	return callees
@@ -251,7 +256,7 @@ func (p *Package) MayCallMethodsOf(types []string) (codes []*Code) {
 		return nil
 	}
 	isShape := func(symbol string) bool {
-		return strings.Contains(symbol, "go.shape.") && generics[owner(sym.LocalName(symbol))]
+		return sym.IsShaped(symbol) && generics[sym.Owner(sym.LocalName(symbol))]
 	}
 	inliners := set.Inliners(isShape)
 	for i := range set.Len() {

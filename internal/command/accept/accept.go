@@ -15,8 +15,8 @@ import (
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/internal/wording"
 	"github.com/gcgate/gcgate/policy"
@@ -24,7 +24,7 @@ import (
 
 // Write applies the update of a record to its baseline, in memory and on disk. shown is the
 // file's name for messages. It returns a line that counts the changes, or "" if there is no baseline.
-func Write(ctx context.Context, r check.Record, shown string) (string, error) {
+func Write(ctx context.Context, r judge.Record, shown string) (string, error) {
 	g, name := r.Gate, baseline.File(r.Gate.Policy)
 	if isNoChange(g.Baseline, r.Update) {
 		if len(g.Baseline.Targets) == 0 {
@@ -70,7 +70,7 @@ func isNoChange(b baseline.Baseline, u baseline.Update) bool {
 	return bytes.Equal(b.Format(), b.With(u).Format()) && (!b.Counts || len(b.Targets) == 0)
 }
 
-func describe(target baseline.Target, old, next baseline.Debt) string {
+func describe(target baseline.Target, old, next baseline.Section) string {
 	var entries, added, raised, lowered, removed int
 	for key, sites := range next {
 		for site, count := range sites {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
@@ -81,7 +81,7 @@ func Targets(prog *program.Program, homes []*program.Unit, wanted func(*source.F
 // Select returns the targets that a user has named, or else an error that suggests
 // a name. pattern is how they named homes.
 func Select(prog *program.Program, homes []*program.Unit, pattern string, glob policy.Glob) ([]Target, error) {
-	if targets := Targets(prog, homes, func(d *source.Func) bool { return check.Selects(glob, d) }); len(targets) > 0 {
+	if targets := Targets(prog, homes, func(d *source.Func) bool { return rules.Selects(glob, d) }); len(targets) > 0 {
 		return targets, nil
 	}
 	var names []string

@@ -17,7 +17,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -25,6 +24,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -112,7 +112,7 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 func askForCalleeCosts(fn *program.Func) {
 	ask := func(callee string) {
 		if home := fn.Package.Lookup(sym.Package(callee)); home != nil && home.Main {
-			home.Wish(output.Verdicts)
+			home.WantOptional(output.Verdicts)
 		}
 	}
 	for _, c := range fn.Codes() {
@@ -160,7 +160,7 @@ func (r Request) load(ctx context.Context) (session *driver.Session, build *driv
 
 // selectsGeneric reports whether the request names a generic function that another package could instantiate.
 func (r Request) selectsGeneric(homes []*program.Unit) (bool, error) {
-	isSelected := func(d *source.Func) bool { return d.Generic && check.Selects(r.Func, d) }
+	isSelected := func(d *source.Func) bool { return d.Generic && rules.Selects(r.Func, d) }
 	for _, u := range homes {
 		decls, err := u.Source.Funcs()
 		// Nothing can import a package that was given as a list of files.

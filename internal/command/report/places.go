@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -29,7 +29,7 @@ type listings struct {
 	result    *finding.Result
 	program   *program.Program
 	annotator *annotate.Annotator
-	gates     []*check.Gate
+	gates     []*judge.Gate
 	// funcs are the listings, and targets what each is of. An excerpt has the zero Target.
 	funcs   []*annotate.Func
 	targets []annotate.Target
@@ -131,6 +131,6 @@ func (l *listings) showing(place finding.Location) int {
 // A //line comment can name any file, and the page must not leak those.
 func (l *listings) mayShow(file string) bool {
 	file = filepath.FromSlash(file)
-	return slices.ContainsFunc(l.gates, func(g *check.Gate) bool { return filepath.Join(g.Dir, filepath.Base(g.File)) == file }) ||
+	return slices.ContainsFunc(l.gates, func(g *judge.Gate) bool { return filepath.Join(g.Dir, filepath.Base(g.File)) == file }) ||
 		slices.ContainsFunc(l.program.Packages, func(pkg *program.Package) bool { return pkg.Dir == filepath.Dir(file) })
 }

@@ -16,11 +16,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -58,12 +59,12 @@ func New(ctx context.Context, session *driver.Session, build *driver.Build, prof
 	result, err := build.Judge(ctx)
 	var findings []finding.Finding
 	switch {
-	case errors.Is(err, check.ErrNothingToCheck):
+	case errors.Is(err, judge.ErrNothingToCheck):
 		result = nil
 	case err != nil:
 		return nil, err
 	default:
-		if err := check.AddCosts(result, build.Build); err != nil {
+		if err := checks.AddCosts(result, build.Build); err != nil {
 			warn(err)
 		}
 		findings = result.Findings

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -45,7 +45,7 @@ func group(held []candidate, dir string) (rules []*rule) {
 func renderChecks(terms []policy.Term) (text string) {
 	var required []string
 	for _, t := range terms {
-		if check.Named(t.Check).Argument == policy.LimitArgument {
+		if checks.Named(t.Check).Argument == policy.LimitArgument {
 			text += fmt.Sprintf("%s = %d\n", t.Check, t.Limit)
 		} else {
 			required = append(required, quote(t.Check))

@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
@@ -122,7 +122,7 @@ func New(r Request) (*Draft, error) {
 
 // verify judges the text of a policy, and fails if one of its rules does. A directive in the source may fail.
 func (r Request) verify(text []byte) (*finding.Result, error) {
-	p, err := policy.Parse(policy.FileName, text, check.Grammar())
+	p, err := policy.Parse(policy.FileName, text, checks.Grammar())
 	if err != nil {
 		return nil, err
 	}

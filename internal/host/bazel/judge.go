@@ -8,11 +8,13 @@ import (
 	"os"
 	"slices"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/audit"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/factsfile"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/textfile"
@@ -42,17 +44,17 @@ func (g *graph) notShipped(path, flag string) error {
 }
 
 // judge returns the verdict on b. Names in the policy are looked up in all, if that is not nil.
-func (g *graph) judge(gates check.Gates, b *program.Build, all check.Catalog) (*finding.Result, error) {
+func (g *graph) judge(gates judge.Gates, b *program.Build, all audit.Catalog) (*finding.Result, error) {
 	for _, gate := range gates {
 		gate.Declares = catalog{g, g.compiles}.declares
 	}
 	result, err := gates.Judge(b, all)
-	if debug, ok := errors.AsType[*check.DebugBuildError](err); ok {
+	if debug, ok := errors.AsType[*checks.DebugBuildError](err); ok {
 		return nil, g.notShipped(debug.Package, debug.Flag)
 	} else if err != nil {
 		return nil, err
 	}
-	return result, check.AddCosts(result, b)
+	return result, checks.AddCosts(result, b)
 }
 
 // Target judges the packages of one target, as -toolexec would.
@@ -117,7 +119,7 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 
 // Whole judges every package at once, as gcgate check does. The gates that it
 // returns hold the baselines that gcgate baseline would write.
-func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, check.Gates, error) {
+func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, judge.Gates, error) {
 	g, err := readGraph(j.Summaries)
 	if err != nil {
 		return nil, nil, err
@@ -153,7 +155,7 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 	} else if err != nil {
 		return nil, nil, err
 	}
-	_, records, err := gates.Record(b, catalog{g, g.compiles}, check.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
+	_, records, err := gates.Record(b, catalog{g, g.compiles}, judge.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
 	for _, r := range records {
 		r.Gate.Baseline = r.Gate.Baseline.With(r.Update)
 	}

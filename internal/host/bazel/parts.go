@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -90,7 +90,7 @@ func (f PolicyFiles) extract(s *summary, b *targetPolicy) error {
 }
 
 // narrow drops all that a gate says of other packages than units.
-func narrow(g *check.Gate, units []*program.Unit) error {
+func narrow(g *judge.Gate, units []*program.Unit) error {
 	isOwn := func(path string) bool {
 		return slices.ContainsFunc(units, func(u *program.Unit) bool { return u.Path == path || u.LinkPath == path })
 	}
@@ -111,23 +111,23 @@ func narrow(g *check.Gate, units []*program.Unit) error {
 }
 
 // joinGates merges the parts from a target and its dependencies into one gate for each policy file.
-func joinGates(root string, parts []gatePart) (gates check.Gates, err error) {
-	byFile, seen := map[string]*check.Gate{}, map[[2]string]bool{}
+func joinGates(root string, parts []gatePart) (gates judge.Gates, err error) {
+	byFile, seen := map[string]*judge.Gate{}, map[[2]string]bool{}
 	for _, part := range parts {
 		g := byFile[part.File]
 		if g == nil {
-			g = &check.Gate{Policy: &policy.Policy{File: part.File, Dir: filepath.Join(root, path.Dir(part.File))}}
-			g.Baseline.Targets = map[baseline.Target]baseline.Debt{}
+			g = &judge.Gate{Policy: &policy.Policy{File: part.File, Dir: filepath.Join(root, path.Dir(part.File))}}
+			g.Baseline.Targets = map[baseline.Target]baseline.Section{}
 			byFile[part.File] = g
 			gates = append(gates, g)
 		}
-		var parsed check.Gate
+		var parsed judge.Gate
 		if err := parsed.ParseBaseline(part.File, []byte(part.Baseline)); err != nil {
 			return nil, err
 		}
 		for target, entries := range parsed.Baseline.Targets {
 			if g.Baseline.Targets[target] == nil {
-				g.Baseline.Targets[target] = baseline.Debt{}
+				g.Baseline.Targets[target] = baseline.Section{}
 			}
 			maps.Copy(g.Baseline.Targets[target], entries)
 		}

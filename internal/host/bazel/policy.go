@@ -11,8 +11,9 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -26,7 +27,7 @@ type PolicyFiles struct {
 
 // read reads the policies and their baselines, outermost first. It reads no file
 // but those given, since Bazel would not notice a change in another. It leaves the profiles unread.
-func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
+func (f PolicyFiles) read(root string) (gates judge.Gates, err error) {
 	for _, name := range f.Policy {
 		if len(f.Policy) > 1 && path.Ext(name) != ".toml" {
 			continue
@@ -35,12 +36,12 @@ func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 		if err != nil {
 			return nil, err
 		}
-		p, err := policy.Parse(workspacePath(name), data, check.Grammar())
+		p, err := policy.Parse(workspacePath(name), data, checks.Grammar())
 		if err != nil {
 			return nil, err
 		}
 		p.Dir = filepath.Join(root, path.Dir(p.File))
-		gates = append(gates, &check.Gate{Policy: p})
+		gates = append(gates, &judge.Gate{Policy: p})
 		for _, r := range p.Rules {
 			if r.Hot != nil && !slices.Contains(f.Policy, path.Join(path.Dir(p.File), r.Hot.Profile)) {
 				return nil, textfile.Errorf(p.File, r.Hot.Line, "Bazel does not know of %s: make the policy a filegroup that also lists this source file", r.Hot.Profile)
@@ -52,11 +53,11 @@ func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 	}
 	sortGates(gates)
 	// The first gate has to hold all the others, so an empty one may stand in at the root.
-	if slices.ContainsFunc(gates, func(g *check.Gate) bool { return !holds(gates[0].Dir, g.Dir) }) {
-		gates = slices.Insert(gates, 0, &check.Gate{Policy: &policy.Policy{Dir: root}})
+	if slices.ContainsFunc(gates, func(g *judge.Gate) bool { return !holds(gates[0].Dir, g.Dir) }) {
+		gates = slices.Insert(gates, 0, &judge.Gate{Policy: &policy.Policy{Dir: root}})
 	}
 	for _, name := range f.Baseline {
-		i := slices.IndexFunc(gates, func(g *check.Gate) bool { return baseline.File(g.Policy) == filepath.Join(root, workspacePath(name)) })
+		i := slices.IndexFunc(gates, func(g *judge.Gate) bool { return baseline.File(g.Policy) == filepath.Join(root, workspacePath(name)) })
 		if i < 0 && len(f.Baseline) > 1 {
 			return nil, fmt.Errorf("the baseline %s stands beside no policy that Bazel knows of", name)
 		}
@@ -68,8 +69,8 @@ func (f PolicyFiles) read(root string) (gates check.Gates, err error) {
 	return gates, nil
 }
 
-func sortGates(gates check.Gates) {
-	slices.SortFunc(gates, func(a, b *check.Gate) int {
+func sortGates(gates judge.Gates) {
+	slices.SortFunc(gates, func(a, b *judge.Gate) int {
 		return cmp.Or(strings.Compare(a.Dir, b.Dir), strings.Compare(a.File, b.File))
 	})
 }

@@ -10,15 +10,15 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A catalog is the check.Catalog of some compiles.
+// A catalog is the audit.Catalog of some compiles.
 type catalog struct {
 	graph    *graph
 	compiles []*compile
@@ -65,12 +65,12 @@ func (c catalog) declares(fn baseline.Func) (declared, known bool) {
 // declare. It looks only at rules that name no other package, since it sees no other.
 // A test leaves this to its library. A generated library is skipped too, since it is
 // often only a part of another. neighbours are more files to look in.
-func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) ([]finding.Finding, error) {
+func (g *graph) staleNames(gates judge.Gates, s *summary, neighbours []string) ([]finding.Finding, error) {
 	c := s.Packages[0]
 	if len(s.Packages) > 1 || c.Test || c.Std || !slices.ContainsFunc(c.Files, isSourceFile) {
 		return nil, nil
 	}
-	var own check.Gates
+	var own judge.Gates
 	for _, gate := range gates {
 		p := *gate.Policy
 		p.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(r *policy.Rule) bool {
@@ -78,7 +78,7 @@ func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) (
 				return pattern.Wild() || !pattern.Relative && pattern.Text != c.Path || !pattern.Match(c.under(g.root), p.Dir)
 			})
 		})
-		own = append(own, &check.Gate{Policy: &p})
+		own = append(own, &judge.Gate{Policy: &p})
 	}
 	whole := *c
 	whole.Files, whole.LeftOut = slices.Concat(c.Files, c.LeftOut, neighbours), nil
@@ -93,7 +93,7 @@ func (g *graph) staleNames(gates check.Gates, s *summary, neighbours []string) (
 // declares: a test, or the rest of a library that embeds this one. A target does
 // not know of those files, so they are found through the link that stands for one
 // of its own. Bazel keeps no failure, so a name that is added there is seen at once.
-func (g *graph) confirmStale(gates check.Gates, s *summary, stale []finding.Finding) ([]finding.Finding, error) {
+func (g *graph) confirmStale(gates judge.Gates, s *summary, stale []finding.Finding) ([]finding.Finding, error) {
 	if len(stale) == 0 {
 		return nil, nil
 	}

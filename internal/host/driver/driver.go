@@ -26,9 +26,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -56,7 +56,7 @@ type Options struct {
 type Session struct {
 	Workspace *workspace.Workspace
 	// Gates are read by Load, and may be replaced after that.
-	Gates check.Gates
+	Gates judge.Gates
 
 	opts    Options
 	env     goEnv
@@ -127,7 +127,7 @@ func (s *Session) HasOverlay() bool { return len(s.sources.overlay) > 0 }
 // readGates reads the policies with their baselines and profiles.
 func (s *Session) readGates() error {
 	if s.opts.NoPolicy {
-		s.Gates = check.Gates{{Policy: &policy.Policy{Dir: s.Workspace.Root}}}
+		s.Gates = judge.Gates{{Policy: &policy.Policy{Dir: s.Workspace.Root}}}
 		return nil
 	}
 	files, err := s.Workspace.PolicyFiles(s.opts.Policy)

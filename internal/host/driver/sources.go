@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gcgate/gcgate/internal/check"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -83,7 +83,7 @@ func (s *sources) mentionsDirective(name string) (bool, error) {
 // covers whole, goes on to the files with directives, and stops when ctx ends.
 //
 // It ignores errors: whoever needs a file reads it again, and reports them.
-func (s *sources) parseAhead(ctx context.Context, w *workspace.Workspace, gates check.Gates) {
+func (s *sources) parseAhead(ctx context.Context, w *workspace.Workspace, gates judge.Gates) {
 	parse := func(wanted func(dir, name string) bool) {
 		_, _ = w.AnyPackage(func(dir string, files []string) bool {
 			for _, name := range files {

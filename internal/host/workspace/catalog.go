@@ -16,7 +16,7 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A Catalog is the check.Catalog of a workspace. It reads the main modules
+// A Catalog is the audit.Catalog of a workspace. It reads the main modules
 // from disk, and asks the go command about other packages.
 type Catalog struct {
 	ctx           context.Context
@@ -56,7 +56,7 @@ func goCommand(goroot string) string {
 	return "go"
 }
 
-// Packages implements check.Catalog.
+// Packages implements audit.Catalog.
 func (c *Catalog) Packages(pattern policy.Pattern, root string) ([]policy.Package, error) {
 	query := catalogQuery{pattern.Text, root}
 	packages, known := c.packages[query]
@@ -171,7 +171,7 @@ func goList[T any](c *Catalog, env, flags []string, args ...string) ([]T, error)
 	return host.DecodeAll[T](out)
 }
 
-// Decls implements check.Catalog.
+// Decls implements audit.Catalog.
 func (c *Catalog) Decls(u policy.Package, needle string) (decls []*source.Func, err error) {
 	if _, err := c.filesIn(u.Dir); err != nil {
 		return nil, err

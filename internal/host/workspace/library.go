@@ -18,9 +18,9 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// This file makes a Catalog a check.Library.
+// This file makes a Catalog a audit.Library.
 
-// Importable implements check.Library. Callers mostly stop at the first match, so
+// Importable implements audit.Library. Callers mostly stop at the first match, so
 // it yields what is cheap to find first: the package whose path is prefix, then the
 // main modules, the standard library, and the dependencies.
 func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
@@ -53,7 +53,7 @@ func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
 	}
 }
 
-// MainPackages implements check.Library.
+// MainPackages implements audit.Library.
 func (c *Catalog) MainPackages() iter.Seq[policy.Package] {
 	var packages []policy.Package
 	for _, m := range c.w.Modules {
@@ -113,7 +113,7 @@ func (c *Catalog) fail(err error) {
 	c.err = cmp.Or(c.err, err)
 }
 
-// Outlines implements check.Library.
+// Outlines implements audit.Library.
 func (c *Catalog) Outlines(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
 	return func(yield func(*source.Parsed) bool) {
 		files, err := c.filesIn(u.Dir)
@@ -126,7 +126,7 @@ func (c *Catalog) Outlines(u policy.Package, wanted func(src []byte) bool) iter.
 	}
 }
 
-// Vacant implements check.Library.
+// Vacant implements audit.Library.
 func (c *Catalog) Vacant(importPath string) (policy.Package, bool) {
 	if !c.w.Gone(importPath) || lastIsVersion(importPath) {
 		return policy.Package{}, false

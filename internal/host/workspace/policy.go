@@ -13,9 +13,10 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/hotspots"
+	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -79,8 +80,8 @@ func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
 }
 
 // ReadGates reads the result of PolicyFiles, with the baselines but not the profiles.
-func (w *Workspace) ReadGates(files []string) (check.Gates, error) {
-	gates, errs := make(check.Gates, len(files)), make([]error, len(files))
+func (w *Workspace) ReadGates(files []string) (judge.Gates, error) {
+	gates, errs := make(judge.Gates, len(files)), make([]error, len(files))
 	for i, file := range files {
 		gates[i], errs[i] = w.readGate(file)
 	}
@@ -89,14 +90,14 @@ func (w *Workspace) ReadGates(files []string) (check.Gates, error) {
 
 // readGate reads a policy and its baseline. For the file "" it returns a policy
 // with no rules, which has the baseline at the root.
-func (w *Workspace) readGate(file string) (*check.Gate, error) {
-	g := &check.Gate{Policy: &policy.Policy{Dir: w.Root}, Declares: w.declares()}
+func (w *Workspace) readGate(file string) (*judge.Gate, error) {
+	g := &judge.Gate{Policy: &policy.Policy{Dir: w.Root}, Declares: w.declares()}
 	if file != "" {
 		data, err := textfile.Read(file)
 		if err != nil {
 			return nil, fmt.Errorf("reading the policy: %w", err)
 		}
-		if g.Policy, err = policy.Parse(w.shown(file), data, check.Grammar()); err != nil {
+		if g.Policy, err = policy.Parse(w.shown(file), data, checks.Grammar()); err != nil {
 			return nil, err
 		}
 		g.Dir = w.respell(filepath.Dir(file))

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/check"
+	"github.com/gcgate/gcgate/internal/judge"
 )
 
 // This file walks the folders of a module by the rules of the go command.
@@ -106,7 +106,7 @@ func (w *Workspace) MayFollowCalls() (found bool, err error) {
 		err := walkFolders(m.Dir, skip, func(dir string, entries []fs.DirEntry) error {
 			found = found || slices.ContainsFunc(goFilesIn(dir, entries), func(name string) bool {
 				src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
-				return check.MayFollowCalls(src)
+				return judge.MayFollowCalls(src)
 			})
 			return nil
 		})

@@ -1,0 +1,144 @@
+// Package judge gives the verdict on a build. It is what the hosts call, and it only puts
+// the work of other packages in order:
+//
+//  1. Package rules says what is asserted of each function.
+//  2. Package checks tests each assertion against the compiled code, and writes reports.
+//  3. Package baseline says which of those a team has accepted. The rest are findings.
+//  4. Package audit adds a finding for each name in a policy that matches nothing.
+//  5. The findings are sorted and counted, in a finding.Result.
+//
+// Every package is checked before step 3 starts on any. Only then is it known which
+// assertions found no code, as one on a generic function may, and which allows were not used.
+//
+// These steps are one round. A check may find that it needs evidence which is not at hand,
+// such as the compiler's messages. It then says so and reports "unproven", Build.Settle
+// fetches the evidence, and a new round starts from nothing. The last round is the verdict.
+//
+// The same code serves gcgate check, which sees a whole build, and the wrapper and Bazel,
+// which see one compile at a time. That is why they all agree.
+package judge
+
+import (
+	"errors"
+
+	"github.com/gcgate/gcgate/internal/audit"
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/checks"
+	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// ErrNothingToCheck reports a whole build of which nothing was asserted.
+var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no directive; gcgate init writes a policy")
+
+// Judge returns the verdict on a build, and fetches the evidence that it takes.
+// With a catalog, it also looks for names and patterns that match nothing.
+func (gs Gates) Judge(b *program.Build, catalog audit.Catalog) (*finding.Result, error) {
+	last, err := gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil})
+	return last.result, err
+}
+
+// JudgeCompile is Judge for one package of a build whose policies have been audited
+// already. It looks only for the callees that such an audit has to leave out.
+func (gs Gates) JudgeCompile(b *program.Build, catalog audit.Catalog) (*finding.Result, error) {
+	last, err := gs.run(b, options{catalog: catalog})
+	return last.result, err
+}
+
+// RecordOptions say how to bring a baseline up to date.
+type RecordOptions struct {
+	// Prune reports whether nothing is to be accepted that a gate's baseline does not excuse. It may be nil.
+	Prune func(*Gate, baseline.Target) bool
+	// Tests says that the build has all the tests of its packages.
+	Tests bool
+}
+
+// A Record is a change to the baseline of one gate.
+type Record struct {
+	Gate *Gate
+	baseline.Update
+}
+
+// Record judges a whole build, and returns the changes by which it would pass.
+// The result is the verdict without them.
+func (gs Gates) Record(b *program.Build, catalog audit.Catalog, opts RecordOptions) (*finding.Result, []Record, error) {
+	last, err := gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil, record: &opts})
+	return last.result, last.records, err
+}
+
+// options are what the ways to judge differ in.
+type options struct {
+	// catalog may be nil.
+	catalog       audit.Catalog
+	auditPolicies bool
+	// record is nil unless baselines are to be recorded.
+	record *RecordOptions
+}
+
+// An outcome is that of one round.
+type outcome struct {
+	result  *finding.Result
+	records []Record
+}
+
+// run goes through rounds until no more evidence is wanted, and returns the last outcome.
+func (gs Gates) run(b *program.Build, opts options) (last outcome, err error) {
+	if err := b.Settle(func(p *program.Program) { last = gs.round(p, opts) }); err != nil {
+		return outcome{}, err
+	}
+	counts := last.result.Summary
+	counts.Unused = 0
+	if b.Whole && counts == (finding.Summary{}) {
+		return last, ErrNothingToCheck
+	}
+	return last, nil
+}
+
+func (gs Gates) round(p *program.Program, opts options) outcome {
+	set := gs.ruleSet(p)
+	auditor := audit.New(p, set, opts.catalog)
+	runner := checks.NewRunner(p, set)
+	baselines := newBaselines(gs, p, opts.record != nil)
+	result := &finding.Result{Root: gs[0].Dir}
+
+	judged := p.Packages[:len(p.Units)]
+	reports := map[*program.Package][]*checks.Report{}
+	for _, pkg := range judged {
+		reports[pkg] = runner.Check(pkg)
+	}
+	for _, pkg := range judged {
+		if set.Concerns(pkg) && pkg.Unjudged == "" {
+			reports[pkg] = append(reports[pkg], runner.CheckWithoutCode(pkg, auditor.StaysGeneric)...)
+			result.Findings = append(result.Findings, set.UnusedAllows(pkg)...)
+			auditor.Directives(pkg)
+			if opts.catalog != nil && !opts.auditPolicies {
+				auditor.ConditionalRules(pkg)
+			}
+		}
+		for _, r := range baselines.filter(pkg, reports[pkg]) {
+			result.Findings = append(result.Findings, r.Finding)
+			// A failure is worth another compile to explain it. While code is missing, it
+			// is too soon to know that there is one.
+			if r.Finding.Level == policy.Error && opts.record == nil {
+				r.AskForExplanation(p)
+			}
+		}
+	}
+
+	var records []Record
+	limits := updateOptions(set, runner, judged, result.Findings)
+	if opts.record != nil {
+		records = baselines.records(set, *opts.record, limits)
+	} else if p.Whole {
+		result.Summary.Unused = baselines.countUnused(set, limits)
+	}
+	if opts.auditPolicies {
+		auditor.Policies()
+	}
+
+	result.Findings = sortAndMerge(append(result.Findings, auditor.Findings...))
+	result.Summary.Baselined = len(baselines.excused)
+	summarise(result, p, set, runner, auditor)
+	return outcome{result, records}
+}

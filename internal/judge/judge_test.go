@@ -1,0 +1,111 @@
+package judge_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/checks"
+	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/judge"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/policy"
+)
+
+func TestNoallocIsReachability(t *testing.T) {
+	const trusted = "m/p0.F3"
+	eachChain(t, "require = 'noalloc'\ntrust = '"+trusted+"'", func(_ *rand.Rand, p *chain, pol *judge.Gate) {
+		got := map[string]finding.Status{}
+		for _, f := range p.judge(t, pol).Findings {
+			if symbol := f.Package + "." + f.Func; got[symbol] != finding.Violated {
+				got[symbol] = f.Status
+			}
+		}
+		for symbol := range p.funcs {
+			var want finding.Status
+			if p.reaches(symbol, trusted, "runtime.newobject") {
+				want = finding.Violated
+			} else if p.reaches(symbol, trusted, "", "runtime.fromTheFuture") {
+				want = finding.Unproven
+			}
+			if got[symbol] != want {
+				t.Errorf("%s is %q, want %q", symbol, got[symbol], want)
+			}
+		}
+	})
+}
+
+// The wrapper sees one package at a time, and of the others only their code.
+func TestPackageByPackageAgreesWithWholeBuild(t *testing.T) {
+	places := func(findings []finding.Finding) (list []string) {
+		for _, f := range findings {
+			list = append(list, fmt.Sprint(f.Location, f.Check, f.Status))
+		}
+		return list
+	}
+	eachChain(t, "require = ['noalloc', 'inline', 'nobounds']\ntrust = 'p0.F1'", func(_ *rand.Rand, p *chain, pol *judge.Gate) {
+		var got []finding.Finding
+		var recorded baseline.Baseline
+		units := p.units()
+		for i, u := range units {
+			b := &program.Build{Units: units[i : i+1], Imported: units[:i], Fetch: p.fetch}
+			recorded = record(t, recorded, pol, b)
+			result, err := judge.Gates{pol}.Judge(b, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			u.NotInlinable, u.Evidence = result.NotInlinable, &output.Evidence{Has: output.Listing, Code: u.Evidence.Code}
+			got = append(got, result.Findings...)
+		}
+		whole := p.judge(t, pol)
+		if got, want := places(got), places(whole.Findings); !slices.Equal(got, want) {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+		if got, want := recorded.Format(), p.record(t, pol).Format(); !bytes.Equal(got, want) {
+			t.Errorf("got the baseline\n%swant\n%s", got, want)
+		}
+	})
+}
+
+func TestBaselineExcusesExactlyWhatItRecorded(t *testing.T) {
+	eachChain(t, "require = ['nobounds', 'nocall', 'inline']\nmax_bounds = 1", func(r *rand.Rand, p *chain, pol *judge.Gate) {
+		first := p.judge(t, pol)
+		if again := p.judge(t, pol); !reflect.DeepEqual(first, again) {
+			t.Error("two runs differ")
+		}
+		pol.Baseline = p.record(t, pol)
+		if result := p.judge(t, pol); result.Failed() || result.Summary.Baselined != len(first.Findings) {
+			t.Errorf("%d findings were recorded, and then: %+v", len(first.Findings), result)
+		}
+		fn := p.packages[r.IntN(len(p.packages))][r.IntN(funcsInPackage)]
+		addBoundsCheck(fn, 5)
+		if !p.judge(t, pol).Failed() {
+			t.Errorf("a new bounds check in %s passed", fn.Symbol)
+		}
+	})
+}
+
+func TestGapNeverHolds(t *testing.T) {
+	for _, c := range checks.All() {
+		rule := map[policy.Argument]string{
+			policy.NoArgument:      "require = '" + c.Name + "'",
+			policy.LimitArgument:   c.Name + " = 1000",
+			policy.GlobsArgument:   c.Name + " = 'nothing'",
+			policy.RegexpsArgument: c.Name + " = 'nothing'",
+		}[c.Argument]
+		eachChain(t, rule, func(_ *rand.Rand, p *chain, pol *judge.Gate) {
+			for _, fn := range p.funcs {
+				fn.Unknown = "an instruction"
+			}
+			pol.Baseline = p.record(t, pol)
+			if s := p.judge(t, pol).Summary; s.Held > 0 || s.Unproven < len(p.funcs) {
+				t.Errorf("%s: %+v", c.Name, s)
+			}
+		})
+	}
+}

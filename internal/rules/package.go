@@ -1,0 +1,216 @@
+package rules
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
+	"github.com/gcgate/gcgate/internal/textfile"
+	"github.com/gcgate/gcgate/policy"
+)
+
+// A Package has the functions of one compile that rules or directives speak of.
+type Package struct {
+	// Concerned says that a rule covers the package, or that it may have directives.
+	Concerned bool
+	Funcs     []*Func
+	// Contracts are by method, as in "T.M".
+	Contracts map[string][]*Contract
+
+	byDecl map[*source.Func]*Func
+	byName map[string][]*Func
+	// switchedOff names the checks of the rules whose when is false.
+	switchedOff []string
+}
+
+// unconcerned serves for every package that no rule or directive speaks of.
+var unconcerned = new(Package)
+
+// Named returns the functions that are declared as name, with either receiver.
+func (p *Package) Named(name string) []*Func { return p.byName[sym.PlainName(name)] }
+
+// add returns the Func of a declaration, and makes it if need be.
+func (p *Package) add(d *source.Func) *Func {
+	if p.byDecl[d] == nil {
+		f, name := &Func{Decl: d}, sym.PlainName(d.Name)
+		p.Funcs = append(p.Funcs, f)
+		p.byDecl[d] = f
+		p.byName[name] = append(p.byName[name], f)
+	}
+	return p.byDecl[d]
+}
+
+// Of applies the rules and directives to the declarations of pkg, which may be nil.
+func (s *Set) Of(pkg *program.Package) *Package {
+	if pkg == nil {
+		return unconcerned
+	}
+	if s.packages[pkg] == nil {
+		s.packages[pkg] = s.read(pkg)
+	}
+	return s.packages[pkg]
+}
+
+// Concerns reports, without reading source, whether rules or directives may speak of pkg.
+func (s *Set) Concerns(pkg *program.Package) bool {
+	if p := s.packages[pkg]; p != nil {
+		return p.Concerned
+	}
+	if pkg.Directives || slices.ContainsFunc(s.policies, func(p *policy.Policy) bool { return p.Covers(pkg.Package) }) {
+		return true
+	}
+	s.packages[pkg] = unconcerned
+	return false
+}
+
+// FuncOf returns what is asserted of a declaration in the package home. That may be nothing.
+func (s *Set) FuncOf(d *source.Func, home *program.Package) *Func {
+	if f := s.Of(home).byDecl[d]; f != nil {
+		return f
+	}
+	return &Func{Decl: d}
+}
+
+func (s *Set) read(pkg *program.Package) *Package {
+	if !s.Concerns(pkg) {
+		return unconcerned
+	}
+	p := &Package{Concerned: true, Contracts: map[string][]*Contract{}, byDecl: map[*source.Func]*Func{}, byName: map[string][]*Func{}}
+	var covering []*policy.Rule
+	for file, r := range s.Rules {
+		if r.Covers(pkg.Package, file.Dir) {
+			covering = append(covering, r)
+		}
+	}
+	candidates := s.candidates(pkg, covering)
+	for _, r := range covering {
+		s.applyRule(p, pkg, r, candidates)
+	}
+	if pkg.Directives {
+		directives, err := pkg.Source.Directives()
+		s.prog.Fail(err)
+		for _, d := range directives {
+			s.applyDirective(p, pkg, d)
+		}
+	}
+	return p
+}
+
+// candidates returns at least the functions of pkg that the rules select.
+func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index[*source.Func] {
+	var words [][]byte
+	for _, r := range rules {
+		for _, g := range Selectors(r) {
+			words = append(words, []byte(Keyword(g)))
+		}
+	}
+	if words == nil {
+		return nil
+	}
+	decls, err := pkg.Source.FuncsWith(func(src []byte) bool {
+		return len(words) > FewNames || slices.ContainsFunc(words, func(word []byte) bool { return bytes.Contains(src, word) })
+	})
+	s.prog.Fail(err)
+	return NewIndex(decls, NamesOf)
+}
+
+func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candidates *Index[*source.Func]) {
+	active := r.When == nil || r.Applies(BuildOf(pkg))
+	if active {
+		s.applied[r] = true
+	} else {
+		s.Skips = append(s.Skips, `when = "`+r.When.String()+`" is false for this build`)
+		for _, t := range r.Terms {
+			p.switchedOff = append(p.switchedOff, t.Check)
+		}
+	}
+	decls, named := s.selected(pkg, r, candidates)
+	for _, d := range decls {
+		f := p.add(d)
+		for _, t := range r.Terms {
+			outcome := s.outcome(origin{decl: d.Pos, check: t.Check, rule: r})
+			outcome.Skipped = !active
+			if active {
+				f.Assertions = append(f.Assertions, &Assertion{Term: t, Rule: r, Named: named[d], Outcome: outcome})
+			} else if r.DependsOnFlags() {
+				s.SwitchedOff = append(s.SwitchedOff, FuncCheck{pkg.Path, d.Name, t.Check})
+			}
+		}
+	}
+}
+
+// BuildOf returns the facts of pkg's compile that a when can test.
+func BuildOf(pkg *program.Package) policy.Build {
+	t := pkg.Toolchain()
+	return policy.Build{Go: t.Version, GOOS: t.GOOS, GOARCH: t.GOARCH, Features: t.Features, Tags: pkg.Tags}
+}
+
+// selected returns the functions of pkg that r selects, and which of them it selects by their exact name.
+func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index[*source.Func]) (decls []*source.Func, named map[*source.Func]bool) {
+	named = map[*source.Func]bool{}
+	for i, g := range Selectors(r) {
+		for _, d := range candidates.StartingWith(Prefix(g)) {
+			if !Takes(r, g, d, pkg.Path, pkg.LinkPath) {
+				continue
+			}
+			if KeepsAlive(g, d) {
+				s.matched[selector{r, i}] = true
+			}
+			if Excludes(r, d) {
+				continue
+			}
+			if _, seen := named[d]; !seen {
+				decls = append(decls, d)
+			}
+			named[d] = named[d] || g.Exact()
+		}
+	}
+	return decls, named
+}
+
+func (s *Set) applyDirective(p *Package, pkg *program.Package, d source.Directive) {
+	parsed, err := s.specs.ParseDirective(d)
+	if err != nil {
+		s.prog.Fail(textfile.Errorf(s.Locate(d.Pos).File, d.Line, "%v", err))
+		return
+	}
+	for _, t := range parsed.Terms {
+		a := &Assertion{Term: t, Rule: directiveRule, Named: true, Span: d.Span, Gcassert: d.Gcassert}
+		key := origin{check: t.Check, directive: d.Pos}
+		if d.Target == source.TargetMethod {
+			a.Span = nil
+			a.Outcome = s.outcome(key)
+			p.Contracts[d.Method] = append(p.Contracts[d.Method], &Contract{a, pkg, d.Pos, d.Method})
+			continue
+		}
+		// In a doc comment, gcassert applies only inline to the whole function.
+		if d.Target == source.TargetFunc && (!d.Gcassert || t.Check == inline) {
+			a.Span = nil
+		}
+		f, spec := p.add(d.Func), s.specs.Named(t.Check)
+		key.decl = f.Decl.Pos
+		if parsed.Allow {
+			f.Allows = append(f.Allows, &Allow{Check: t.Check, Span: a.Span, origin: key})
+			continue
+		}
+		if spec.OnClosures {
+			a.Closure = d.Closure
+		}
+		a.Outcome = s.outcome(key)
+		f.Assertions = append(f.Assertions, a)
+	}
+}
+
+// ReachesImporters reports whether those who import pkg have to know the rule r, which
+// covers it. They do if r says inline, which binds callers, or selects a generic function,
+// which importers compile. Those of a dependency always do, since a rule on it changes how
+// a call into it is reported.
+func (s *Set) ReachesImporters(pkg *program.Package, r *policy.Rule) bool {
+	if !pkg.Main || slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return t.Check == inline }) {
+		return true
+	}
+	decls, _ := s.selected(pkg, r, s.candidates(pkg, []*policy.Rule{r}))
+	return slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Generic })
+}
