@@ -25,7 +25,7 @@ import (
 // standard library for every script.
 var binDir string
 
-var update = flag.Bool("update", false, "rewrite the files that scripts compare with cmp, where they differ")
+var update = flag.Bool("update", false, "rewrite the files that scripts compare with cmp, and the tutorial's output, where they differ")
 
 func TestMain(m *testing.M) {
 	// Were the linker to drop the program from this binary, go test would not see a change to it.

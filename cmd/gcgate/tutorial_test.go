@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // TestTutorial follows docs/tutorial.md in an empty folder. It acts on three kinds of code block:
@@ -18,6 +20,7 @@ import (
 //   - In a console block, each line that starts with "$ " is run, and the other lines must be the output.
 //
 // The page's sh blocks install gcgate and add a submodule, and are not run.
+// With -update, the test writes the real output into the page.
 func TestTutorial(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the page shows the size of amd64 code")
@@ -28,31 +31,43 @@ func TestTutorial(t *testing.T) {
 		}
 	}
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "tutorial.md"))
+	testenv.Go(t)
+	name := filepath.Join("..", "..", "docs", "tutorial.md")
+	data, err := os.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
+	page := strings.ReplaceAll(string(data), "\r\n", "\n")
 	codeBlock := regexp.MustCompile("(?s)(?:(Create|Edit) `([^`]+)`:\n\n)?```(\\w*)\n(.*?)```\n")
 	reader := tutorialReader{t: t, dir: t.TempDir()}
-	sessions := 0
-	for _, block := range codeBlock.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
-		verb, file, language, text := block[1], block[2], block[3], block[4]
+	consoleBlocks := 0
+	updated := codeBlock.ReplaceAllStringFunc(page, func(block string) string {
+		parts := codeBlock.FindStringSubmatch(block)
+		verb, file, language, text := parts[1], parts[2], parts[3], parts[4]
 		switch {
 		case verb == "Create":
 			reader.write(file, text)
 		case verb == "Edit":
 			reader.edit(file, text)
 		case language == "console":
-			sessions++
-			if got := reader.run(text); got != text {
+			consoleBlocks++
+			got := reader.run(text)
+			if got != text && !*update {
 				t.Errorf("the page shows:\n%s\nbut the commands give:\n%s", text, got)
 			}
+			return strings.Replace(block, text, got, 1)
 		case language != "sh":
 			t.Errorf("the page does not say what to do with this block:\n%s", text)
 		}
-	}
-	if sessions == 0 {
+		return block
+	})
+	if consoleBlocks == 0 {
 		t.Error("the page has no commands")
+	}
+	if *update && updated != page {
+		if err := os.WriteFile(name, []byte(updated), 0o666); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
