@@ -113,7 +113,7 @@ type Site struct {
 	// Pos is the line in the function itself, or in one of its closures.
 	Pos
 	PC int `json:"pc"`
-	// Loop marks a site that the machine code can reach repeatedly.
+	// Loop marks a site that can run more than once in a call of its function.
 	Loop bool `json:"loop,omitempty"`
 	// Stack is the inline stack, outermost first; empty if nothing was inlined.
 	Stack []Frame `json:"stack,omitempty"`

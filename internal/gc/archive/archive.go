@@ -1,4 +1,9 @@
 // Package archive reads and extends the ar files that hold compiled packages.
+//
+// Such a file is a list of members, each behind a header with its name and size:
+// the export data, the compiler's object, and an object for each assembly file.
+// A file can run to many megabytes of which a check needs little, so it is mapped
+// into memory where the system allows.
 package archive
 
 import (
@@ -76,7 +81,8 @@ func Parse(data []byte) (map[string][]byte, error) {
 		}
 		name := strings.TrimRight(string(rest[:16]), " ")
 		size, err := strconv.Atoi(strings.TrimSpace(string(rest[48:58])))
-		if rest = rest[headerSize:]; err != nil || size < 0 || size > len(rest) {
+		rest = rest[headerSize:]
+		if err != nil || size < 0 || size > len(rest) {
 			return nil, errDamaged
 		}
 		// Names are cut to 16 bytes, so the objects of two files can share one.

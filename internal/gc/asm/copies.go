@@ -113,7 +113,8 @@ func (f *copyFinder) placeOf(o operand) (p place) {
 	} else {
 		p = f.get(o.register).place
 	}
-	if p.offset += o.offset; o.index != "" {
+	p.offset += o.offset
+	if o.index != "" {
 		end := strings.IndexAny(o.index+"*", "*<.")
 		p = f.add(p, f.get(o.index[:end]).place, strings.TrimSuffix(o.index[end:], "*1"))
 	}
@@ -271,11 +272,15 @@ func (f *copyFinder) endRun() {
 			continue
 		}
 		t := &byRoute[r][i]
-		t.bytes, t.pc, t.cause, t.whole = p.end()-t.from.offset, min(t.pc, p.pc), min(t.cause, p.cause), t.whole || p.whole
+		t.bytes = p.end() - t.from.offset
+		t.pc = min(t.pc, p.pc)
+		t.cause = min(t.cause, p.cause)
+		t.whole = t.whole || p.whole
 	}
 	for _, joined := range byRoute {
 		for _, t := range joined {
-			if t.whole = t.whole || t.bytes > largestInRegisters; t.bytes > wordSize {
+			t.whole = t.whole || t.bytes > largestInRegisters
+			if t.bytes > wordSize {
 				f.copies = append(f.copies, t)
 			}
 		}

@@ -1,5 +1,9 @@
 // Package asm reads the text of instructions: it matches them against patterns,
 // and finds the nil checks, copies, spills and divides among them.
+//
+// These costs call nothing, so the object reader, which decodes little but calls and
+// jumps, cannot see them. They take a listing. Each architecture has a file that says
+// what its instructions load and store, and the searches on top of that are shared.
 package asm
 
 import (
@@ -92,7 +96,8 @@ func stepsOf(fn *code.Func, m machine) []step {
 	steps, ops := make([]step, 0, len(fn.Instructions)), fn.Ops
 	label := false
 	for _, in := range fn.Instructions {
-		if label = label || labels[in.PC]; in.Mnemonic == "TEXT" || in.Mnemonic == "NOP" {
+		label = label || labels[in.PC]
+		if in.Mnemonic == "TEXT" || in.Mnemonic == "NOP" {
 			continue
 		}
 		name, _, _ := strings.Cut(in.Mnemonic, ".")
@@ -105,7 +110,8 @@ func stepsOf(fn *code.Func, m machine) []step {
 		if s.from.kind == registers && m.isZero(s.from.register) && (s.from.second == "" || m.isZero(s.from.second)) {
 			s.from = operand{kind: constant}
 		}
-		steps, label = append(steps, s), false
+		steps = append(steps, s)
+		label = false
 	}
 	return steps
 }

@@ -84,7 +84,8 @@ func parseOperand(text string) operand {
 	}
 	number := max(strings.LastIndexAny(rest, "+-"), 0)
 	if n, err := strconv.ParseInt("0"+strings.TrimLeft(rest[number:], "+-"), 10, 64); err == nil {
-		if o.offset = n; strings.HasPrefix(rest[number:], "-") {
+		o.offset = n
+		if strings.HasPrefix(rest[number:], "-") {
 			o.offset = -n
 		}
 		rest = rest[:number]

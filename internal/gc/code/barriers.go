@@ -27,7 +27,8 @@ func (f *Func) MarkBarriers(stores []int32) {
 		first, _ := slices.BinarySearch(stores, op.PC)
 		for _, pc := range stores[first:min(first+entries, len(stores))] {
 			if line := f.LineAt(pc); (i+1 == len(f.Ops) || pc < f.Ops[i+1].PC) && !slices.Contains(lines, line) {
-				f.Marks, lines = append(f.Marks, Mark{Kind: Barrier, PC: pc, Cause: pc}), append(lines, line)
+				f.Marks = append(f.Marks, Mark{Kind: Barrier, PC: pc, Cause: pc})
+				lines = append(lines, line)
 			}
 		}
 	}

@@ -1,5 +1,11 @@
 // Package code is the model of machine code that both the object reader and the
 // listing parser fill. It knows nothing of source or of policies.
+//
+// It keeps only what verdicts depend on. A [Func] has the instructions that transfer
+// control ([Op]), those that take the address of a function ([Ref]), and a table
+// from addresses to lines ([Span]) and inlined calls ([Inline]). Since both readers
+// give the same model, the rest of gcgate need not know which one was used, and a
+// test can compare the two.
 package code
 
 import (

@@ -1,5 +1,10 @@
 // Package compiler runs the Go compiler as a build tool has asked, and has it
 // print the evidence that the object file lacks.
+//
+// A [Call] is the command line of one compile. The compile that the build asked for
+// writes the package as it would without gcgate. Where a check needs more, the same
+// call is run again with flags that make the compiler print it, and package output
+// parses that.
 package compiler
 
 import (

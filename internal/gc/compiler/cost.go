@@ -32,7 +32,8 @@ func (c *Call) Weigh(ctx context.Context, funcs []cost.Func) ([]*cost.Breakdown,
 	return cost.Measure(files, funcs, func(replaced map[string][]byte) ([]output.Message, error) {
 		// It counts as having run, so that no failure makes it write the archive.
 		trial := *c
-		trial.Files.Paths, trial.printed = slices.Clone(c.Files.Paths), new(bytes.Buffer)
+		trial.Files.Paths = slices.Clone(c.Files.Paths)
+		trial.printed = new(bytes.Buffer)
 		for _, f := range written {
 			if text, ok := replaced[f.Path]; ok {
 				name := filepath.Join(dir, filepath.Base(f.Path))

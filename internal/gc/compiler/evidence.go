@@ -56,7 +56,8 @@ func (c *Call) diagnose(ctx context.Context, need output.Need, flags []compilerF
 	var reader errgroup.Group
 	reader.Go(func() (err error) {
 		defer r.Close()
-		if raw, err = output.Parse(batchReader{r}, TargetArch(), need); err == nil && raw.Stopped {
+		raw, err = output.Parse(batchReader{r}, TargetArch(), need)
+		if err == nil && raw.Stopped {
 			stop()
 		}
 		return err

@@ -114,7 +114,8 @@ func (w *writer) header() string {
 	if name, typeParams := receiverType(w.decl); name != nil {
 		var named []edit
 		for i, p := range typeParams {
-			if w.typeParam = p.Name; p.Name == "_" {
+			w.typeParam = p.Name
+			if p.Name == "_" {
 				w.typeParam = fmt.Sprint("gcgateType", i)
 				named = append(named, edit{p.Pos(), p.End(), w.typeParam})
 			}

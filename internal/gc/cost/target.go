@@ -87,8 +87,10 @@ func findTargets(files map[string][]byte, funcs []Func) ([]*target, error) {
 			at := f.pos.Position(n.Pos())
 			for i, fn := range funcs {
 				if !found[i] && sym.LastName(fn.Name) == funcName && fn.Line == at.Line && filepath.Base(fn.File) == filepath.Base(at.Filename) {
-					if found[i] = true; t.body != nil {
-						t.wanted, t.dearest = append(t.wanted, i), max(t.dearest, fn.Cost)
+					found[i] = true
+					if t.body != nil {
+						t.wanted = append(t.wanted, i)
+						t.dearest = max(t.dearest, fn.Cost)
 					}
 				}
 			}

@@ -36,7 +36,8 @@ func (amd64) decode(text []byte, visit func(instruction)) int {
 			in.control, in.slot = false, to.Disp
 			in.storesByte = inst.Op == x86asm.MOV && inst.MemBytes == 1 && to.Base == x86asm.RSP && to.Index == 0
 			from, _ := inst.Args[1].(x86asm.Mem)
-			in.setsFirst, in.inFrame = inst.Args[0] == x86asm.RAX || inst.Args[0] == x86asm.EAX, inst.Op == x86asm.LEA && from.Base == x86asm.RSP
+			in.setsFirst = inst.Args[0] == x86asm.RAX || inst.Args[0] == x86asm.EAX
+			in.inFrame = inst.Op == x86asm.LEA && from.Base == x86asm.RSP
 			in.storesToBuffer = inst.Op == x86asm.MOV && inst.MemBytes == 8 && to.Base == x86asm.R11 && to.Index == 0
 		}
 		visit(in)

@@ -1,5 +1,14 @@
 // Package object reads machine code from the archives of an ordinary build, as
 // laid out in cmd/internal/goobj. It decodes only what it is asked for.
+//
+// This is why a check needs no compile of its own. An object has, for each function,
+// its bytes, its relocations, and tables from addresses to lines and to inlined calls.
+// A relocation names the callee of each direct call. Jumps and indirect calls have
+// none, so those are decoded from the bytes, on amd64 and arm64.
+//
+// The format is internal to the toolchain. Where a version or target is not known,
+// or a function has something unexpected, the reader says so and does not guess.
+// The caller then asks for a listing, which package output turns into the same model.
 package object
 
 import (

@@ -74,7 +74,8 @@ func (arm64) decode(text []byte, visit func(instruction)) int {
 		case word&0xffc00000 == 0xf9000000, word&0xffc00000 == 0xa9000000: // STR, STP
 			in.storesToBuffer = base == buffer
 		}
-		in.setsFirst, in.inFrame = !in.control && field(0, 5) == 0, word&0xff800000 == 0x91000000 && base == stackPointer
+		in.setsFirst = !in.control && field(0, 5) == 0
+		in.inFrame = word&0xff800000 == 0x91000000 && base == stackPointer
 		scratchSlot = nextScratch
 		visit(in)
 	}

@@ -56,8 +56,10 @@ func (s *set) Func(i int) *code.Func {
 	fn.MarkBarriers(d.bufferStores)
 	node, unnamed := 0, false
 	for n := range symbol.info().tree() {
-		if fn.Tree[node].Func = s.name(n.callee); fn.Tree[node].Func == "" {
-			fn.Tree[node].Func, unnamed = s.file.packagePrefix(n.callee.pkg)+".", true
+		fn.Tree[node].Func = s.name(n.callee)
+		if fn.Tree[node].Func == "" {
+			fn.Tree[node].Func = s.file.packagePrefix(n.callee.pkg) + "."
+			unnamed = true
 		}
 		node++
 	}
@@ -127,7 +129,8 @@ func (d *decoder) control(in instruction, target ref, linked bool) {
 		if in.kind == code.Jump {
 			op.Kind = code.TailCall
 		}
-		switch op.Callee = d.set.name(target); {
+		op.Callee = d.set.name(target)
+		switch {
 		case op.Callee == "":
 			d.reject("the object file does not name a function that is called")
 		case strings.HasPrefix(op.Callee, "runtime.retpoline"):
@@ -136,10 +139,12 @@ func (d *decoder) control(in instruction, target ref, linked bool) {
 	case linked || in.kind == code.Call && !in.indirect:
 		d.reject(fmt.Sprintf("the target of the instruction at offset %d is not understood", in.pc))
 	case in.kind == code.Branch || in.kind == code.Jump:
-		if op.Target = in.target; op.Target < 0 || int(op.Target) >= d.fn.Size {
+		op.Target = in.target
+		if op.Target < 0 || int(op.Target) >= d.fn.Size {
 			d.reject(fmt.Sprintf("the jump at offset %d leaves the function", in.pc))
 		}
 	}
 	op.GivenStack = d.firstInFrame && sym.TakesStringBuffer(op.Callee)
-	d.fn.Ops, d.firstInFrame = append(d.fn.Ops, op), false
+	d.fn.Ops = append(d.fn.Ops, op)
+	d.firstInFrame = false
 }

@@ -215,7 +215,8 @@ func (f *file) relocs(symbol int) iter.Seq[reloc] {
 func (f *file) aux(symbol int, kind byte, n int) (aux int, ok bool) {
 	for b := f.entries(blockAuxIndex, blockAux, auxSize, symbol); len(b) >= auxSize; b = b[auxSize:] {
 		if b[0] == kind {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return f.local(readRef(b[1:]))
 			}
 		}

@@ -39,7 +39,8 @@ func (a *Archive) Code(imports func(linkPath string) *Archive) (code.Set, bool) 
 	if s.table == nil || s.table != generated && !s.table.Equal(generated) || s.file == nil || !fits(s.file, s.table) || s.file.damaged.Load() {
 		return nil, false
 	}
-	s.wrapperID, s.byName = slices.Index(s.table.FuncIDs, "FuncIDWrapper"), sync.OnceValue(s.indexNames)
+	s.wrapperID = slices.Index(s.table.FuncIDs, "FuncIDWrapper")
+	s.byName = sync.OnceValue(s.indexNames)
 	return s, true
 }
 
@@ -185,7 +186,8 @@ func (s *set) Inlined() iter.Seq[string] {
 		for i := range s.Len() {
 			for node := range s.symbol(i).info().tree() {
 				if !seen[node.callee] {
-					if seen[node.callee] = true; !yield(s.name(node.callee)) {
+					seen[node.callee] = true
+					if !yield(s.name(node.callee)) {
 						return
 					}
 				}

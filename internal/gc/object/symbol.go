@@ -121,7 +121,9 @@ func (t *pcTable) next() {
 		t.end = math.MaxInt32
 		return
 	}
-	t.data, t.end, t.value = t.data[n+m:], t.end+int32(length), t.value+int32(delta)
+	t.data = t.data[n+m:]
+	t.end += int32(length)
+	t.value += int32(delta)
 }
 
 // File returns the file in which the function starts.
@@ -157,7 +159,8 @@ func (s Symbol) Spans(tree []code.Inline) (spans []code.Span) {
 			span.Inline = -1
 		}
 		if end > pc {
-			spans, pc = append(spans, span), end
+			spans = append(spans, span)
+			pc = end
 		}
 		for i := range tables {
 			if tables[i].end == end {
@@ -270,7 +273,8 @@ func (f *file) addressed(r ref, funcs []string) []string {
 			}
 			for inner := range f.relocs(symbol) {
 				if !seen[inner.target] {
-					todo, seen[inner.target] = append(todo, inner.target), true
+					todo = append(todo, inner.target)
+					seen[inner.target] = true
 				}
 			}
 		case value || sym.IsMethodValue(view(name)):

@@ -31,7 +31,8 @@ func integer[T ~int | ~int32 | ~uint8](c *codec, v *T) {
 
 // count codes a length, which cannot exceed the bytes that are left.
 func (c *codec) count(n int) int {
-	if integer(c, &n); c.decoding && (n < 0 || n > len(c.data)) {
+	integer(c, &n)
+	if c.decoding && (n < 0 || n > len(c.data)) {
 		c.fail()
 		return 0
 	}
@@ -53,7 +54,8 @@ func (c *codec) flags(flags ...*bool) {
 			bits |= 1 << i
 		}
 	}
-	if integer(c, &bits); c.decoding {
+	integer(c, &bits)
+	if c.decoding {
 		for i, f := range flags {
 			*f = bits>>i&1 == 1
 		}
@@ -64,7 +66,8 @@ func (c *codec) string(s *string) {
 	t := c.strings
 	if c.decoding {
 		var i int
-		if integer(c, &i); i < 0 || i >= len(t.all) {
+		integer(c, &i)
+		if i < 0 || i >= len(t.all) {
 			c.fail()
 			return
 		}
@@ -77,7 +80,8 @@ func (c *codec) string(s *string) {
 			t.index = map[string]int{}
 		}
 		i = len(t.all)
-		t.index[*s], t.all = i, append(t.all, *s)
+		t.index[*s] = i
+		t.all = append(t.all, *s)
 	}
 	integer(c, &i)
 }

@@ -78,7 +78,8 @@ func (c *completer) readObject(a *object.Archive) (gaps []string) {
 	c.symbols = make(map[symbolKey][]object.Symbol, len(symbols))
 	for _, s := range symbols {
 		key := symbolKey{s.Name(), s.Size(), s.ABIWrapper()}
-		if c.symbols[key] = append(c.symbols[key], s); c.listed[key.name] == nil && len(gaps) < examples {
+		c.symbols[key] = append(c.symbols[key], s)
+		if c.listed[key.name] == nil && len(gaps) < examples {
 			gaps = append(gaps, "no listing of "+key.name)
 		}
 	}

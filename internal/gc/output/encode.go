@@ -46,7 +46,8 @@ func Decode(data []byte) (*Evidence, error) {
 	text := string(all)
 	list(&c, &c.strings.all, func(c *codec, s *string) {
 		var n int
-		if integer(c, &n); n < 0 || n > len(text) {
+		integer(c, &n)
+		if n < 0 || n > len(text) {
 			c.fail()
 			return
 		}
@@ -54,7 +55,8 @@ func Decode(data []byte) (*Evidence, error) {
 	})
 	c.data = slices.Clone(c.data)
 	e := new(Evidence)
-	if c.evidence(e); c.failed || len(c.data) > 0 {
+	c.evidence(e)
+	if c.failed || len(c.data) > 0 {
 		return nil, errCorrupt
 	}
 	return e, nil
@@ -65,12 +67,14 @@ func (c *codec) evidence(e *Evidence) {
 	list(c, &e.Gaps, (*codec).string)
 	list(c, &e.Messages, (*codec).message)
 	listed := e.Code != nil
-	if c.flags(&listed); !listed {
+	c.flags(&listed)
+	if !listed {
 		return
 	}
 	if c.decoding {
 		s := &set{strings: c.strings}
-		s.byName, e.Code = sync.OnceValue(s.indexNames), s
+		s.byName = sync.OnceValue(s.indexNames)
+		e.Code = s
 	}
 	list(c, &e.Code.(*set).funcs, func(c *codec, fn *storedFunc) {
 		h := &fn.header
@@ -89,7 +93,8 @@ func (c *codec) message(m *Message) {
 	c.string(&m.Text)
 	c.string(&m.Subject)
 	detailed := m.Detail != nil
-	if c.flags(&detailed); !detailed {
+	c.flags(&detailed)
+	if !detailed {
 		return
 	}
 	if c.decoding {

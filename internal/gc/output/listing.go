@@ -45,7 +45,8 @@ func (p *parser) listingStart(line []byte) bool {
 	switch {
 	case hasPrefix(line, start) && hasSuffix(line[len(start):], startEnd):
 		p.endListing()
-		if p.out.Stopped = p.out.need == Verdicts; p.out.Stopped {
+		p.out.Stopped = p.out.need == Verdicts
+		if p.out.Stopped {
 			return true
 		}
 		p.listing = &listing{}
@@ -136,7 +137,8 @@ func (p *parser) instruction(line []byte) bool {
 	}
 	if !hasPrefix(rest, " (") {
 		index, ok := number(word)
-		if _, rest = cutWord(rest); !ok || !hasPrefix(rest, " (") {
+		_, rest = cutWord(rest)
+		if !ok || !hasPrefix(rest, " (") {
 			return false
 		}
 		p.span.Inline = int32(index)
@@ -147,7 +149,8 @@ func (p *parser) instruction(line []byte) bool {
 	}
 	where, mnemonic := rest[2:tab-1], rest[tab+1:]
 	var operands []byte
-	if tab = bytes.IndexByte(mnemonic, '\t'); tab >= 0 {
+	tab = bytes.IndexByte(mnemonic, '\t')
+	if tab >= 0 {
 		mnemonic, operands = mnemonic[:tab], mnemonic[tab+1:]
 	}
 	p.keep(int32(pc), mnemonic, operands)
@@ -173,7 +176,8 @@ func (p *parser) place(pc int32, where []byte) bool {
 		if !ok {
 			return false
 		}
-		if p.where = append(p.where[:0], where...); pos.Line != 0 {
+		p.where = append(p.where[:0], where...)
+		if pos.Line != 0 {
 			p.span.File, p.span.Line = pos.File, pos.Line
 		}
 	}

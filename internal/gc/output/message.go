@@ -172,7 +172,8 @@ func bracesLen[T string | []byte](text T) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

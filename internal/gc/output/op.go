@@ -98,7 +98,9 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 		p.storeLine = 0
 	}
 	op.GivenStack = p.firstInFrame && sym.TakesStringBuffer(op.Callee)
-	p.ops, p.tableAhead, p.firstInFrame = append(p.ops, op), false, false
+	p.ops = append(p.ops, op)
+	p.tableAhead = false
+	p.firstInFrame = false
 	return true
 }
 
@@ -194,7 +196,8 @@ func (p *parser) control(op *code.Op, mnemonic, operands []byte) bool {
 		return true
 	case "RET", "JMP":
 		target, local := number(operands)
-		switch op.Callee = p.callee(operands); {
+		op.Callee = p.callee(operands)
+		switch {
 		case op.Callee != "":
 			op.Kind = code.TailCall
 		case mnemonic[0] == 'R' || string(operands) == p.arch.link:
@@ -223,7 +226,8 @@ func (p *parser) riscvControl(op *code.Op, mnemonic, operands []byte) bool {
 	switch string(mnemonic) {
 	case "JAL", "JALR":
 		link, target, _ := bytes.Cut(operands, []byte(", "))
-		switch op.Callee = p.callee(target); {
+		op.Callee = p.callee(target)
+		switch {
 		case string(link) != "X0":
 			op.Kind = code.Call
 		case op.Callee != "":
@@ -258,7 +262,8 @@ func (p *parser) wasmControl(op *code.Op, mnemonic, operands []byte) bool {
 		n, _ := number(bytes.TrimPrefix(operands, []byte("$")))
 		p.constant = int32(n)
 	case "Set":
-		p.jumping, p.jumpTo = string(operands) == "PC_B", p.constant
+		p.jumping = string(operands) == "PC_B"
+		p.jumpTo = p.constant
 	case "Br":
 		op.Kind, op.Target = code.Jump, p.jumpTo
 		if op.Conditional {

@@ -1,6 +1,14 @@
 // Package output parses what the compiler prints under -m=2,
 // -d=ssa/check_bce/debug=1 and -d=pctab=pctoinline. It reads a stream and keeps
 // a small part of it. A line that it does not understand is never dropped.
+//
+// There are two kinds of output. Messages give the inliner's and escape analysis's
+// decisions with their reasons (message.go). A listing has the instructions of each
+// function, for the cases in which the object file does not do (listing.go). Both
+// take a compile, so the result, an [Evidence], has an encoding in which it is cached.
+//
+// The wording is no interface of the compiler's. So a line that fits no known form
+// is kept as [Unknown], and the checks that it could bear on become unproven.
 package output
 
 import (
@@ -89,7 +97,8 @@ func Parse(r io.Reader, goarch string, need Need) (*Raw, error) {
 		if long != nil {
 			line, long = append(long, line...), nil
 		}
-		if line = trimNewline(line); len(line) > 0 {
+		line = trimNewline(line)
+		if len(line) > 0 {
 			p.line(line)
 		}
 		if err == io.EOF || p.out.Stopped {

@@ -43,7 +43,8 @@ func (s *set) Func(i int) *code.Func { return s.decode(i, (*codec).body) }
 func (s *set) decode(i int, part func(*codec, *code.Func)) *code.Func {
 	fn := &code.Func{Header: s.funcs[i].header}
 	c := codec{decoding: true, strings: s.strings, data: s.funcs[i].body}
-	if part(&c, fn); c.failed {
+	part(&c, fn)
+	if c.failed {
 		return &code.Func{Header: fn.Header, Unknown: errCorrupt.Error()}
 	}
 	return fn

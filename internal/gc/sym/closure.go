@@ -48,7 +48,8 @@ func IsClosureOf(name, holder string) bool {
 		if TrimClosure("_"+rest) == "_" {
 			return rest != ""
 		}
-		if _, rest, ok = strings.Cut(rest, "."+holder); !ok {
+		_, rest, ok = strings.Cut(rest, "."+holder)
+		if !ok {
 			return false
 		}
 	}

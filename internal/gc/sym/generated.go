@@ -65,7 +65,8 @@ func IsGenerated(name string) bool {
 // CFunc returns the C function that a stub of cgo calls: "_Cfunc_puts" gives
 // "puts". So does "_C2func_puts", the stub for a call that also returns errno.
 func CFunc(name string) (cName string, ok bool) {
-	if cName, ok = strings.CutPrefix(name, "_Cfunc_"); ok {
+	cName, ok = strings.CutPrefix(name, "_Cfunc_")
+	if ok {
 		return cName, true
 	}
 	return strings.CutPrefix(name, "_C2func_")

@@ -74,7 +74,8 @@ func TypeArgsLen(s string) int {
 		case c == '[':
 			depth++
 		case c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -1,5 +1,9 @@
 // Package tables holds the numberings that an object file uses and does not
 // spell out. They differ between releases, so they are generated from GOROOT.
+//
+// For example, a call of runtime.newobject refers to it as a builtin with some number.
+// The tables of known versions are compiled in. For any other, [Read] takes them from
+// the toolchain's own source.
 package tables
 
 import (
