@@ -229,9 +229,9 @@ func (g *gatedCompile) build(ctx context.Context, target object.Header) (*progra
 		}
 		return err
 	}
-	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
+	b.FetchCosts = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
 		groups, results := host.GroupCosts(requests)
-		breakdowns, err := g.call.Weigh(ctx, groups[g.unit].Funcs)
+		breakdowns, err := g.call.Costs(ctx, groups[g.unit].Funcs)
 		groups[g.unit].Fill(breakdowns)
 		return results, err
 	}

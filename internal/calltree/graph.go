@@ -203,7 +203,7 @@ func (g *Graph) follows(site *program.Site, recovered bool) bool {
 			return false
 		}
 	}
-	return recovered || !site.Doomed()
+	return recovered || !site.EndsInPanic()
 }
 
 // target returns the code that a site calls, or nil. The runtime's code is read only when

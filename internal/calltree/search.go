@@ -136,7 +136,7 @@ func (s *Search) countsAsEnd(n *Node, e *Edge) bool {
 // of the runtime that may never return, since control flow cannot tell whether the failed
 // check that this may be is in a loop.
 func MayRepeat(site *program.Site) bool {
-	return site.InLoop() || site.Role == sym.UnknownRuntime && !site.GoesOn()
+	return site.InLoop() || site.Role == sym.UnknownRuntime && !site.MayReturn()
 }
 
 func (s *Search) isAllowed(e *Edge) bool { return !e.inspected && s.graph.query.Allows(e.Site) }

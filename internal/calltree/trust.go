@@ -86,7 +86,7 @@ func (g *Graph) trustAfter(frame *program.InlineFrame, next program.Frame, inFor
 	isCallback := frame.Call != nil && !frame.Call.Static()
 	symbol := nameOf(callee)
 	if callee.Kind != flow.Literal {
-		symbol = next.Writer()
+		symbol = next.DeclSymbol()
 	}
 	if g.query.Trusts(symbol) {
 		if current.symbol == "" || isCallback {

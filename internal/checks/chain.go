@@ -245,10 +245,10 @@ func (c *callChain) firstForeign(e *calltree.Edge) string {
 		return ""
 	}
 	if foreign := e.Site.Callees()[len(c.pass.usersFrames(e.Site)):]; len(foreign) > 0 {
-		return foreign[0].Writer()
+		return foreign[0].DeclSymbol()
 	}
 	if e.To != nil {
-		return e.To.Code.Entry().Writer()
+		return e.To.Code.Entry().DeclSymbol()
 	}
 	return ""
 }
@@ -379,9 +379,9 @@ func (pass *Pass) notesAt(site *program.Site, what string) (notes []finding.Note
 // nameOf names a closure after the function that it is written in, whatever inlining has put in front.
 func (pass *Pass) nameOf(f program.Frame) string {
 	if sym.IsClosure(f.Symbol) && !isMadeUp(f.Symbol) {
-		return "a closure of " + pass.short(f.Writer())
+		return "a closure of " + pass.short(f.DeclSymbol())
 	}
-	return pass.short(f.Writer())
+	return pass.short(f.DeclSymbol())
 }
 
 // isMadeUp recognises the closures that the compiler makes of a loop's body or a deferred call.

@@ -76,7 +76,7 @@ func adviceFor(site *program.Site, v *program.Value) string {
 		return slices.ContainsFunc(v.Flow, func(step program.FlowStep) bool { return strings.Contains(step.Text, text) })
 	}
 	switch {
-	case has("(too large for stack)"):
+	case has(output.RoleTooLarge):
 		return "it is too large for the stack: make it smaller, or keep it in a field or a sync.Pool"
 	case slices.ContainsFunc(v.Flow, func(step program.FlowStep) bool { return sym.MentionsCgo(step.Text) }):
 		return "what is passed to C goes to the heap: if C keeps no pointer to it and never calls Go, declare #cgo noescape and #cgo nocallback for the function"
@@ -84,7 +84,7 @@ func adviceFor(site *program.Site, v *program.Value) string {
 		return "the iterator was not inlined, so the loop's body and the variables that it uses go to the heap: range over a function that the compiler can see and inline"
 	case v.Moved && site.IsDeclaredAboveBranch():
 		return clip(v.What) + " is allocated where it is declared, but only a branch keeps it: copy it to a new variable inside that branch"
-	case has("(interface-converted)"):
+	case has(output.RoleInterface):
 		return "a value that is put in an interface is copied to the heap: pass a concrete type, or a pointer that exists already"
 	}
 	return ""

@@ -113,7 +113,7 @@ func (f forbidder) checkRemnants() {
 func (f forbidder) isInsideForbidden(site *program.Site) bool {
 	return slices.ContainsFunc(site.Callees(), func(frame program.Frame) bool {
 		// The allocation of an inlined function's parameter is in none of its instructions.
-		return slices.Contains(site.Stack, frame) && f.forbids(frame.Writer())
+		return slices.Contains(site.Stack, frame) && f.forbids(frame.DeclSymbol())
 	})
 }
 

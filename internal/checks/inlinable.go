@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"strings"
-
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/rules"
 )
@@ -33,12 +31,12 @@ func runInlinable(pass *Pass) {
 	pass.runner.NotInlinable = append(pass.runner.NotInlinable, whole.symbol)
 	v := whole.verdict
 	var d Diagnostic
-	switch statement, blocked := strings.CutPrefix(v.Reason, "unhandled op "); {
+	switch statement, blocked := output.UnhandledStatement(v.Reason); {
 	case v.Budget > 0:
 		d = pass.overBudget(whole, v.Budget)
 	case blocked:
-		d.Hint = "the inliner cannot handle " + strings.ToLower(statement) + ": move that statement into another function"
-	case strings.Contains(v.Reason, "go:"):
+		d.Hint = "the inliner cannot handle " + statement + ": move that statement into another function"
+	case output.BlamesDirective(v.Reason):
 		d.Hint = "remove the compiler directive, or the assertion"
 	default:
 		d.Hint = "move what the compiler names into another function"

@@ -95,7 +95,7 @@ func inlinedSomething(pass *Pass) bool {
 	}
 	// The inline tree omits a call that left no instruction, and only a message tells of that.
 	return slices.ContainsFunc(pass.Func.Messages(), func(m program.Message) bool {
-		_, inlined := sym.InlinedCallee(m.Text)
+		_, inlined := m.InlinedCallee()
 		return inlined && pass.Assertion.Span.Contains(m.At)
 	})
 }

@@ -39,5 +39,5 @@ func isImplicit(site *program.Site) bool {
 // reportUnknownPanics reports the unknown functions that may be a failed check. One after
 // which the code goes on is not.
 func (pass *Pass) reportUnknownPanics() {
-	pass.reportUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !site.GoesOn() })
+	pass.reportUnknownRuntime(func(site *program.Site) bool { return isImplicit(site) && !site.MayReturn() })
 }

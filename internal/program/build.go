@@ -93,8 +93,8 @@ type Build struct {
 	GOROOT string
 	// Fetch sets the Evidence of the units for which it can get it. It may be nil.
 	Fetch func([]Request) error
-	// Weigh returns a breakdown for each request, or nil where it cannot get one. It may be nil.
-	Weigh func([]CostRequest) ([]*cost.Breakdown, error)
+	// FetchCosts returns a breakdown for each request, or nil where it cannot get one. It may be nil.
+	FetchCosts func([]CostRequest) ([]*cost.Breakdown, error)
 
 	world *flow.World
 	// FetchesImports says that Fetch also serves Imported.

@@ -13,12 +13,12 @@ import (
 // inlined or replaced by instructions, and those behind a wrapper or a go statement.
 // A rule that forbids a callee has to see them all.
 
-// A Remnant is what is left of a call that became plain instructions: a site for
+// An InlinedCall is what is left of a call that became plain instructions: a site for
 // each run of them. The sites have no kind, and their stacks end at the call.
-type Remnant []*Site
+type InlinedCall []*Site
 
-// Writer returns the symbol of f's function or, for a closure, of the one that it is written in.
-func (f Frame) Writer() string {
+// DeclSymbol returns the symbol of f's function or, for a closure, of the one that it is written in.
+func (f Frame) DeclSymbol() string {
 	if sym.IsClosure(f.Symbol) {
 		if d, home := f.Decl(); d != nil {
 			return sym.Join(home.LinkPath, d.Name)
@@ -29,7 +29,7 @@ func (f Frame) Writer() string {
 
 // InlinedCalls returns the inlined calls of the functions that wanted accepts,
 // but for those inside another such call.
-func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
+func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []InlinedCall) {
 	m := c.Machine()
 	type call struct {
 		index  int // in calls
@@ -41,7 +41,7 @@ func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
 	callAround := func(span code.Span) *call {
 		stack := c.StackAt(span.PC)
 		frames := callees(stack)
-		i := slices.IndexFunc(frames, func(f Frame) bool { return wanted(f.Writer()) })
+		i := slices.IndexFunc(frames, func(f Frame) bool { return wanted(f.DeclSymbol()) })
 		if i < 0 {
 			return nil
 		}
@@ -52,7 +52,7 @@ func (c *Code) InlinedCalls(wanted func(symbol string) bool) (calls []Remnant) {
 			node = m.Tree[node].Parent
 		}
 		if byNode[node] == nil {
-			byNode[node] = &call{index: len(calls), callee: frames[i].Writer(), stack: stack[:depth:depth]}
+			byNode[node] = &call{index: len(calls), callee: frames[i].DeclSymbol(), stack: stack[:depth:depth]}
 			calls = append(calls, nil)
 		}
 		return byNode[node]
@@ -111,7 +111,7 @@ func (c *Code) showsCallOf(symbol string) bool {
 // Intrinsics returns the calls that the compiler replaced with instructions of its
 // own, as it does bits.OnesCount with POPCNT. The object file has no trace of them,
 // so they are looked for in the source of each line that has code.
-func (c *Code) Intrinsics() (calls []Remnant) {
+func (c *Code) Intrinsics() (calls []InlinedCall) {
 	m := c.Machine()
 	type call struct {
 		line   code.Span

@@ -14,12 +14,12 @@ import (
 	"github.com/gcgate/gcgate/internal/source"
 )
 
-// Doomed reports whether every path from s ends in a panic.
-func (s *Site) Doomed() bool { return s.block != noBlock && s.Code.endsInPanic(s.block) }
+// EndsInPanic reports whether every path from s ends in a panic.
+func (s *Site) EndsInPanic() bool { return s.block != noBlock && s.Code.endsInPanic(s.block) }
 
-// GoesOn reports whether a return can follow s. It tells an unknown function of the
+// MayReturn reports whether a return can follow s. It tells an unknown function of the
 // runtime that reports a failed check from one that does some work and returns.
-func (s *Site) GoesOn() bool {
+func (s *Site) MayReturn() bool {
 	if s.block == noBlock {
 		return true
 	}

@@ -30,10 +30,10 @@ func (b *Build) Breakdowns(funcs []*Func) (map[*Func]*cost.Breakdown, error) {
 		asked = append(asked, f)
 		requests = append(requests, CostRequest{f.Home.Unit, f.Package.Unit, wanted})
 	}
-	if b.Weigh == nil || requests == nil {
+	if b.FetchCosts == nil || requests == nil {
 		return nil, nil
 	}
-	results, err := b.Weigh(requests)
+	results, err := b.FetchCosts(requests)
 	breakdowns := map[*Func]*cost.Breakdown{}
 	for i, result := range results {
 		if result != nil {

@@ -169,5 +169,3 @@ func (c *Code) Literals() (nodes []*source.Node) {
 	}
 	return nodes
 }
-
-func isLiteral(symbol string) bool { return sym.IsLiteral(symbol) }

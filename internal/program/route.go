@@ -289,7 +289,7 @@ func (f *InlineFrame) FitsStackBuffer(site *Site) bool {
 	if !site.isGivenStack() {
 		return false
 	}
-	const size = 32 // The runtime'f tmpStringBufSize.
+	const size = 32 // The runtime's tmpStringBufSize.
 	return site.Callee == "runtime.intstring" || site.Callee == "runtime.slicebytetostring" && f.hasSource() && f.Context.ConvertsAtMost(size, lineOf(f.Pos))
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
-// Weigh returns what the statements of some of c's own functions cost. It
+// Costs returns what the statements of some of c's own functions cost. It
 // compiles only as far as the inliner, and leaves the archive as it is.
-func (c *Call) Weigh(ctx context.Context, funcs []cost.Func) ([]*cost.Breakdown, error) {
+func (c *Call) Costs(ctx context.Context, funcs []cost.Func) ([]*cost.Breakdown, error) {
 	written, err := c.Files.Written()
 	if err != nil {
 		return nil, err

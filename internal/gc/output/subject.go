@@ -11,7 +11,9 @@ import (
 )
 
 // InlinedCallee returns the function of which m says that a call was inlined.
-func (m *Message) InlinedCallee() (name string, ok bool) { return sym.InlinedCallee(m.Text) }
+func (m *Message) InlinedCallee() (name string, ok bool) {
+	return strings.CutPrefix(m.Text, "inlining call to ")
+}
 
 // IsBoundsCheck reports whether m says that a bounds check remains.
 func (m *Message) IsBoundsCheck() bool {
@@ -29,14 +31,25 @@ func (e *Explanation) SinkIsHeap() bool { return strings.HasPrefix(e.Sink, "{") 
 // ShortReason returns the inliner's reason without the words that only introduce a cost.
 func ShortReason(reason string) string { return strings.TrimPrefix(reason, "function too complex: ") }
 
+// UnhandledStatement returns the kind of statement, such as "defer", that the inliner's reason names.
+func UnhandledStatement(reason string) (statement string, ok bool) {
+	statement, ok = strings.CutPrefix(reason, "unhandled op ")
+	return strings.ToLower(statement), ok
+}
+
+// BlamesDirective reports whether the inliner's reason is a directive such as //go:noinline.
+func BlamesDirective(reason string) bool { return strings.Contains(reason, "go:") }
+
 // CutQualifier splits the package's name off a function of another package.
 // Messages give that name, not the import path: "bytes.(*Buffer).Len".
 func CutQualifier(name string) (pkgName, local string, ok bool) { return strings.Cut(name, ".") }
 
 // The roles with which the text of a FlowStep can end, as in "f(p) (call parameter)".
 const (
-	RoleArgument = "(call parameter)"
-	RoleCaptured = "(captured by a closure)"
+	RoleArgument  = "(call parameter)"
+	RoleTooLarge  = "(too large for stack)"
+	RoleInterface = "(interface-converted)"
+	RoleCaptured  = "(captured by a closure)"
 )
 
 // StepExpr returns the start of the expression in the text of a FlowStep, without its role.

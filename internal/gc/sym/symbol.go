@@ -96,11 +96,6 @@ func TrimInlineHash(symbol string) string {
 	return symbol
 }
 
-// InlinedCallee returns the function of which a message says that a call was inlined.
-func InlinedCallee(message string) (name string, ok bool) {
-	return strings.CutPrefix(message, "inlining call to ")
-}
-
 // PlainName spells "(*T).M" as "T.M".
 func PlainName(name string) string {
 	if rest, ok := strings.CutPrefix(name, "(*"); ok {

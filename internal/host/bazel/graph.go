@@ -189,8 +189,8 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 	}
 	addBareNames(g.root, compiles)
 	b.Fetch = func(requests []program.Request) error { return g.fetch(ctx, compiles, requests) }
-	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
-		return g.weigh(ctx, compiles, requests)
+	b.FetchCosts = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
+		return g.fetchCosts(ctx, compiles, requests)
 	}
 	return b, nil
 }

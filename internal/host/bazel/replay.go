@@ -56,9 +56,9 @@ func (g *graph) fetch(ctx context.Context, compiles map[*program.Unit]*compile, 
 	return group.Wait()
 }
 
-// weigh implements the Weigh of a program.Build. It passes over the instances of
+// fetchCosts implements the FetchCosts of a program.Build. It passes over the instances of
 // another package's generic functions, since it can compile only one package at a time.
-func (g *graph) weigh(ctx context.Context, compiles map[*program.Unit]*compile, requests []program.CostRequest) ([]*cost.Breakdown, error) {
+func (g *graph) fetchCosts(ctx context.Context, compiles map[*program.Unit]*compile, requests []program.CostRequest) ([]*cost.Breakdown, error) {
 	groups, results := host.GroupCosts(requests)
 	delete(groups, nil)
 	for u, group := range groups {

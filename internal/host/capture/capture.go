@@ -120,7 +120,7 @@ func (f Folder) answer(ctx context.Context, c *compiler.Call, r Request, compile
 		}
 		return os.WriteFile(f.file(c.ID, "answer"), evidence.Encode(), 0o666)
 	case r.Costs != nil:
-		breakdowns, err := c.Weigh(ctx, r.Costs)
+		breakdowns, err := c.Costs(ctx, r.Costs)
 		costs := costAnswer{Breakdowns: breakdowns}
 		if err != nil {
 			costs.Failure = err.Error()

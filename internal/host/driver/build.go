@@ -32,7 +32,7 @@ type Build struct {
 func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, error) {
 	b := &Build{Build: &program.Build{Whole: true, GOROOT: s.env.GOROOT}, Packages: packages, session: s}
 	b.Fetch = func(requests []program.Request) error { return b.fetch(ctx, requests) }
-	b.Weigh = func(requests []program.CostRequest) ([]*cost.Breakdown, error) { return b.weigh(ctx, requests) }
+	b.FetchCosts = func(requests []program.CostRequest) ([]*cost.Breakdown, error) { return b.fetchCosts(ctx, requests) }
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var leftOut atomic.Int64

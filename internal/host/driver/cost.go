@@ -13,9 +13,9 @@ import (
 	"github.com/gcgate/gcgate/internal/program"
 )
 
-// weigh implements the Weigh of a program.Build. It returns what it could get
+// fetchCosts implements the FetchCosts of a program.Build. It returns what it could get
 // along with any error, since costs only improve hints.
-func (b *Build) weigh(ctx context.Context, requests []program.CostRequest) ([]*cost.Breakdown, error) {
+func (b *Build) fetchCosts(ctx context.Context, requests []program.CostRequest) ([]*cost.Breakdown, error) {
 	groups, results := host.GroupCosts(requests)
 	wanted := map[*program.Unit]capture.Request{}
 	for u, group := range groups {
