@@ -289,8 +289,10 @@ func (f *InlineFrame) FitsStackBuffer(site *Site) bool {
 	if !site.isGivenStack() {
 		return false
 	}
-	const size = 32 // The runtime's tmpStringBufSize.
-	return site.Callee == "runtime.intstring" || site.Callee == "runtime.slicebytetostring" && f.hasSource() && f.Context.ConvertsAtMost(size, lineOf(f.Pos))
+	if site.Callee == sym.RuneToString {
+		return true
+	}
+	return sym.ConvertsToString(site.Callee) && f.hasSource() && f.Context.ConvertsAtMost(sym.StringBufferSize, lineOf(f.Pos))
 }
 
 // ContextsIn returns the contexts of a closure in that of its function, which may be nil.
