@@ -2,6 +2,7 @@ package object
 
 import (
 	"bytes"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,6 +15,9 @@ import (
 
 // TestDamageIsNoCrash changes bytes of an object, and then asks for everything.
 func TestDamageIsNoCrash(t *testing.T) {
+	// A patch release that has no generated table is read with one from its source.
+	root := compiletest.GOROOT(t)
+	GOROOT = func() fs.FS { return os.DirFS(root) }
 	for _, goarch := range []string{"amd64", "arm64"} {
 		whole := compiletest.Compile(t, goarch, `package sample
 type T struct{ p, q *int }

@@ -84,6 +84,7 @@ var (
 func tallyPackage(t *testing.T, goarch, path, file string, want, got tally) {
 	dumps := t.TempDir()
 	t.Chdir(dumps)
+	t.Setenv("GOSSADIR", dumps) // The go command runs in a folder of its own.
 	// Functions that share a name would write to one file.
 	uses := map[string]int{}
 	symbols, _ := open(t, file).Symbols()

@@ -98,7 +98,7 @@ var generated = []*Table{
 		},
 	},
 	{
-		Version: "go1.27.3",
+		Version: "go1.27.5",
 		Builtins: []string{
 			"runtime.newobject", "runtime.mallocgc", "runtime.panicdivide", "runtime.panicshift", "runtime.panicmakeslicelen",
 			"runtime.panicmakeslicecap", "runtime.throwinit", "runtime.panicwrap", "runtime.gopanic", "runtime.gorecover",

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-//go:generate go run ./generate go1.26.8 go1.27.3
+//go:generate go run ./generate go1.26.8 go1.27.5
 
 // A Table lists the names of one toolchain, each at its number.
 type Table struct {
