@@ -111,6 +111,13 @@ func (q query) isList() bool {
 }
 
 // exists reports whether the glob names something, or might in a package that is out of view.
+// It tries three readings in turn:
+//
+//	"json.Marshal"           a name in a package that exists
+//	"Decoder.fill"           a bare name in one of the rule's own packages
+//	"example.com/log.Print"  a name in a module that is no dependency
+//
+// The last cannot be confirmed, so it is accepted only if it is not a slip for one of the others.
 func (n *names) exists(q query) bool {
 	text := q.glob.String()
 	// No Go source declares C's functions, or the compiler's. The runtime's vary with the release.
@@ -137,6 +144,7 @@ func (n *names) exists(q query) bool {
 	return !hasPackage && n.isOutsideBuildList(q)
 }
 
+// isInHomes reports whether the glob names something in one of its homes. A command may also be called main.
 func (n *names) isInHomes(q query) bool {
 	for u := range q.homes {
 		if n.declaresCallee(q, u, []string{"", "main."}) {
@@ -213,6 +221,7 @@ func (n *names) declaresCallee(q query, u policy.Package, qualifiers []string) b
 		return false
 	}
 	for _, qualifier := range qualifiers {
+		// What the glob spells after the qualifier is the start of every name that it can match.
 		prefix, qualified := strings.CutPrefix(rules.Prefix(g), qualifier)
 		if !qualified && !strings.HasPrefix(qualifier, prefix) {
 			continue
@@ -230,6 +239,7 @@ func (n *names) declaresCallee(q query, u policy.Package, qualifiers []string) b
 			}
 		}
 	}
+	// A type also has the methods of what it embeds, which no declaration names after it.
 	members := rules.Members(q.glob, qualifiers, func(typ string) map[string]source.Member {
 		return n.membersOf(source.Name{Package: u.Path, Name: typ})
 	})

@@ -17,42 +17,39 @@ import (
 
 const updateRule = "if it was renamed or removed, update the rule"
 
-// A spellingKey identifies a list of words: the names of one package, after one qualifier.
-type spellingKey struct {
+// A wordList stands for the names of one package, each after a qualifier.
+type wordList struct {
 	pkg       policy.Package
 	qualifier string
 	// values says that the list has variables and fields too.
 	values bool
 }
 
-// suggest returns a hint with the name in the lists that is most like typo, or "" if none is close.
-func (n *names) suggest(typo string, lists []spellingKey) string {
-	var best []string
-	for _, key := range lists {
-		if n.spellings[key] == nil {
-			var words []string
-			for c := range n.calleesOf(key.pkg).read("") {
-				if !c.isTest && (key.values || !c.isValue) {
-					words = append(words, key.qualifier+c.name)
+// suggest returns a hint with the name in the lists that is most like typo, or "" if none
+// is close. The stale names of one rule have the same lists, and so share an index.
+func (n *names) suggest(typo string, lists []wordList) string {
+	key := fmt.Sprint(lists)
+	if n.spellings[key] == nil {
+		var words []string
+		for _, list := range lists {
+			for c := range n.calleesOf(list.pkg).read("") {
+				if !c.isTest && (list.values || !c.isValue) {
+					words = append(words, list.qualifier+c.name)
 				}
 			}
-			n.spellings[key] = spell.NewIndex(words)
 		}
-		if word := n.spellings[key].Suggest(typo); word != "" {
-			best = append(best, word)
-		}
+		n.spellings[key] = spell.NewIndex(words)
 	}
-	if best == nil {
-		return ""
+	if word := n.spellings[key].Suggest(typo); word != "" {
+		return fmt.Sprintf("did you mean %q? If it was renamed or removed, update the rule", word)
 	}
-	word, _ := spell.Nearest(typo, best)
-	return fmt.Sprintf("did you mean %q? If it was renamed or removed, update the rule", word)
+	return ""
 }
 
 // unqualified returns the lists of the packages' bare names.
-func unqualified(packages iter.Seq[policy.Package], values bool) (lists []spellingKey) {
+func unqualified(packages iter.Seq[policy.Package], values bool) (lists []wordList) {
 	for u := range packages {
-		lists = append(lists, spellingKey{u, "", values})
+		lists = append(lists, wordList{u, "", values})
 	}
 	return lists
 }
@@ -73,6 +70,7 @@ func (a *Auditor) calleeHint(q query) string {
 	case !q.values && a.names.exists(query{q.glob, q.homes, true}):
 		return "machine code does not name what is called through an interface, field or variable: name the functions behind it, or require nodynamic"
 	}
+	// The name of a package alone, such as "fmt", is meant for all of its functions.
 	if text == q.importPath() {
 		for u := range a.names.startingWith(text) {
 			if slices.Contains(rules.Qualifiers(u.Path), text+".") {
@@ -87,11 +85,11 @@ func (a *Auditor) calleeHint(q query) string {
 // listsNear returns the lists in which to look for what the glob was meant to be. If its
 // qualifier is right, those are the packages that it names. If not, the slip may be in
 // the qualifier, or the glob may be a bare name.
-func (n *names) listsNear(q query) (lists []spellingKey) {
+func (n *names) listsNear(q query) (lists []wordList) {
 	qualifier := q.importPath() + "."
 	for u := range n.packagesNamed(q) {
 		if slices.Contains(rules.Qualifiers(u.Path), qualifier) {
-			lists = append(lists, spellingKey{u, qualifier, q.values})
+			lists = append(lists, wordList{u, qualifier, q.values})
 		}
 	}
 	if lists != nil {
@@ -104,7 +102,7 @@ func (n *names) listsNear(q query) (lists []spellingKey) {
 	for u := range n.startingWith("") {
 		for _, other := range rules.Qualifiers(u.Path) {
 			if isSlip(qualifier, other) {
-				lists = append(lists, spellingKey{u, other, q.values})
+				lists = append(lists, wordList{u, other, q.values})
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 // This file audits the functions that a rule takes from a CPU profile.
 
+// isInProfile reports whether g matches a hot function of h, which may be nil.
 func isInProfile(h *policy.Hot, g policy.Glob) bool {
 	if h == nil {
 		return false

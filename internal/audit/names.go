@@ -27,8 +27,8 @@ type names struct {
 	funcs   map[policy.Package]*nameList[*source.Func]
 	callees map[policy.Package]*nameList[callee]
 	members map[source.Name]map[string]source.Member
-	// spellings holds the word lists that suggestions come from.
-	spellings map[spellingKey]*spell.Index
+	// spellings holds the indexes that suggestions come from.
+	spellings map[string]*spell.Index
 }
 
 type patternKey struct{ pattern, root string }
@@ -41,7 +41,7 @@ func newNames(prog *program.Program, catalog Catalog, library Library) *names {
 		funcs:      map[policy.Package]*nameList[*source.Func]{},
 		callees:    map[policy.Package]*nameList[callee]{},
 		members:    map[source.Name]map[string]source.Member{},
-		spellings:  map[spellingKey]*spell.Index{},
+		spellings:  map[string]*spell.Index{},
 	}
 }
 
@@ -92,6 +92,7 @@ func (n *names) packagesOf(r *policy.Rule, root string) iter.Seq[policy.Package]
 	}
 }
 
+// funcsOf returns the functions that the catalog has for u.
 func (n *names) funcsOf(u policy.Package) *nameList[*source.Func] {
 	if n.funcs[u] == nil {
 		n.funcs[u] = &nameList[*source.Func]{namesOf: rules.NamesOf, read: func(keyword string) iter.Seq[*source.Func] {
@@ -132,6 +133,8 @@ type callee struct {
 	isTest  bool
 }
 
+// calleesOf returns the names in u. It parses one file at a time, since a glob such as
+// "reflect.*" is satisfied by the first name that it meets.
 func (n *names) calleesOf(u policy.Package) *nameList[callee] {
 	read := func(keyword string) iter.Seq[callee] {
 		return func(yield func(callee) bool) {

@@ -16,6 +16,15 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
+// This file reads and writes the text of a baseline. A line is one of these:
+//
+//	schema 2
+//	go1.27 linux/amd64 clean
+//	go1.27 linux/amd64 x/p F nobounds 2 loop `s[i]` via `at: s[i]` when `amd64`
+//	go1.27 linux/amd64 x/p F noalloc/unproven 1
+//
+// An entry has a target, a key, a count and a site. One with no site is from schema 1.
+
 const (
 	schema = 2
 	header = "# Findings that gcgate lets pass. Anything worse fails.\n" +

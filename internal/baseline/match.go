@@ -76,6 +76,7 @@ const mostNotes = 20
 // compile of a test. Going one compile at a time gives the same verdict whether or not the
 // whole build is in view.
 func (m *Matcher) Match(reports []*Report, test bool) map[*Report]Match {
+	// The cheap count is enough for most builds, which have nothing new.
 	groups := groupSites(reports, test, atWorst)
 	if m.Recording || slices.ContainsFunc(groups, func(g *group) bool { return !m.allowance(g.key).covers(g.entries) }) {
 		groups = groupSites(reports, test, exactly)
@@ -94,6 +95,8 @@ func (m *Matcher) allowance(key Key) Entries {
 	return m.old.Allowance(key)
 }
 
+// matchGroup compares one group with its entries, and adds the outcome for each site to the
+// match of that site's report.
 func (m *Matcher) matchGroup(g *group, matches map[*Report]Match) {
 	allowance := m.allowance(g.key)
 	// An entry of schema 1 is only a count, and excuses nothing once that is exceeded.

@@ -14,6 +14,9 @@ import (
 // followRenames lets a function that has no entries take over those of a function that is
 // gone, if at least half of their sites read alike. Renaming or moving a function then
 // needs no new baseline. One that has changed its package must keep its name.
+//
+// Suppose that the baseline has `out[n] = in[i]` for Decode, no file declares Decode any more,
+// and the build has that site in a new decodeBlock. Then the entry counts for decodeBlock.
 func (m *Matcher) followRenames(groups []*group) {
 	if len(m.old) == 0 {
 		return

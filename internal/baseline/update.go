@@ -35,6 +35,7 @@ type UpdateOptions struct {
 func (m *Matcher) Update(opts UpdateOptions) (u Update, unused int) {
 	u = Update{Target: m.Target, Section: Section{}}
 	old := m.underCurrentNames(u.Section)
+	// A key needs a look if it has old entries, or sites now.
 	keys := maps.Clone(old)
 	maps.Copy(keys, m.now)
 	for key := range keys {
@@ -52,6 +53,7 @@ func (m *Matcher) Update(opts UpdateOptions) (u Update, unused int) {
 				unused += len(verdict.Eased)
 			}
 		} else if m.worse[key] {
+			// The build saw only some of the sites, so it may add entries and take none away.
 			u.Section[key] = old[key].Union(now)
 		}
 	}

@@ -257,7 +257,7 @@ func nameOf(v flow.Value) string {
 func (b *builder) addTrustedOrRuled(e Edge, v flow.Value) bool {
 	g := b.graph
 	for _, name := range v.Names {
-		if symbol := program.SymbolOf(name); name.Package != "" && g.query.Trusts(symbol) {
+		if symbol := program.SymbolOf(name); name.Package != "" && g.trusts(symbol) {
 			g.Trusted[symbol] = true
 			return true
 		}

@@ -57,7 +57,7 @@ type Query struct {
 
 	// InLoops limits the check to what runs in a loop, at any level of the tree.
 	InLoops bool
-	// Trusts reports whether the policy takes a function on trust.
+	// Trusts reports whether the policy takes a function on trust. It is nil if it takes none.
 	Trusts func(symbol string) bool
 	// Allows reports whether an allow excuses a site. It is asked only about a site that
 	// would otherwise count, so that it can note which allows are in use.
@@ -187,6 +187,8 @@ func (g *Graph) trailThrough(n *Node) *trail {
 func (g *Graph) seeks(site *program.Site) bool {
 	return g.query.Seeks != nil && g.query.Seeks(site.Callee)
 }
+
+func (g *Graph) trusts(symbol string) bool { return g.query.Trusts != nil && g.query.Trusts(symbol) }
 
 // follows reports whether a site is a call that the graph has to account for.
 func (g *Graph) follows(site *program.Site, recovered bool) bool {

@@ -47,7 +47,7 @@ func (r *reach) expand(key reachKey) {
 			continue
 		}
 		callee := target(site)
-		if callee == nil || g.seeks(site) || g.query.Trusts(site.Callee) {
+		if callee == nil || g.seeks(site) || g.trusts(site.Callee) {
 			r.found[key] = true
 			return
 		}

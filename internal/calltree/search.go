@@ -114,7 +114,7 @@ func (s *Search) inspect(n *Node) (edges []*Edge) {
 	g := s.graph
 	for _, e := range s.Inspect(n) {
 		inlined := e.Site.Callees()
-		if i := slices.IndexFunc(inlined, func(f program.Frame) bool { return g.query.Trusts(f.Symbol) }); i >= 0 {
+		if i := slices.IndexFunc(inlined, func(f program.Frame) bool { return g.trusts(f.Symbol) }); i >= 0 {
 			g.Trusted[inlined[i].Symbol] = true
 			continue
 		}

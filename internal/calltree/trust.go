@@ -26,6 +26,9 @@ type trust struct {
 // again at the literal. So the path is walked from the outside in, and what counts is the
 // trust that is in force at its end.
 func (g *Graph) trustedAt(site *program.Site, end *program.InlineFrame) trust {
+	if g.query.Trusts == nil {
+		return trust{} // The rest reads the source of each callee.
+	}
 	path := end.Path()
 	// inForce has the trust that covers each frame of the path.
 	inForce := map[*program.InlineFrame]trust{}
@@ -49,7 +52,7 @@ func (g *Graph) trustedAt(site *program.Site, end *program.InlineFrame) trust {
 	// The compiler can give an instruction of an inlined function to its caller. The model
 	// then names an owner that is not on the inline stack.
 	if owner := inlined[len(inlined)-1]; !slices.Contains(site.Stack, owner) {
-		if g.query.Trusts(owner.Symbol) {
+		if g.trusts(owner.Symbol) {
 			return trust{owner.Symbol, end}
 		}
 		if sym.IsClosure(owner.Symbol) {
@@ -88,7 +91,7 @@ func (g *Graph) trustAfter(frame *program.InlineFrame, next program.Frame, inFor
 	if callee.Kind != flow.Literal {
 		symbol = next.DeclSymbol()
 	}
-	if g.query.Trusts(symbol) {
+	if g.trusts(symbol) {
 		if current.symbol == "" || isCallback {
 			return trust{symbol, frame}
 		}

@@ -32,6 +32,7 @@ var (
 	garbage    = allocationIn(flow.Successful)
 )
 
+// allocationIn returns the effect of allocating, in the runs that a mode puts in question.
 func allocationIn(mode flow.Mode) *Effect {
 	return &Effect{
 		Seeks:    func(symbol string) bool { return sym.RoleOf(symbol).Allocating() },
@@ -133,16 +134,20 @@ func (x *allocationExemptions) allows(site *program.Site) bool {
 	return x.check == nogarbage && x.allowsAs(noalloc, site) || x.allowsAs(x.check, site)
 }
 
+// allowsAs is allows for the allows of one check.
 func (x *allocationExemptions) allowsAs(check string, site *program.Site) bool {
 	ownerKnown := attributeAllocation(x.rules, site, check, x.trust.Globs)
 	if ownerKnown && x.rules.AllowsSite(check, site) {
 		return true
 	}
+	if !sym.MovesSlice(site.Callee) {
+		return false
+	}
 	// The compiler may append in a buffer on the stack, and move the result to the heap on
 	// some later line. That move is excused if every append in the function is.
 	hasAppend := false
 	for _, other := range site.Code.Sites() {
-		if !sym.MovesAppended(site.Callee, other.Callee) {
+		if !sym.GrowsSlice(other.Callee) {
 			continue
 		}
 		trusted := x.trust.Match(other.Callee) || slices.ContainsFunc(other.Callees(), func(f program.Frame) bool { return x.trust.Match(f.Symbol) })

@@ -198,6 +198,7 @@ func (c *callChain) addCause(x *explanation, e *calltree.Edge) {
 	}
 }
 
+// causeNotes says, at the line of the cause e, what its chain does in the end.
 func (c *callChain) causeNotes(e, last *calltree.Edge, foreign string) []finding.Note {
 	what := c.describe(last)
 	if foreign != "" {
@@ -222,6 +223,7 @@ func (c *callChain) advise(e, last *calltree.Edge, foreign string) (advice Diagn
 	unknown := last.Unknown != 0
 	switch {
 	case unknown && last.Symbol != "" && (foreign == "" || last.Unknown == calltree.NamedFunc && last == e):
+		// The user's own code makes the unknown call, or other people's code was inlined and calls a named field.
 		return Diagnostic{}, last.Symbol
 	case foreign != "" && (unknown || last.Reason == 0):
 		// Other people's code cannot be changed. Only a Reason points to something that the caller could do.
@@ -276,6 +278,7 @@ func (c *callChain) diagnostic(path []*calltree.Edge, x *explanation) Diagnostic
 	return d
 }
 
+// hint joins the first few hints, and one that lists all that would have to be trusted.
 func (x *explanation) hint(check *Check) string {
 	const mostHints = 2
 	hints := slices.Clip(x.hints[:min(len(x.hints), mostHints)])
@@ -287,7 +290,12 @@ func (x *explanation) hint(check *Check) string {
 }
 
 // names returns the functions on the chain that starts with path and ends at last, inlined
-// or not. Of each stretch of other people's code it names only the first.
+// or not. Of each stretch of other people's code it names only the first. For
+//
+//	slices.SortFunc(s, func(a, b T) int { return slow(a, b) })
+//
+// in F, that is slices.SortFunc, a closure of F, and slow, without the innards of the sort.
+// A long chain is cut short with an ellipsis.
 func (c *callChain) names(path []*calltree.Edge, last *calltree.Edge) (names []string) {
 	pass, inForeign := c.pass, false
 	for i := 0; ; i++ {

@@ -59,6 +59,7 @@ func (r *Runner) pairsOfImports(pkg *program.Package) func(a, b *program.Package
 	}
 }
 
+// checkContract judges the implementations of one contract, in the packages that pkg can see.
 func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible []*program.Package, judgedByImport func(a, b *program.Package) bool) {
 	c.Assertion.Outcome.Judged = true
 	for _, owner := range visible {
@@ -115,6 +116,7 @@ func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, im
 	}
 }
 
+// reportEmbedded reports, at the contract, a type that passes its method on to an interface with none.
 func (r *Runner) reportEmbedded(pkg *program.Package, c *rules.Contract, impl flow.Implementation) {
 	pass := r.newPass(pkg, c.Home, &source.Func{Name: c.Method, Pos: c.Pos}, nil, c.Assertion)
 	typ, method := pass.short(program.SymbolOf(impl.Type)), pass.short(program.SymbolOf(impl.Method))

@@ -12,6 +12,8 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
+// This file gives advice on a function that costs too much to inline, for inline, inlinable and max_cost.
+
 // overBudget returns the diagnostic for a part that costs more than limit, with the
 // hint that its code alone can give. AddCosts has a better one.
 func (pass *Pass) overBudget(whole part, limit int) (d Diagnostic) {
@@ -60,6 +62,7 @@ func AddCosts(r *finding.Result, b *program.Build) error {
 	return err
 }
 
+// costsByLine lists the dearest statements, in the order of their lines.
 func costsByLine(b *cost.Breakdown) string {
 	const most = 16
 	statements, more := b.Dearest(), ""

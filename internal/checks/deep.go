@@ -31,6 +31,7 @@ func (c *deepCallee) add(site *program.Site, d Diagnostic) {
 	c.tree.found[e] = d
 }
 
+// runDeep reports the sites of the function that lead to code in which the check fails.
 func (pass *Pass) runDeep() {
 	t := pass.tree(everyCall)
 	if t.search.Inspect == nil {

@@ -109,6 +109,7 @@ func (pass *Pass) report(pos source.Pos, d Diagnostic) {
 	r.Occurrences = append(r.Occurrences, o)
 }
 
+// newReport adds the report for a finding that reads like none before it in this pass.
 func (pass *Pass) newReport(f finding.Finding, d Diagnostic) *Report {
 	r := &Report{
 		Report: baseline.Report{Finding: f, Decl: pass.Decl},
@@ -203,6 +204,7 @@ func (pass *Pass) reportUnusable(message, hint string) {
 	r.reports = append(r.reports, &Report{Report: baseline.Report{Finding: f}})
 }
 
+// noteUnjudged keeps a baseline from dropping the entries that this pass could not look for.
 func (pass *Pass) noteUnjudged() {
 	pass.runner.Unjudged = append(pass.runner.Unjudged, rules.FuncCheck{Package: pass.Home.Path, Func: pass.Decl.Name, Check: pass.Check.Name})
 }

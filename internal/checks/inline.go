@@ -83,7 +83,11 @@ func writtenCalls(pass *Pass, defined string) (calls []*program.Site) {
 	return calls
 }
 
-// inlinedSomething is gcassert's test, by which one inlined call on a line is enough.
+// inlinedSomething is gcassert's test, by which one inlined call on a line is enough:
+//
+//	small(large(x)) //gcassert:inline
+//
+// This passes although large is called. With //gcgate:inline it would not.
 func inlinedSomething(pass *Pass) bool {
 	for _, c := range pass.Func.Codes() {
 		if slices.ContainsFunc(c.Inlines(), func(n program.Inline) bool { return n.Call().Own && pass.Assertion.Span.Contains(n.Call().Pos) }) {
@@ -100,7 +104,9 @@ func inlinedSomething(pass *Pass) bool {
 	})
 }
 
-// callRemains explains a call that should have been inlined.
+// callRemains explains a call that should have been inlined. The compiler gives no reason
+// for one call, so this tries the known ones in turn. Most of them take the inliner's verdicts
+// on the caller and the callee, which are fetched only once the call has failed the build.
 func callRemains(pass *Pass, site *program.Site) Diagnostic {
 	name := pass.Decl.Name
 	if site.Callee == "" {

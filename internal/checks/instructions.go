@@ -37,6 +37,8 @@ func (pass *Pass) patterns() (usable []*asm.Pattern) {
 	return usable
 }
 
+// newPattern compiles a regexp. One that no instruction of the target can match is unusable,
+// since forbid_instructions would then hold for nothing but a slip.
 func (pass *Pass) newPattern(re *regexp.Regexp) pattern {
 	p, err := asm.Compile(re.String())
 	if err != nil {

@@ -45,6 +45,7 @@ func runMaxAllocs(pass *Pass) {
 	pass.ReportFunc(d)
 }
 
+// quantity is wording.Quantity for an amount that may be unbounded.
 func quantity(amount int, one, many string) string {
 	if amount == program.Unbounded {
 		return "any number of " + many
@@ -64,6 +65,10 @@ func allocationsOf(e *calltree.Edge) int {
 }
 
 // heaviestPath returns the allocations on the path through code that makes most of them.
+//
+//	if big { a, b = new(T), new(T) } else { a = new(T) }
+//
+// This has three sites, and costs two. A site in a loop has no bound.
 func heaviestPath(code *program.Code, edges []calltree.CostedEdge) (cost calltree.Cost) {
 	weights, heaviest := map[*program.Site]int{}, map[*program.Site]*calltree.Edge{}
 	for _, e := range edges {

@@ -19,6 +19,8 @@ func init() {
 	})
 }
 
+// runNoEscape joins two sources. The machine code says what is allocated, and the compiler's
+// messages say what escapes. Only a value of which both are true is reported.
 func runNoEscape(pass *Pass) {
 	if !mayHaveEscapes(pass) || !pass.Need(output.Messages) {
 		return

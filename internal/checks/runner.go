@@ -51,6 +51,7 @@ func (r *Runner) newPass(pkg, home *program.Package, d *source.Func, fn *program
 	return &Pass{Check: Named(a.Check), Assertion: a, Pkg: pkg, Home: home, Decl: d, Func: fn, runner: r, from: home}
 }
 
+// takeReports returns the reports that passes have made, and forgets them.
 func (r *Runner) takeReports() []*Report {
 	reports := r.reports
 	r.reports = nil
@@ -125,6 +126,7 @@ type demands struct {
 	contracts bool
 }
 
+// demandsOf returns those of pkg, which may be nil.
 func (r *Runner) demandsOf(pkg *program.Package) demands {
 	d, known := r.demands[pkg]
 	if known || pkg == nil {
@@ -170,6 +172,9 @@ func (r *Runner) CheckWithoutCode(pkg *program.Package, staysGeneric func(*progr
 	return r.takeReports()
 }
 
+// runWithoutCode accounts for one assertion that has no Go code. It never passes in silence:
+// the assertion is judged from assembly, or is skipped, or is unproven. The exception is a
+// generic function that a later compile may instantiate, which is judged there.
 func (pass *Pass) runWithoutCode(staysGeneric func(*program.Package, *source.Func) bool) {
 	switch a, d := pass.Assertion, pass.Decl; {
 	case d.Bodyless && pass.Check.FollowsCalls && pass.codes() != nil:

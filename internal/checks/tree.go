@@ -38,8 +38,10 @@ func newGraph(set *rules.Set, check string, effect *Effect, trust rules.Callees,
 	q := calltree.Query{
 		Seeks:   effect.Seeks,
 		InLoops: inLoops,
-		Trusts:  trust.Match,
 		Allows:  func(site *program.Site) bool { return set.AllowsSite(check, site) },
+	}
+	if trust.Globs != nil {
+		q.Trusts = trust.Match
 	}
 	if effect.Refine != nil {
 		effect.Refine(&q, set, check, trust)
@@ -104,6 +106,7 @@ func (pass *Pass) tree(effect *Effect) *tree {
 // that cannot be followed. The message has the chain of calls.
 func (pass *Pass) ReportCallTree(effect *Effect) { pass.reportBadEdges(pass.tree(effect)) }
 
+// reportBadEdges reports what the search of t finds in the function's own code.
 func (pass *Pass) reportBadEdges(t *tree) {
 	type key struct {
 		site    *program.Site

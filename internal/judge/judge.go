@@ -87,6 +87,7 @@ func (gs Gates) run(b *program.Build, opts options) (last outcome, err error) {
 	if err := b.Settle(func(p *program.Program) { last = gs.round(p, opts) }); err != nil {
 		return outcome{}, err
 	}
+	// A baseline with unused entries does not make up for having no assertion.
 	counts := last.result.Summary
 	counts.Unused = 0
 	if b.Whole && counts == (finding.Summary{}) {
@@ -95,6 +96,7 @@ func (gs Gates) run(b *program.Build, opts options) (last outcome, err error) {
 	return last, nil
 }
 
+// round reads the program once, in the order that the package comment gives.
 func (gs Gates) round(p *program.Program, opts options) outcome {
 	set := gs.ruleSet(p)
 	auditor := audit.New(p, set, opts.catalog)
@@ -126,6 +128,7 @@ func (gs Gates) round(p *program.Program, opts options) outcome {
 		}
 	}
 
+	// The baselines can be compared with the build as a whole, now that they have seen all of it.
 	var records []Record
 	limits := updateOptions(set, runner, judged, result.Findings)
 	if opts.record != nil {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -108,4 +109,43 @@ func TestGapNeverHolds(t *testing.T) {
 			}
 		})
 	}
+}
+
+// allocations is the plain definition that max_allocs has to agree with. The made-up code
+// has no branches, so every call runs. It returns program.Unbounded for a recursion that allocates.
+func (c *chain) allocations(symbol string, callers []string) (n int) {
+	fn := c.funcs[symbol]
+	switch {
+	case symbol == "runtime.newobject":
+		return 1
+	case fn == nil || !c.reaches(symbol, "none", "runtime.newobject"):
+		return 0
+	case slices.Contains(callers, symbol):
+		return program.Unbounded
+	}
+	for _, op := range fn.Ops {
+		n += min(c.allocations(op.Callee, append(callers, symbol)), program.Unbounded-n)
+	}
+	return n
+}
+
+func TestMaxAllocsAddsUpCallees(t *testing.T) {
+	eachChain(t, "max_allocs = 0", func(_ *rand.Rand, p *chain, gate *judge.Gate) {
+		got := map[string]string{}
+		for _, f := range p.judge(t, gate).Findings {
+			if f.Status == finding.Violated {
+				got[f.Package+"."+f.Func] = f.Message
+			}
+		}
+		for symbol := range p.funcs {
+			n := p.allocations(symbol, nil)
+			want := fmt.Sprintf("can allocate %d time", n)
+			if n == program.Unbounded {
+				want = "can allocate any number of times"
+			}
+			if n == 0 && got[symbol] != "" || n > 0 && !strings.Contains(got[symbol], want) {
+				t.Errorf("%s has the finding %q, and %s", symbol, got[symbol], want)
+			}
+		}
+	})
 }

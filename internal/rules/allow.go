@@ -34,7 +34,13 @@ func (s *Set) AllowsAt(f *Func, check string, pos source.Pos) (allowed bool) {
 }
 
 // AllowsSite is AllowsAt for a site of machine code. The allow can be in the function
-// that has the site, or in one that was inlined there.
+// that has the site, or in one that was inlined there:
+//
+//	func at(s []byte, i int) byte {
+//		return s[i] //gcgate:allow nobounds the index comes from the input
+//	}
+//
+// This excuses the bounds check in every function into which at is inlined.
 func (s *Set) AllowsSite(check string, site *program.Site) (allowed bool) {
 	// No test ends the search early, since each allow that applies has to be marked.
 	try := func(f *Func, pos source.Pos) {
@@ -78,6 +84,8 @@ func (s *Set) UnusedAllows(pkg *program.Package) (warnings []finding.Finding) {
 	p := s.Of(pkg)
 	for _, f := range p.Funcs {
 		for _, a := range f.Allows {
+			// A test's variant leaves the warning to the package itself. A rule that is
+			// switched off may need the allow in another build.
 			if s.usedAllows[a.origin] || pkg.Inherits(f.Decl) || slices.Contains(p.switchedOff, a.Check) {
 				continue
 			}

@@ -50,6 +50,7 @@ func (specs Specs) ParseDirective(d source.Directive) (Directive, error) {
 	case strings.EqualFold(first, finding.AllowCheck) && d.Target != source.TargetMethod:
 		return specs.parseAllow(rest)
 	}
+	// What follows a second comment marker is a remark.
 	text, _, _ = strings.Cut(text, " //")
 	var parsed Directive
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c == ' ' }) {
@@ -190,6 +191,7 @@ func (specs Specs) parseAllow(text string) (Directive, error) {
 // gcassertChecks has the check that each of gcassert's directives stands for.
 var gcassertChecks = map[string]string{"bce": nobounds, "inline": inline, "noescape": noescape}
 
+// parseGcassert reads a directive such as //gcassert:inline,bce.
 func parseGcassert(d source.Directive) (Directive, error) {
 	var parsed Directive
 	for word := range strings.FieldsFuncSeq(strings.ToLower(d.Text), func(c rune) bool { return c == ',' }) {

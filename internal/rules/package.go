@@ -73,6 +73,7 @@ func (s *Set) FuncOf(d *source.Func, home *program.Package) *Func {
 	return &Func{Decl: d}
 }
 
+// read is Of, without the cache. A source file or directive that cannot be read fails the program.
 func (s *Set) read(pkg *program.Package) *Package {
 	if !s.Concerns(pkg) {
 		return unconcerned
@@ -98,7 +99,8 @@ func (s *Set) read(pkg *program.Package) *Package {
 	return p
 }
 
-// candidates returns at least the functions of pkg that the rules select.
+// candidates returns at least the functions of pkg that the rules select. If they name only
+// a few, it parses only the files that spell one of those names.
 func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index[*source.Func] {
 	var words [][]byte
 	for _, r := range rules {
@@ -116,6 +118,8 @@ func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index[*sou
 	return NewIndex(decls, NamesOf)
 }
 
+// applyRule adds to p an assertion for each term of r, on each function that r selects.
+// If the when of r is false, they are counted as skipped instead.
 func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candidates *Index[*source.Func]) {
 	active := r.When == nil || r.Applies(BuildOf(pkg))
 	if active {
@@ -170,6 +174,7 @@ func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index[*
 	return decls, named
 }
 
+// applyDirective adds to p the contracts, allows or assertions of one directive.
 func (s *Set) applyDirective(p *Package, pkg *program.Package, d source.Directive) {
 	parsed, err := s.specs.ParseDirective(d)
 	if err != nil {

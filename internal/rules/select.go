@@ -16,16 +16,8 @@ func Selectors(r *policy.Rule) []policy.Glob {
 	if len(r.Funcs) > 0 {
 		return r.Funcs
 	}
-	return []policy.Glob{MustGlob("*", r.Line)}
-}
-
-// MustGlob is policy.NewGlob for a text that is known to be well formed.
-func MustGlob(text string, line int) policy.Glob {
-	g, err := policy.NewGlob(text, line)
-	if err != nil {
-		panic(err)
-	}
-	return g
+	all, _ := policy.NewGlob("*", r.Line) // This text is well formed, so there is no error.
+	return []policy.Glob{all}
 }
 
 // Selects reports whether g names the function d.
