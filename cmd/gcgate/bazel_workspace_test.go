@@ -45,7 +45,9 @@ func newBazelWorkspace(t *testing.T) *bazelWorkspace {
 	w.copy(filepath.Join(binDir, "gcgate"), filepath.Join(w.dir, "bin", "gcgate"))
 	w.unwrapCondaBazel()
 	w.command = append(w.command, "--nosystem_rc", "--nohome_rc", "--bazelrc="+filepath.Join(w.root, "bazelrc"),
-		"--output_base="+filepath.Join(w.root, "out"), "--max_idle_secs=120")
+		"--output_base="+filepath.Join(w.root, "out"), "--max_idle_secs=120",
+		// The server is too short-lived for the JVM's optimizing compiler to pay.
+		"--host_jvm_args=-XX:TieredStopAtLevel=1")
 	w.write(filepath.Join(w.root, "bazelrc"), w.offlineFlags()+w.addStandIns())
 	// This also stops the server, and removes its read-only folders.
 	t.Cleanup(func() { w.bazel(0, "clean", "--expunge") })

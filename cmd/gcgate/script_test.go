@@ -37,7 +37,8 @@ func TestMain(m *testing.M) {
 			return 1
 		}
 		defer os.RemoveAll(binDir)
-		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, ".").CombinedOutput(); err != nil {
+		// With -trimpath, every checkout of one source gives the same binary, and so shares its gated builds.
+		if out, err := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binDir, ".").CombinedOutput(); err != nil {
 			fmt.Fprintf(os.Stderr, "building gcgate: %v\n%s", err, out)
 			return 1
 		}
