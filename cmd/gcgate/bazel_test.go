@@ -56,6 +56,7 @@ func (w *bazelWorkspace) wantSpawned(after string, want map[string]int, args ...
 }
 
 func TestBazelExample(t *testing.T) {
+	t.Parallel()
 	w := newBazelWorkspace(t)
 	if ran := w.spawned("test", "//..."); ran["GoCompilePkg"] != 2 || ran["GcgateJudge"] != 2 {
 		t.Fatalf("want two packages compiled and judged, ran %v", ran)
@@ -102,6 +103,7 @@ func TestBazelExample(t *testing.T) {
 }
 
 func TestBazelVerdicts(t *testing.T) {
+	t.Parallel()
 	w := newBazelWorkspace(t)
 	w.extract("verdicts.txtar", w.dir)
 	w.edit(".bazelrc", "//:gcgate.toml", "//:policies\nbuild --@gcgate//:baseline=//:baselines")
@@ -172,6 +174,7 @@ func TestBazelVerdicts(t *testing.T) {
 }
 
 func TestBazelNeverPassesInSilence(t *testing.T) {
+	t.Parallel()
 	w := newBazelWorkspace(t)
 	const changed = "gcgate cannot replay"
 	w.want(w.bazel(buildFailed, "build", "--define=release=mnemonic", "//varint"), "no GoCompilePkg action", changed)
@@ -204,6 +207,7 @@ func TestBazelNeverPassesInSilence(t *testing.T) {
 }
 
 func TestBazelWithoutModules(t *testing.T) {
+	t.Parallel()
 	w := newBazelWorkspace(t)
 	if !regexp.MustCompile(`release [78]\.`).MatchString(w.bazel(0, "info", "release")) {
 		t.Skip("Bazel 9 reads no WORKSPACE")

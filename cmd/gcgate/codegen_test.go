@@ -23,6 +23,7 @@ var allCodegen = flag.Bool("codegen", false, "put all of GOROOT/test/codegen as 
 // TestCodegen turns the expectations of Go's own tests of instructions into
 // directives. Each must hold, and its opposite must not.
 func TestCodegen(t *testing.T) {
+	t.Parallel()
 	pattern, targets := "[a-c]*.go", []string{"amd64/v1", "arm64/v8.0"}
 	if *allCodegen {
 		pattern, targets = "*.go", append(targets, "amd64/v2", "amd64/v3", "amd64/v4", "arm64/v8.1")

@@ -15,6 +15,7 @@ import (
 
 // TestFixingExamples runs the code in docs/fixing.md, each example as a package.
 func TestFixingExamples(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "fixing.md"))
 	if err != nil {
 		t.Fatal(err)

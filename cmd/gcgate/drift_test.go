@@ -11,6 +11,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 // A rewording and a compilerDrift are the settings of testdata/drift/fake.
@@ -104,7 +105,10 @@ func driftModule(t *testing.T) scratchModule {
 
 // TestDrift runs code that breaks every check through a compiler that words
 // its output differently. Whatever gcgate makes of that, no assertion may hold.
+// It stands for the next release, so it starts from the newest one only.
 func TestDrift(t *testing.T) {
+	testenv.SkipOnOtherGo(t)
+	t.Parallel()
 	fake := filepath.Join(t.TempDir(), "fake.exe")
 	newScratchModule(t, "drift/fake", map[string]string{"go.mod": "module fake\n\ngo 1.26\n"}).output("go", "build", "-o", fake, ".")
 	checkWith := func(t *testing.T, d compilerDrift) checkVerdict {

@@ -36,7 +36,7 @@ func TestGarbage(t *testing.T) {
 		t.Fatal(err)
 	}
 	measured, failing := measureAndCheck(t, dir)
-	if len(measured) != strings.Count(list, ":") {
+	if len(measured) == 0 || len(measured) != strings.Count(list, ":") {
 		t.Fatalf("the program stopped after %d probes", len(measured))
 	}
 	for name, allocs := range measured {

@@ -18,6 +18,7 @@ var invarianceSeed = flag.Uint64("invariance.seed", 1, "the seed of the edits th
 // TestInvariance edits each module of testdata/verdict in ways that leave its
 // program as it is, and wants the same functions to fail the same checks.
 func TestInvariance(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob(filepath.Join("..", "..", "testdata", "verdict", "*.txtar"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)

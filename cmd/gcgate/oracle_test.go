@@ -26,6 +26,7 @@ var (
 // TestOracles holds gcgate's account of generated programs against two that
 // owe nothing to the compiler's diagnostics: a run, and the disassembler.
 func TestOracles(t *testing.T) {
+	t.Parallel()
 	for i := range *oracleSeeds {
 		seed := *oracleFirst + i
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {

@@ -36,6 +36,7 @@ func unpack[T any](t *testing.T, page []byte, id string) (value T) {
 // The page joins findings to source by file, package and name, so they must
 // agree: here for a command, run in a subfolder, with test variants and a Windows editor's file.
 func TestReportJoinsFindingsToSource(t *testing.T) {
+	t.Parallel()
 	testenv.Go(t)
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{

@@ -52,6 +52,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestScript(t *testing.T) {
+	t.Parallel()
 	runScripts(t, testscript.Params{Dir: filepath.Join("..", "..", "testdata", "script")})
 }
 

@@ -15,6 +15,7 @@ import (
 
 // TestStandardLibrary reads all of std with its messages: nothing may be left unexplained.
 func TestStandardLibrary(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("compiles the standard library with diagnostics")
 	}

@@ -31,6 +31,7 @@ import (
 //	needs go1.N or cgo       skip without it
 //	only check               do not try -toolexec
 func TestVerdicts(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob(filepath.Join("..", "..", "testdata", "verdict", "*.txtar"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no cases: %v", err)
