@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
 var invarianceSeed = flag.Uint64("invariance.seed", 1, "the seed of the edits that TestInvariance makes")
@@ -33,6 +35,10 @@ func TestInvariance(t *testing.T) {
 		{"statements", addHarmlessStatements},
 		{"twin", addTwinPackages},
 		{"evidence", askForMoreEvidence},
+	}
+	if testenv.IsOtherGo() {
+		// What differs between compilers is the positions that they report, which line breaks move most.
+		edits = edits[:1]
 	}
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".txtar")

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/compiletest"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/host/driver"
@@ -30,6 +35,7 @@ func TestStandardLibrary(t *testing.T) {
 	if err != nil || len(units) < 300 {
 		t.Fatalf("%d packages: %v", len(units), err)
 	}
+	replayMessages(t, units)
 	if err := build.Require(units, output.Messages); err != nil {
 		t.Fatal(err)
 	}
@@ -38,6 +44,28 @@ func TestStandardLibrary(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+// replayMessages gives units the messages that the go command keeps in its cache,
+// since each new build of gcgate would compile all of them again. It leaves the
+// packages with cgo for gcgate to fetch, as the go command rewords what they print.
+func replayMessages(t *testing.T, units []*program.Unit) {
+	t.Helper()
+	withCgo, err := testenv.Command(t, "list", "-f={{if .CgoFiles}}{{.ImportPath}}{{end}}", "std").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	compiletest.Build(t, "", output.Flags(output.Messages), []string{"std"}, func(path string, printed io.Reader) {
+		i := slices.IndexFunc(units, func(u *program.Unit) bool { return u.Path == path })
+		if i < 0 || slices.Contains(strings.Fields(string(withCgo)), path) {
+			return
+		}
+		raw, err := output.Parse(printed, runtime.GOARCH, output.Messages)
+		if err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		units[i].Evidence = raw.Complete(nil)
+	})
 }
 
 func wantAllExplained(t *testing.T, pkg *program.Package) {

@@ -33,7 +33,7 @@ func Std(t testing.TB, always ...string) []string {
 // Build compiles the packages that patterns name with more flags, and returns
 // their archives and those of their imports. It passes what the compiler prints
 // for each package to printed. The go command replays that from its cache, so a
-// second run compiles nothing.
+// second run compiles nothing. An empty goarch stands for this machine's own settings.
 func Build(t testing.TB, goarch string, flags, patterns []string, printed func(path string, output io.Reader)) (archives map[string]string) {
 	t.Helper()
 	cmd := testenv.Command(t, append([]string{"list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", "-gcflags=" + strings.Join(flags, " ")}, patterns...)...)
@@ -80,6 +80,9 @@ func Build(t testing.TB, goarch string, flags, patterns []string, printed func(p
 }
 
 func environment(goarch string) []string {
+	if goarch == "" {
+		return os.Environ()
+	}
 	goos := "linux"
 	if goarch == "wasm" {
 		goos = "js"
