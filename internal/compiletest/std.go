@@ -36,8 +36,15 @@ func Std(t testing.TB, always ...string) []string {
 // second run compiles nothing. An empty goarch stands for this machine's own settings.
 func Build(t testing.TB, goarch string, flags, patterns []string, printed func(path string, output io.Reader)) (archives map[string]string) {
 	t.Helper()
+	return BuildIn(t, t.TempDir(), goarch, flags, patterns, printed)
+}
+
+// BuildIn is [Build] in the folder dir, where the compiler writes its dumps. GOSSADIR
+// would move those too, but it is in the cache key of every package that is imported.
+func BuildIn(t testing.TB, dir, goarch string, flags, patterns []string, printed func(path string, output io.Reader)) (archives map[string]string) {
+	t.Helper()
 	cmd := testenv.Command(t, append([]string{"list", "-export", "-deps", "-f={{.ImportPath}} {{.Export}}", "-gcflags=" + strings.Join(flags, " ")}, patterns...)...)
-	cmd.Env = environment(goarch)
+	cmd.Dir, cmd.Env = dir, environment(goarch)
 	var list bytes.Buffer
 	cmd.Stdout = &list
 	stderr, err := cmd.StderrPipe()

@@ -84,7 +84,6 @@ var (
 func tallyPackage(t *testing.T, goarch, path, file string, want, got tally) {
 	dumps := t.TempDir()
 	t.Chdir(dumps)
-	t.Setenv("GOSSADIR", dumps) // The go command runs in a folder of its own.
 	// Functions that share a name would write to one file.
 	uses := map[string]int{}
 	symbols, _ := open(t, file).Symbols()
@@ -101,7 +100,7 @@ func tallyPackage(t *testing.T, goarch, path, file string, want, got tally) {
 		}
 	}
 	var printed strings.Builder
-	file = compiletest.Build(t, goarch, flags, []string{path}, func(_ string, output io.Reader) { _, _ = io.Copy(&printed, output) })[path]
+	file = compiletest.BuildIn(t, dumps, goarch, flags, []string{path}, func(_ string, output io.Reader) { _, _ = io.Copy(&printed, output) })[path]
 	for _, m := range remark.FindAllStringSubmatch(printed.String(), -1) {
 		want[item{m[2], path + " " + m[1]}] = 1
 	}
