@@ -1,22 +1,21 @@
 package tables
 
 import (
+	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
+
+//go:embed mnemonics.json
+var mnemonicsJSON []byte
+
+var mnemonics = decodeOnce[map[string][]string](mnemonicsJSON)
 
 // Mnemonics returns the names of a target's instructions in any release with a
 // generated table, or nil for a target that none of them has.
-func Mnemonics(goarch string) []string {
-	names, ok := mnemonics[assembler(goarch)]
-	if !ok {
-		return nil
-	}
-	return strings.Fields(names)
-}
+func Mnemonics(goarch string) []string { return mnemonics()[assembler(goarch)] }
 
 // assembler returns the folder of cmd/internal/obj that serves a target.
 func assembler(goarch string) string {

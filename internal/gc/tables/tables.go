@@ -2,19 +2,39 @@
 // spell out. They differ between releases, so they are generated from GOROOT.
 //
 // For example, a call of runtime.newobject refers to it as a builtin with some number.
-// The tables of known versions are compiled in. For any other, [Read] takes them from
+// The tables of known versions are embedded. For any other, [Read] takes them from
 // the toolchain's own source.
 package tables
 
 import (
 	"cmp"
+	_ "embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:generate go run ./generate go1.26.8 go1.27.5
+
+//go:embed releases.json
+var releasesJSON []byte
+
+// releases returns the generated tables, the oldest first.
+var releases = decodeOnce[[]*Table](releasesJSON)
+
+// decodeOnce returns a function that decodes an embedded file on first use.
+// Most runs of the wrapper need none.
+func decodeOnce[T any](file []byte) func() T {
+	return sync.OnceValue(func() (value T) {
+		if err := json.Unmarshal(file, &value); err != nil {
+			panic(err) // The generator wrote it.
+		}
+		return value
+	})
+}
 
 // A Table lists the names of one toolchain, each at its number.
 type Table struct {
@@ -30,7 +50,7 @@ type Table struct {
 // Generated returns the table of the release that version belongs to, or nil.
 // It fits other versions than its own only if Read gives an equal one.
 func Generated(version string) *Table {
-	for _, t := range generated {
+	for _, t := range releases() {
 		release := t.Version[:strings.LastIndexByte(t.Version, '.')]
 		if rest, ok := strings.CutPrefix(version, release); ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "rc")) {
 			return t
@@ -40,7 +60,7 @@ func Generated(version string) *Table {
 }
 
 // Nearest returns the table of the release of version, or else the newest.
-func Nearest(version string) *Table { return cmp.Or(Generated(version), generated[len(generated)-1]) }
+func Nearest(version string) *Table { return cmp.Or(Generated(version), releases()[len(releases())-1]) }
 
 // Equal reports whether two tables number everything alike.
 func (t *Table) Equal(other *Table) bool {
