@@ -25,7 +25,13 @@ func Std(t testing.TB, always ...string) []string {
 	}
 	// The sample keeps to packages with few files and imports, which build quickly.
 	const sampleSize, cheap = 8, `{{if and (lt (len .Deps) 65) (lt (len .GoFiles) 10)}}{{.ImportPath}}{{end}}`
-	paths := strings.Fields(goCommand(t, "list", "-f={{if .GoFiles}}"+cheap+"{{end}}", "std"))
+	cmd := testenv.Command(t, "list", "-f={{if .GoFiles}}"+cheap+"{{end}}", "std")
+	cmd.Env = environment("arm64") // It has no package that amd64 lacks.
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v", cmd, err)
+	}
+	paths := strings.Fields(string(out))
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(paths), reflect.Swapper(paths))
 	return append(paths[:sampleSize], always...)
 }
@@ -101,15 +107,4 @@ func environment(goarch string) []string {
 func GOROOT(t testing.TB) string {
 	t.Helper()
 	return testenv.Go(t).Root
-}
-
-func goCommand(t testing.TB, args ...string) string {
-	t.Helper()
-	cmd := testenv.Command(t, args...)
-	cmd.Env = environment("arm64") // It has no package that amd64 lacks.
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v", cmd, err)
-	}
-	return string(out)
 }

@@ -2,7 +2,6 @@ package judge_test
 
 import (
 	"fmt"
-	"iter"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -76,11 +75,10 @@ func addBoundsCheck(fn *code.Func, line int32) {
 // madeUpCode is a code.Set.
 type madeUpCode []*code.Func
 
-func (m madeUpCode) Len() int                  { return len(m) }
-func (m madeUpCode) Header(i int) code.Header  { return m[i].Header }
-func (m madeUpCode) Symbol(i int) string       { return m[i].Symbol }
-func (m madeUpCode) Func(i int) *code.Func     { return m[i] }
-func (m madeUpCode) Inlined() iter.Seq[string] { return slices.Values([]string{}) }
+func (m madeUpCode) Len() int                 { return len(m) }
+func (m madeUpCode) Header(i int) code.Header { return m[i].Header }
+func (m madeUpCode) Symbol(i int) string      { return m[i].Symbol }
+func (m madeUpCode) Func(i int) *code.Func    { return m[i] }
 
 func (m madeUpCode) Lookup(symbol string) (int, bool) {
 	i := slices.IndexFunc(m, func(fn *code.Func) bool { return fn.Symbol == symbol })

@@ -132,9 +132,10 @@ func (p *Package) inlines(symbol string) bool {
 			return false
 		}
 		p.inlined = map[string]bool{}
-		for name := range set.Inlined() {
+		set.Inliners(func(name string) bool {
 			p.inlined[name] = true
-		}
+			return false // That makes it ask about every name.
+		})
 	}
 	return p.inlined[symbol]
 }

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,7 +82,6 @@ func (m madeUpSet) Len() int                         { return len(m) }
 func (m madeUpSet) Header(i int) code.Header         { return m[i].Header }
 func (m madeUpSet) Symbol(i int) string              { return m[i].Symbol }
 func (m madeUpSet) Func(i int) *code.Func            { return m[i] }
-func (m madeUpSet) Inlined() iter.Seq[string]        { panic("unused") }
 func (m madeUpSet) Users(func(string) bool) []int    { panic("unused") }
 func (m madeUpSet) Inliners(func(string) bool) []int { panic("unused") }
 

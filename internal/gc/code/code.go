@@ -8,10 +8,7 @@
 // test can compare the two.
 package code
 
-import (
-	"iter"
-	"sort"
-)
+import "sort"
 
 // A Set is the machine code of one package. Functions are numbered from 0, and
 // only Func has to decode instructions. It is safe for concurrent use.
@@ -28,10 +25,8 @@ type Set interface {
 	// Users returns at least the functions that call, or take the address of,
 	// a function that wanted accepts.
 	Users(wanted func(symbol string) bool) []int
-	// Inlined yields the symbols in the inline trees, with repeats. It yields ""
-	// for one that it cannot name, whose function has Unknown set.
-	Inlined() iter.Seq[string]
-	// Inliners returns the functions that have inlined one that wanted accepts.
+	// Inliners returns the functions that have inlined one that wanted accepts. It asks
+	// about "" for one that it cannot name, whose inliner has Unknown set.
 	Inliners(wanted func(symbol string) bool) []int
 }
 

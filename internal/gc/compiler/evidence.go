@@ -72,7 +72,7 @@ func (c *Call) diagnose(ctx context.Context, need output.Need, flags []compilerF
 		return nil, c.explainFailure(ctx, ran)
 	}
 	if c.printed != nil {
-		raw.Drop(func(m output.Message) bool {
+		raw.Messages = slices.DeleteFunc(raw.Messages, func(m output.Message) bool {
 			return m.Kind == output.Unknown && bytes.Contains(c.printed.Bytes(), []byte(m.Text))
 		})
 	}

@@ -81,7 +81,7 @@ var steps = []struct {
 		}
 	}},
 	{"Users", func(s code.Set) { s.Users(func(symbol string) bool { return strings.HasSuffix(symbol, ".Grow") }) }},
-	{"Inlined", func(s code.Set) { s.Inlined()(func(string) bool { return true }) }},
+	{"Inliners", func(s code.Set) { s.Inliners(func(string) bool { return false }) }},
 	{"Func", func(s code.Set) {
 		for i := range s.Len() {
 			s.Func(i)

@@ -2,7 +2,6 @@ package object
 
 import (
 	"bytes"
-	"iter"
 	"net/url"
 	"slices"
 	"sync"
@@ -178,22 +177,6 @@ func (s *set) leadsTo(r ref, ask func(string) bool) bool {
 	// Of the symbols for types, only "type:.eq.T" and the like are functions.
 	name := s.file.spelt(r)
 	return (!bytes.HasPrefix(name, []byte("type:")) || bytes.HasPrefix(name, []byte("type:."))) && ask(s.name(r))
-}
-
-func (s *set) Inlined() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		seen := map[ref]bool{}
-		for i := range s.Len() {
-			for node := range s.symbol(i).info().tree() {
-				if !seen[node.callee] {
-					seen[node.callee] = true
-					if !yield(s.name(node.callee)) {
-						return
-					}
-				}
-			}
-		}
-	}
 }
 
 func (s *set) Inliners(wanted func(symbol string) bool) (found []int) {

@@ -112,14 +112,15 @@ func (c *comparison) pkg(raw *Raw, a *object.Archive, imports func(string) *obje
 	c.users(compiled)
 	c.users(listed)
 	names := func(s code.Set) (names []string) {
-		for name := range s.Inlined() {
+		s.Inliners(func(name string) bool {
 			names = append(names, sym.TrimInlineHash(name))
-		}
+			return false
+		})
 		slices.Sort(names)
 		return slices.Compact(names)
 	}
 	if !slices.Equal(names(compiled), names(listed)) {
-		c.differ("%s: Inlined differs", listed.Header(0).Symbol)
+		c.differ("%s: the inlined functions differ", listed.Header(0).Symbol)
 	}
 }
 

@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
 )
@@ -120,16 +121,17 @@ func (p *parser) listingLine(line []byte) bool {
 
 // instruction reads "HEXPC [INLINE] PC (POS)\tOP\tOPERANDS", or "HEXSIZE done".
 func (p *parser) instruction(line []byte) bool {
-	pc, rest := cutHex(line)
-	if pc < 0 {
+	word, rest := cutWord(line)
+	pc, err := strconv.ParseUint(string(word), 16, 31)
+	if err != nil {
 		return false
 	}
-	word, rest := cutWord(rest)
+	word, rest = cutWord(rest)
 	if string(word) == "done" {
 		if pc > 0 && !p.sawText {
 			p.reject([]byte("the listing has no TEXT line"))
 		}
-		p.listing.Size = pc
+		p.listing.Size = int(pc)
 		p.listing.Ops, p.listing.Spans = slices.Clone(p.ops), slices.Clone(p.spans)
 		p.listing.Instructions = slices.Clone(p.instructions)
 		p.section = afterCode
@@ -197,32 +199,10 @@ func appendSpan(spans []code.Span, span code.Span) []code.Span {
 	return append(spans, span)
 }
 
-func cutHex(b []byte) (n int, rest []byte) {
-	word, rest := cutWord(b)
-	if len(word) == 0 || len(word) > 7 {
-		return -1, nil
-	}
-	for _, c := range word {
-		switch {
-		case isDigit(c):
-			n = n<<4 | int(c-'0')
-		case 'a' <= c && c <= 'f':
-			n = n<<4 | int(c-'a'+10)
-		default:
-			return -1, nil
-		}
-	}
-	return n, rest
-}
-
 func cutWord(b []byte) (word, rest []byte) {
-	for len(b) > 0 && b[0] == ' ' {
-		b = b[1:]
-	}
-	for i, c := range b {
-		if c == ' ' {
-			return b[:i], b[i:]
-		}
+	b = bytes.TrimLeft(b, " ")
+	if i := bytes.IndexByte(b, ' '); i >= 0 {
+		return b[:i], b[i:]
 	}
 	return b, nil
 }

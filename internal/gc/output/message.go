@@ -267,11 +267,8 @@ func classifyLeakHeader(m *Message) bool {
 
 func numberAfter(text, marker string) (int, bool) {
 	_, rest, _ := strings.Cut(text, marker)
-	end := 0
-	for end < len(rest) && isDigit(rest[end]) {
-		end++
-	}
-	return number([]byte(rest[:end]))
+	digits := strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789"))
+	return number([]byte(digits))
 }
 
 func isRemark(text string) bool {

@@ -14,9 +14,8 @@ package output
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
-	"slices"
+	"math"
 )
 
 // A Pos is a position as the compiler prints it. Line is 0 where there is none.
@@ -79,43 +78,25 @@ type Raw struct {
 	listings []*listing
 }
 
-// Drop removes the messages that unwanted accepts.
-func (r *Raw) Drop(unwanted func(Message) bool) { r.Messages = slices.DeleteFunc(r.Messages, unwanted) }
-
 // Parse reads the output of a compile for goarch with Flags(need). It reads to
 // the end, unless Verdicts are all that is needed.
 func Parse(r io.Reader, goarch string, need Need) (*Raw, error) {
 	p := &parser{out: Raw{need: need.withImplied(), goarch: goarch}, arch: archOf(goarch), interned: map[string]string{}}
-	in := bufio.NewReaderSize(r, 256<<10)
-	var long []byte
-	for {
-		line, err := in.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			long = append(long, line...)
-			continue
-		}
-		if long != nil {
-			line, long = append(long, line...), nil
-		}
-		line = trimNewline(line)
-		if len(line) > 0 {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 256<<10), math.MaxInt) // A message can quote a whole function.
+	for !p.out.Stopped && lines.Scan() {
+		if line := lines.Bytes(); len(line) > 0 {
 			p.line(line)
 		}
-		if err == io.EOF || p.out.Stopped {
-			p.endListing()
-			return &p.out, nil
-		}
-		if err != nil {
-			return nil, err
-		}
 	}
+	p.endListing()
+	return &p.out, lines.Err()
 }
 
 type parser struct {
 	out      Raw
 	arch     arch
 	interned map[string]string
-	lastFile string
 	listingState
 	// explaining is the message that flow lines now belong to, or nil to drop them.
 	explaining *Explanation
@@ -130,13 +111,6 @@ func (p *parser) line(line []byte) {
 	}
 }
 
-func trimNewline(line []byte) []byte {
-	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
-		line = line[:len(line)-1]
-	}
-	return line
-}
-
 func (p *parser) intern(b []byte) string {
 	if s, ok := p.interned[string(b)]; ok {
 		return s
@@ -146,13 +120,6 @@ func (p *parser) intern(b []byte) string {
 	return s
 }
 
-func (p *parser) file(name []byte) string {
-	if string(name) != p.lastFile {
-		p.lastFile = p.intern(name)
-	}
-	return p.lastFile
-}
-
 // position parses "FILE:LINE" or "FILE:LINE:COLUMN". Under //line the real
 // position may follow in brackets.
 func (p *parser) position(b []byte) (Pos, bool) {
@@ -160,7 +127,7 @@ func (p *parser) position(b []byte) (Pos, bool) {
 	if !ok {
 		return Pos{}, string(b) == "<unknown line number>"
 	}
-	return Pos{p.file(file), int32(line), int32(column)}, true
+	return Pos{p.intern(file), int32(line), int32(column)}, true
 }
 
 func splitPosition(b []byte) (file []byte, line, column int, ok bool) {

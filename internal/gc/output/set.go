@@ -1,7 +1,6 @@
 package output
 
 import (
-	"iter"
 	"slices"
 	"sync"
 
@@ -83,18 +82,6 @@ func (s *set) Users(wanted func(symbol string) bool) (users []int) {
 		}
 	}
 	return users
-}
-
-func (s *set) Inlined() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := range s.funcs {
-			for _, node := range s.decode(i, (*codec).tree).Tree {
-				if !yield(node.Func) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func (s *set) Inliners(wanted func(symbol string) bool) (found []int) {

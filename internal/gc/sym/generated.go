@@ -81,3 +81,11 @@ func MentionsCgo(expr string) bool {
 	}
 	return false
 }
+
+// IsWritten tells a call in the source from one that the compiler added.
+func IsWritten(callee string) bool {
+	if pkg, name := Split(callee); pkg == Runtime {
+		return name != "" && (name[0] == '(' || 'A' <= name[0] && name[0] <= 'Z')
+	}
+	return !IsTypeFunc(callee) && !strings.HasPrefix(callee, "__x86.")
+}

@@ -20,6 +20,8 @@ const (
 	Malloc = "runtime.mallocgc"
 	// MakeSlice is the usual call for make([]T, n).
 	MakeSlice = "runtime.makeslice"
+	// RuneToString is the call for string(r). Its result always fits a buffer on the stack.
+	RuneToString = "runtime.intstring"
 )
 
 // The results of Kind.
@@ -152,6 +154,9 @@ func ConvertsString(symbol string) bool {
 func ConvertsToString(symbol string) bool {
 	return symbol == "runtime.slicebytetostring" || symbol == "runtime.intstring"
 }
+
+// StringBufferSize is the size of the buffer that TakesStringBuffer speaks of: the runtime's tmpStringBufSize.
+const StringBufferSize = 32
 
 // TakesStringBuffer reports whether symbol makes a string, in a buffer that its
 // first argument points to if that is not nil and the string fits.

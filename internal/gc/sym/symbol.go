@@ -14,6 +14,8 @@
 package sym
 
 import (
+	"fmt"
+	"go/token"
 	"net/url"
 	"path"
 	"strings"
@@ -24,6 +26,21 @@ import (
 func Split(symbol string) (pkg, name string) {
 	symbol = StripTypeArgs(TrimInlineHash(symbol))
 	return Package(symbol), symbol[packageEnd(symbol)+1:]
+}
+
+// Join returns the symbol of a function in the package linkPath. It undoes Split,
+// and escapes the path as cmd/internal/objabi.PathToPrefix does.
+func Join(linkPath, name string) string {
+	lastElement := strings.LastIndexByte(linkPath, '/') + 1
+	var text []byte
+	for i := range len(linkPath) {
+		if c := linkPath[i]; c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i >= lastElement {
+			text = fmt.Appendf(text, "%%%02x", c)
+		} else {
+			text = append(text, c)
+		}
+	}
+	return string(text) + "." + name
 }
 
 // Package returns the first result of Split, without reading type arguments,
@@ -133,3 +150,18 @@ func Owner(name string) string {
 
 // Sibling returns the symbol of name in the same package as symbol.
 func Sibling(symbol, name string) string { return symbol[:packageEnd(symbol)+1] + name }
+
+// IsExported reports whether another package can spell name, which is "F", "T.M" or "(*T).M".
+func IsExported(name string) bool {
+	first, method, isMethod := SplitMethod(name)
+	return token.IsExported(first) && (!isMethod || token.IsExported(method))
+}
+
+// NameInMessage returns "F" or "T.M" for a function as the compiler's messages name it. They put
+// the name of its package in front only if that is imported: "bytes.(*Buffer).Len" gives "Buffer.Len".
+func NameInMessage(callee string, imported bool) string {
+	if imported {
+		_, callee, _ = strings.Cut(callee, ".")
+	}
+	return PlainName(callee)
+}
