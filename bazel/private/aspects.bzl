@@ -116,7 +116,7 @@ def _describe(ctx, std, compiles, sources, inputs):
 
 def _describe_std(ctx, action):
     sources, settings = _declare(ctx, "sources.zip"), _declare(ctx, "settings.json")
-    run(ctx, "std", {"o": sources, "std": settings}, [action.inputs], compiles = [action], mnemonic = "GcgateStd", progress_message = "Listing the Go standard library")
+    run(ctx, "std", {"o": sources, "std": settings}, inputs = [action.inputs], compiles = [action], mnemonic = "GcgateStd", progress_message = "Listing the Go standard library")
     files, _ = _describe(ctx, [sources], [], [], [sources] + action.outputs.to_list())
     return files | {"std_settings": depset([settings])}
 
@@ -124,7 +124,6 @@ def _judge(ctx, own, target_policy, seen, embeds):
     """Returns the verdict on a target, and the reports that can be asked for."""
     name = ctx.label.name
     verdict = _declare(ctx, "passed")
-    unused = _declare(ctx, "unused.txt")
     sarif = ctx.actions.declare_file(name + ".gcgate.sarif")
     facts = []
     common = dict(
@@ -132,17 +131,18 @@ def _judge(ctx, own, target_policy, seen, embeds):
         words = ["-embeds=%s" % embeds],
         summaries = depset(own["summaries"].to_list(), transitive = [seen["summaries"]], order = "postorder"),
     )
-    run(
-        ctx,
-        "judge",
-        {"o": verdict, "unused": unused},
-        files = {"target-policy": [target_policy]},
-        unused_inputs_list = unused,
-        mnemonic = "GcgateJudge",
-        progress_message = "Judging %{label} by the gcgate policy",
-        **common
-    )
-    run(ctx, "sarif", {"o": sarif}, files = {"target-policy": [target_policy]}, mnemonic = "GcgateSarif", **common)
+    for verb, output in {"judge": verdict, "sarif": sarif}.items():
+        unused = _declare(ctx, verb + ".unused")
+        run(
+            ctx,
+            verb,
+            {"o": output, "unused": unused},
+            files = {"target-policy": [target_policy]},
+            unused_inputs_list = unused,
+            mnemonic = "Gcgate" + verb.capitalize(),
+            progress_message = "Judging %{label} by the gcgate policy",
+            **common
+        )
     if not ctx.label.workspace_name and not _is_test(ctx):
         facts.append(ctx.actions.declare_file(name + ".gcgate.json"))
         run(ctx, "facts", {"o": facts[0]}, mnemonic = "GcgateFacts", **common)

@@ -20,17 +20,16 @@ def _gcgate_test_impl(ctx):
     found = merge([reached(dep[GcgateInfo]) for dep in ctx.attr.deps if GcgateInfo in dep])
     if not found["summaries"]:
         fail("gcgate: nothing to check: no Go package is compiled in or below deps")
-    outputs = {
-        flag: ctx.actions.declare_file(ctx.label.name + suffix)
-        for flag, suffix in {"o": ".txt", "junit": ".xml", "sarif": ".sarif", "status": ".status", "new-baseline": ".baseline"}.items()
-    } | {"new-baselines": ctx.actions.declare_directory(ctx.label.name + ".baselines")}
+    log, junit, sarif, status, baseline = [ctx.actions.declare_file(ctx.label.name + suffix) for suffix in [".txt", ".xml", ".sarif", ".status", ".baseline"]]
+    baselines = ctx.actions.declare_directory(ctx.label.name + ".baselines")
 
     # The verdict is made by a build action, where gcgate can run even if the
     # target is another platform. The test only hands it over.
     run(
         ctx,
         "test",
-        outputs,
+        {"o": log},
+        siblings = [junit, sarif, status, baseline, baselines],
         inputs = [found["inputs"]],
         files = {
             "policy": ctx.files.policy if ctx.attr.policy else ctx.files._policy,
@@ -44,12 +43,12 @@ def _gcgate_test_impl(ctx):
     ctx.actions.expand_template(
         template = ctx.file._script,
         output = script,
-        substitutions = {"{stem}": outputs["o"].short_path.removesuffix(".txt").replace("'", "'\\''")},
+        substitutions = {"{stem}": log.short_path.removesuffix(".txt").replace("'", "'\\''")},
         is_executable = True,
     )
     return [
-        DefaultInfo(executable = script, runfiles = ctx.runfiles([outputs["o"], outputs["junit"], outputs["status"]])),
-        OutputGroupInfo(gcgate_baseline = [outputs["new-baseline"], outputs["new-baselines"]], gcgate_test_sarif = [outputs["sarif"]]),
+        DefaultInfo(executable = script, runfiles = ctx.runfiles([log, junit, status])),
+        OutputGroupInfo(gcgate_baseline = [baseline, baselines], gcgate_test_sarif = [sarif]),
     ]
 
 gcgate_test = rule(

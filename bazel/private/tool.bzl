@@ -24,13 +24,14 @@ def _binary(ctx):
         fail("gcgate: set --@gcgate//:binary to the gcgate executable, or to a target that builds it")
     return ctx.files._binary[0]
 
-def run(ctx, verb, outputs, inputs = [], files = {}, words = [], summaries = None, compiles = [], **kwargs):
+def run(ctx, verb, outputs, siblings = [], inputs = [], files = {}, words = [], summaries = None, compiles = [], **kwargs):
     """Registers an action of gcgate, on the platform on which Go code is compiled.
 
     Args:
       ctx: the context of the rule or aspect.
       verb: the subcommand of gcgate bazel.
       outputs: the files to write, by the name of their flag.
+      siblings: more files to write, whose names follow from those.
       inputs: depsets of inputs that no flag names.
       files: lists of inputs, by the name of their flag.
       words: other flags.
@@ -48,12 +49,12 @@ def run(ctx, verb, outputs, inputs = [], files = {}, words = [], summaries = Non
         arguments.append(listed.add_all(summaries))
     arguments.append("--")
     for action in compiles:
-        arguments += ["--env"] + ["%s=%s" % pair for pair in action.env.items()] + ["--argv"] + action.args
+        arguments += ["--env=" + json.encode(["%s=%s" % pair for pair in action.env.items()])] + action.args
     ctx.actions.run(
         executable = _binary(ctx),
         arguments = arguments,
         inputs = depset([file for named in files.values() for file in named], transitive = inputs),
-        outputs = outputs.values(),
+        outputs = outputs.values() + siblings,
         toolchain = GO_TOOLCHAIN,
         **kwargs
     )

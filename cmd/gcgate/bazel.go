@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/host/bazel"
-	"github.com/gcgate/gcgate/internal/judge"
 )
 
 func bazelCommand() command {
@@ -31,15 +32,14 @@ type bazelAction struct {
 	target bazel.Target
 	files  bazel.PolicyFiles
 	judge  bazel.Judge
-	// These name outputs.
-	output, junit, sarif, status, baseline, baselines string
+	// output is the main output. The others of a test have its name, with another extension.
+	output string
 }
 
 func addBazelFlags(flags *flag.FlagSet) *bazelAction {
 	a := new(bazelAction)
 	for name, value := range map[string]*string{
-		"o": &a.output, "junit": &a.junit, "sarif": &a.sarif, "status": &a.status, "new-baseline": &a.baseline, "new-baselines": &a.baselines,
-		"label": &a.target.Label, "dir": &a.target.Dir, "std": &a.target.Std,
+		"o": &a.output, "label": &a.target.Label, "dir": &a.target.Dir, "std": &a.target.Std,
 		"summaries": &a.judge.Summaries, "target-policy": &a.judge.Policy, "unused": &a.judge.Unused,
 	} {
 		flags.StringVar(value, name, "", "")
@@ -61,9 +61,14 @@ func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 	if len(args) == 0 || a.output == "" {
 		return errors.New("gcgate bazel is run by the Bazel module, not by hand: see docs/bazel.md")
 	}
+	root, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	a.files.Root, a.judge.Root = root, root
 	switch verb, rest := args[0], args[1:]; {
 	case verb == "std" && len(rest) > 0:
-		return bazel.ListStd(ctx, rest, a.output, a.target.Std)
+		return bazel.ListStd(ctx, root, rest, a.output, a.target.Std)
 	case verb == "describe":
 		return a.target.Describe(rest, a.files, a.output, a.judge.Policy)
 	case verb == "ask" && len(rest) > 0:
@@ -87,65 +92,55 @@ func (a *bazelAction) run(ctx context.Context, s streams, args []string) error {
 
 // enforce leaves an empty file if the target may be built.
 func (a *bazelAction) enforce(ctx context.Context, s streams) error {
-	switch result, err := a.judge.Target(ctx); {
-	case errors.Is(err, bazel.ErrNotShipped):
+	result, err := a.judge.Target(ctx)
+	if _, isDebug := errors.AsType[*checks.DebugBuildError](err); isDebug {
 		fmt.Fprintln(s.stderr, "gcgate: not checked:", err)
-	case err != nil:
+	} else if err != nil {
 		return err
-	default:
-		if err := format.Findings(s.stderr, result, bazelFormat(result)); err != nil {
-			return err
-		}
-		if result.Failed() {
-			return errFailed
-		}
+	} else if err := format.Findings(s.stderr, result, a.options()); err != nil {
+		return err
+	} else if result.Failed() {
+		return errFailed
 	}
 	return os.WriteFile(a.output, nil, 0o666)
 }
 
 // test succeeds whatever the verdict, and leaves it in files for the test to hand over.
 func (a *bazelAction) test(ctx context.Context) error {
+	stem := strings.TrimSuffix(a.output, ".txt")
 	result, gates, err := a.judge.Whole(ctx, a.files)
-	status := exitHeld
 	if err != nil {
 		// Bazel wants every output. The baseline gets the message too, so that it
 		// cannot be mistaken for an empty one.
 		message := fmt.Appendln(nil, "gcgate:", err)
-		status = exitUnchecked
-		err = os.WriteFile(a.junit, nil, 0o666)
-		for _, name := range []string{a.output, a.sarif, a.baseline} {
-			err = errors.Join(err, os.WriteFile(name, message, 0o666))
-		}
-	} else {
-		if result.Failed() {
-			status = exitFailed
-		}
-		err = errors.Join(a.write(a.output, "text", result), a.write(a.junit, "junit", result), a.write(a.sarif, "sarif", result), a.writeBaselines(gates))
+		return writeFiles(stem, map[string][]byte{".txt": message, ".sarif": message, ".baseline": message, ".xml": nil, ".status": fmt.Appendln(nil, exitUnchecked)})
 	}
-	return errors.Join(err, os.WriteFile(a.status, fmt.Appendln(nil, status), 0o666))
+	status := exitHeld
+	if result.Failed() {
+		status = exitFailed
+	}
+	files := map[string][]byte{".status": fmt.Appendln(nil, status), ".baseline": gates[0].Baseline.Format()}
+	// The folder of baselines is laid out as the workspace is.
+	for _, g := range gates {
+		files[filepath.Join(".baselines", filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))] = g.Baseline.Format()
+	}
+	return errors.Join(writeFiles(stem, files), a.write(a.output, "text", result), a.write(stem+".xml", "junit", result), a.write(stem+".sarif", "sarif", result))
 }
 
-// writeBaselines writes the baselines into a folder, laid out as in the workspace.
-// That of the first policy is also written to a file of its own.
-func (a *bazelAction) writeBaselines(gates judge.Gates) error {
-	err := os.WriteFile(a.baseline, gates[0].Baseline.Format(), 0o666)
-	for _, g := range gates {
-		name := filepath.Join(a.baselines, filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, g.Baseline.Format(), 0o666))
+// writeFiles writes files whose names start with stem, given the rest of each name.
+func writeFiles(stem string, files map[string][]byte) (err error) {
+	for suffix, data := range files {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(stem+suffix), 0o777), os.WriteFile(stem+suffix, data, 0o666))
 	}
 	return err
 }
 
 func (a *bazelAction) write(name, kind string, result *finding.Result) error {
 	var text bytes.Buffer
-	return errors.Join(format.Write(&text, kind, result, bazelFormat(result)), os.WriteFile(name, text.Bytes(), 0o666))
+	return errors.Join(format.Write(&text, kind, result, a.options()), os.WriteFile(name, text.Bytes(), 0o666))
 }
 
-// bazelFormat makes paths start at the execution root, where the main repository lies as it does in the workspace.
-func bazelFormat(result *finding.Result) format.Options {
-	root, err := os.Getwd()
-	if err != nil {
-		root = result.Root // The judge has already found the same folder.
-	}
-	return format.Options{Cwd: root, Repository: root, Version: version()}
+// options makes paths start at the execution root, where the main repository lies as it does in the workspace.
+func (a *bazelAction) options() format.Options {
+	return format.Options{Cwd: a.judge.Root, Repository: a.judge.Root, Version: version()}
 }

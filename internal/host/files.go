@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -56,24 +55,13 @@ func RemoveTemp(dir string) {
 	}
 }
 
-// WriteJSON writes each value to the file name as one line of JSON.
-func WriteJSON(name string, values ...any) error {
-	text, err := JSONLines(values...)
+// WriteJSON writes v to the file name, as JSON.
+func WriteJSON(name string, v any) error {
+	data, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(name, text, 0o666)
-}
-
-// JSONLines encodes each value as one line of JSON.
-func JSONLines(values ...any) ([]byte, error) {
-	var text bytes.Buffer
-	for _, v := range values {
-		if err := json.NewEncoder(&text).Encode(v); err != nil {
-			return nil, err
-		}
-	}
-	return text.Bytes(), nil
+	return os.WriteFile(name, data, 0o666)
 }
 
 // ReadJSON decodes the file name into v.

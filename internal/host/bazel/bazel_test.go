@@ -20,10 +20,7 @@ func TestConfigurationsStayApart(t *testing.T) {
 		c.Imports = []string{c.Goroot + "/bytes"}
 	}
 	build := func(std ...*compile) (*program.Build, error) {
-		g, err := newGraph([]*summary{{Packages: std}, {Packages: users}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		g := newGraph("/", &summary{Packages: std}, &summary{Packages: users})
 		return g.build(t.Context(), func(c *compile) bool { return !c.Std })
 	}
 	if _, err := build(newCompile("bytes", "amd64")); err == nil || !strings.Contains(err.Error(), "p imports arm64/bytes") {

@@ -3,8 +3,11 @@ package bazel
 import (
 	"archive/zip"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,6 +17,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -30,13 +34,12 @@ type graph struct {
 }
 
 // newGraph leaves out the standard library until addStd.
-func newGraph(summaries []*summary) (g *graph, err error) {
-	g = &graph{summaries: summaries, byExport: map[string]*compile{}}
+func newGraph(root string, summaries ...*summary) *graph {
+	g := &graph{root: root, summaries: summaries, byExport: map[string]*compile{}}
 	for _, s := range summaries {
 		g.add(s)
 	}
-	g.root, err = os.Getwd()
-	return g, err
+	return g
 }
 
 func (g *graph) add(s *summary) {
@@ -57,31 +60,27 @@ func (g *graph) addStd() error {
 		if err != nil {
 			return err
 		}
-		if err := readJSON(sources, stdPackages, &s.Packages); err != nil {
+		list, err := fs.ReadFile(sources, stdPackages)
+		if err := errors.Join(err, json.Unmarshal(list, &s.Packages)); err != nil {
 			return err
 		}
-		s.file, s.from = stdPackages, sources
+		s.stdFiles = sources
 		object.GOROOT = func() fs.FS { return sources }
 		g.add(s)
 	}
 	return nil
 }
 
-// readGraph takes a file that lists summaries, one a line.
-func readGraph(list string) (*graph, error) {
-	names, err := os.ReadFile(list)
-	if err != nil {
-		return nil, err
-	}
+// readGraph reads the summaries.
+func (j *Judge) readGraph() (*graph, error) {
+	names, err := os.ReadFile(j.Summaries)
 	var summaries []*summary
 	for name := range strings.Lines(string(names)) {
-		s := &summary{file: strings.TrimSuffix(name, "\n"), from: inputs}
-		if err := readJSON(inputs, s.file, s); err != nil {
-			return nil, err
-		}
+		s := new(summary)
+		err = errors.Join(err, host.ReadJSON(strings.TrimSuffix(name, "\n"), s))
 		summaries = append(summaries, s)
 	}
-	return newGraph(summaries)
+	return newGraph(j.Root, summaries...), err
 }
 
 // closure returns the compiles that isRoot accepts, and all that they import.
@@ -105,7 +104,7 @@ func (g *graph) read(c *compile, name string) ([]byte, error) {
 		g.used.Store(name, true)
 		return os.ReadFile(name)
 	}
-	return fs.ReadFile(c.summary.from, c.stdName(name))
+	return fs.ReadFile(c.summary.stdFiles, c.stdName(name))
 }
 
 // newUnit returns the unit of c. Under Bazel the compiler knows a file by its path
@@ -119,7 +118,11 @@ func (g *graph) newUnit(c *compile) *program.Unit {
 	names := map[string]string{}
 	file := func(name string) *source.File {
 		placed := filepath.Join(g.root, c.place(name))
-		if !c.Std && name != path.Base(name) {
+		// The compiler drops the folder from the name of a file in a cgo package.
+		if c.Cgo {
+			names[path.Base(name)] = placed
+		}
+		if !c.Std {
 			names[name] = placed
 		}
 		return source.NewFile(placed, func() ([]byte, error) { return g.read(c, name) })
@@ -134,10 +137,7 @@ func (g *graph) newUnit(c *compile) *program.Unit {
 
 // A unitKey is a compile in a configuration. Configurations that differ only in
 // their tags share the compiles of the standard library, but not its units.
-type unitKey struct {
-	compile       *compile
-	configuration string
-}
+type unitKey struct{ export, configuration string }
 
 // configuration is equal for the compiles that can be linked into one program.
 func (c *compile) configuration() string { return fmt.Sprint(c.Goroot, c.Tags) }
@@ -154,7 +154,7 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 		u := g.newUnit(c)
 		u.Tags = user.Tags
 		u.Configuration = user.configuration()
-		units[unitKey{c, u.Configuration}] = u
+		units[unitKey{c.Export, u.Configuration}] = u
 		compiles[u] = c
 		if judged(c) {
 			b.Units = append(b.Units, u)
@@ -180,14 +180,14 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 	}
 	for u, c := range compiles {
 		for _, export := range c.Imports {
-			imported := units[unitKey{g.byExport[export], u.Configuration}]
+			imported := units[unitKey{export, u.Configuration}]
 			if imported == nil { // Its rules for importers would be missed.
 				return nil, unsupported("%s imports %s, whose compile the aspect did not reach", c.Path, export)
 			}
 			u.Imports = append(u.Imports, imported)
 		}
 	}
-	addBareNames(g.root, compiles)
+	dropAmbiguousNames(slices.Concat(b.Units, b.Imported))
 	b.Fetch = func(requests []program.Request) error { return g.fetch(ctx, compiles, requests) }
 	b.FetchCosts = func(requests []program.CostRequest) ([]*cost.Breakdown, error) {
 		return g.fetchCosts(ctx, compiles, requests)
@@ -195,43 +195,27 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 	return b, nil
 }
 
-// addBareNames places the files that the compiler names without a folder: those at
-// the root, and those of a cgo package. A name that several have is left to the model.
-func addBareNames(root string, compiles map[*program.Unit]*compile) {
-	owners := map[string]map[string]*program.Unit{}
-	for u, c := range compiles {
-		for _, name := range c.Files {
-			if base := path.Base(name); c.Cgo || base == name {
-				if owners[base] == nil {
-					owners[base] = map[string]*program.Unit{}
-				}
-				owners[base][filepath.Join(root, c.place(name))] = u
-			}
+// dropAmbiguousNames leaves it to the model to place a name that several files have.
+// Those are names without a folder, from the root and from cgo packages.
+func dropAmbiguousNames(units []*program.Unit) {
+	places, ambiguous := map[string]string{}, map[string]bool{}
+	for _, u := range units {
+		for name, place := range u.Names {
+			ambiguous[name] = ambiguous[name] || places[name] != "" && places[name] != place
+			places[name] = place
 		}
 	}
-	for base, files := range owners {
-		for file, u := range files {
-			if len(files) == 1 {
-				u.Names[base] = file
-			}
-		}
+	for _, u := range units {
+		maps.DeleteFunc(u.Names, func(name, _ string) bool { return ambiguous[name] })
 	}
 }
-
-// exportData is the key in used that means all that a compile may read of its imports.
-const exportData = ""
 
 // unused lists the inputs that were not read, for the action's unused_inputs_list.
 // Bazel does not run the action again for a change in those. So an edit deep in the
 // graph judges only the targets whose verdicts looked at that package.
 func (g *graph) unused() (list []byte) {
-	_, compiled := g.used.Load(exportData)
 	for _, c := range g.compiles {
-		names := append([]string{c.Archive}, c.Files...)
-		if !compiled {
-			names = append(names, c.Export)
-		}
-		for _, name := range names {
+		for _, name := range append([]string{c.Archive, c.Export}, c.Files...) {
 			if _, used := g.used.Load(name); !used && !c.Std {
 				list = append(append(list, name...), '\n')
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -16,41 +17,32 @@ import (
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
-	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/textfile"
 )
 
 // A Judge holds the inputs of an action that gives a verdict.
 type Judge struct {
+	// Root is the execution root.
+	Root string
 	// Summaries is a file that lists them. A target's own comes last.
 	Summaries string
 	// Policy is the file in which Describe left the target's part of the policy.
 	Policy string
 	// Embeds marks a test whose library is judged by its own target.
 	Embeds bool
-	// Unused is the file for the list of inputs that were not read, if one is wanted.
+	// Unused is the file for the list of inputs that were not read.
 	Unused string
-}
-
-// ErrNotShipped is the cause of an error about code that is built for debugging.
-var ErrNotShipped = errors.New("not the code that ships")
-
-// last returns the summary of the target that the action is for.
-func (g *graph) last() *summary { return g.summaries[len(g.summaries)-1] }
-
-func (g *graph) notShipped(path, flag string) error {
-	c := g.compiles[slices.IndexFunc(g.compiles, func(c *compile) bool { return c.Path == path })]
-	return fmt.Errorf("%s is built with %s, which is %w", c.summary.Label, flag, ErrNotShipped)
 }
 
 // judge returns the verdict on b. Names in the policy are looked up in all, if that is not nil.
 func (g *graph) judge(gates judge.Gates, b *program.Build, all audit.Catalog) (*finding.Result, error) {
 	for _, gate := range gates {
-		gate.Declares = catalog{g, g.compiles}.declares
+		gate.Declares = g.declares
 	}
 	result, err := gates.Judge(b, all)
 	if debug, ok := errors.AsType[*checks.DebugBuildError](err); ok {
-		return nil, g.notShipped(debug.Package, debug.Flag)
+		i := slices.IndexFunc(g.compiles, func(c *compile) bool { return c.Path == debug.Package })
+		return nil, &checks.DebugBuildError{Package: g.compiles[i].summary.Label, Flag: debug.Flag}
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,19 +52,14 @@ func (g *graph) judge(gates judge.Gates, b *program.Build, all audit.Catalog) (*
 // Target judges the packages of one target, as -toolexec would.
 func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) {
 	var own targetPolicy
-	if err := readJSON(inputs, j.Policy, &own); err != nil {
+	g, err := j.readGraph()
+	if err := errors.Join(err, host.ReadJSON(j.Policy, &own)); err != nil {
 		return nil, err
 	}
 	if own.Err != "" {
 		return nil, errors.New(own.Err)
 	}
-	g, err := readGraph(j.Summaries)
-	if err != nil {
-		return nil, err
-	}
-	if j.Unused != "" {
-		defer func() { err = errors.Join(err, os.WriteFile(j.Unused, g.unused(), 0o666)) }()
-	}
+	defer func() { err = errors.Join(err, os.WriteFile(j.Unused, g.unused(), 0o666)) }()
 	for _, s := range g.summaries {
 		own.Gates = append(own.Gates, s.Gates...)
 	}
@@ -80,7 +67,7 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 	if err != nil {
 		return nil, err
 	}
-	target := g.last()
+	target := g.summaries[len(g.summaries)-1]
 	hasDirectives := slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives })
 	if target.Packages[0].Embedded || !gates.HasRules() && !hasDirectives {
 		return &finding.Result{Root: gates[0].Dir}, nil
@@ -120,12 +107,9 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 // Whole judges every package at once, as gcgate check does. The gates that it
 // returns hold the baselines that gcgate baseline would write.
 func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, judge.Gates, error) {
-	g, err := readGraph(j.Summaries)
-	if err != nil {
-		return nil, nil, err
-	}
-	gates, err := files.read(g.root)
-	err = errors.Join(err, g.addStd())
+	g, err := j.readGraph()
+	gates, policyErr := files.read()
+	err = errors.Join(err, policyErr, g.addStd())
 	for _, gate := range gates {
 		err = errors.Join(err, workspace.ReadProfiles(gate.Policy))
 	}
@@ -146,16 +130,14 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 		u.Target = new(a.Header())
 	}
 	b.Whole = true
-	if b.LeftOut, err = g.leftOutDirectives(); err != nil {
-		return nil, nil, err
-	}
-	result, err := g.judge(gates, b, catalog{g, g.compiles})
+	b.LeftOut = g.leftOutDirectives()
+	result, err := g.judge(gates, b, g)
 	if _, ofPolicy := errors.AsType[*textfile.Error](err); ofPolicy {
 		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	_, records, err := gates.Record(b, catalog{g, g.compiles}, judge.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
+	_, records, err := gates.Record(b, g, judge.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
 	for _, r := range records {
 		r.Gate.Baseline = r.Gate.Baseline.With(r.Update)
 	}
@@ -163,36 +145,26 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 }
 
 // leftOutDirectives counts the directives in the files that build constraints exclude.
-func (g *graph) leftOutDirectives() (n int, err error) {
-	counted := map[string]bool{}
+func (g *graph) leftOutDirectives() (total int) {
+	byFile := map[string]int{}
 	for _, c := range g.compiles {
-		for _, name := range c.LeftOut {
-			if !c.Main || counted[name] {
-				continue
-			}
-			counted[name] = true
-			src, err := g.read(c, name)
-			if err != nil {
-				return 0, err
-			}
-			n += source.CountDirectives(src)
-		}
+		maps.Copy(byFile, c.Skipped)
 	}
-	return n, nil
+	for _, n := range byFile {
+		total += n
+	}
+	return total
 }
 
 // WriteFacts writes the facts of a target that is not a test.
 func (j *Judge) WriteFacts(ctx context.Context, w io.Writer) error {
-	g, err := readGraph(j.Summaries)
-	if err != nil {
+	g, err := j.readGraph()
+	if err := errors.Join(err, g.addStd()); err != nil {
 		return err
 	}
-	if err := g.addStd(); err != nil {
-		return err
-	}
-	own := g.last().Packages[0]
+	own := g.summaries[len(g.summaries)-1].Packages[0]
 	if own.Unjudged != "" {
-		return fmt.Errorf("no facts: %w", g.notShipped(own.Path, own.Unjudged))
+		return fmt.Errorf("no facts: %w", &checks.DebugBuildError{Package: own.summary.Label, Flag: own.Unjudged})
 	}
 	b, err := g.build(ctx, func(c *compile) bool { return c == own })
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,12 +75,11 @@ func (g *graph) fetchCosts(ctx context.Context, compiles map[*program.Unit]*comp
 // package that the builder cannot compile alone, whose checks then stay unproven.
 func (g *graph) replay(ctx context.Context, c *compile, r capture.Request) ([]byte, error) {
 	// The builder reads these, so Bazel has to judge again when they change.
-	for _, name := range append([]string{exportData}, c.Files...) {
+	for _, name := range slices.AppendSeq(slices.Clone(c.Files), maps.Keys(g.byExport)) {
 		g.used.Store(name, true)
 	}
-	original, err := c.command()
-	if err != nil || original.Argv == nil {
-		return nil, err
+	if c.Command == nil {
+		return nil, nil
 	}
 	dir, err := host.TempDir("")
 	if err != nil {
@@ -87,43 +87,39 @@ func (g *graph) replay(ctx context.Context, c *compile, r capture.Request) ([]by
 	}
 	defer host.RemoveTemp(dir)
 	compilerPath := []string{"pkg", "tool", runtime.GOOS + "_" + runtime.GOARCH, "compile"}
-	sdk, sdkErr := filepath.Abs(original.Argv.value("-sdk"))
-	self, selfErr := os.Executable()
-	if err := errors.Join(sdkErr, selfErr, linkAround(sdk, filepath.Join(dir, "sdk"), compilerPath)); err != nil {
+	sdk := host.Abs(g.root, c.Command.value("-sdk"))
+	self, err := os.Executable()
+	if err := errors.Join(err, linkAround(sdk, filepath.Join(dir, "sdk"), compilerPath)); err != nil {
 		return nil, fmt.Errorf("finding the Go SDK's compiler for %s, the platform of this gcgate: %w", compilerPath[2], err)
 	}
 	// The last value of a flag wins, so the original's outputs are left alone.
-	argv := append(slices.Clone(original.Argv), "-sdk", filepath.Join(dir, "sdk"), "-o", filepath.Join(dir, "out.x"), "-lo", filepath.Join(dir, "out.a"))
+	argv := append(slices.Clone(c.Command.Argv), "-sdk", filepath.Join(dir, "sdk"), "-o", filepath.Join(dir, "out.x"), "-lo", filepath.Join(dir, "out.a"))
 	for _, flag := range []string{"-cgoexport", "-cgo_go_srcs"} {
-		if original.Argv.value(flag) != "" {
+		if c.Command.value(flag) != "" {
 			argv = append(argv, flag, "")
 		}
 	}
 	if c.Std {
 		// The standard library has a builder of its own, which is not among the inputs.
-		user, err := g.compiles[slices.IndexFunc(g.compiles, func(user *compile) bool { return !user.Std && user.Goroot == c.Goroot })].command()
-		if err != nil {
-			return nil, err
-		}
-		argv[0] = user.Argv[0]
+		user := slices.IndexFunc(g.compiles, func(user *compile) bool { return !user.Std && user.Goroot == c.Goroot })
+		argv[0] = g.compiles[user].Command.Argv[0]
 		flags, err := c.unpack(dir)
 		if err != nil {
 			return nil, err
 		}
 		argv = append(argv, flags...)
 	}
-	folder := capture.Folder(dir)
-	if err := folder.Put(c.Path, r); err != nil {
+	if err := capture.Folder(dir).Put(c.Path, r); err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = slices.Concat(original.Env, []string{
+	cmd.Env = slices.Concat(c.Command.Env, []string{
 		"TMPDIR=" + dir, "TOOLEXEC_IMPORTPATH=" + c.Path,
 		"GCGATE_SELF=" + self, "GCGATE_REPLAY=" + dir, "GCGATE_SDK=" + sdk, "GCGATE_COMPILER=" + filepath.Join(sdk, filepath.Join(compilerPath...)),
 	})
 	printed, runErr := cmd.CombinedOutput()
 	// The builder always fails, since the script does. Success shows in the answer.
-	if answer, err := folder.Answer(c.Path); err == nil {
+	if answer, err := capture.Folder(dir).Answer(c.Path); err == nil {
 		return answer, nil
 	}
 	if runErr == nil {

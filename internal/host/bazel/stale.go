@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -18,27 +17,23 @@ import (
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A catalog is the audit.Catalog of some compiles.
-type catalog struct {
-	graph    *graph
-	compiles []*compile
-}
-
-func (c catalog) Packages(policy.Pattern, string) (packages []policy.Package, err error) {
-	for _, compiled := range c.compiles {
-		packages = append(packages, compiled.under(c.graph.root))
+// Packages implements audit.Catalog.
+func (g *graph) Packages(policy.Pattern, string) (packages []policy.Package, err error) {
+	for _, c := range g.compiles {
+		packages = append(packages, c.under(g.root))
 	}
 	return packages, nil
 }
 
-func (c catalog) Decls(pkg policy.Package, needle string) (decls []*source.Func, err error) {
+// Decls implements audit.Catalog.
+func (g *graph) Decls(pkg policy.Package, needle string) (decls []*source.Func, err error) {
 	var files []*source.Parsed
-	for _, compiled := range c.compiles {
-		if compiled.Path != pkg.Path {
+	for _, c := range g.compiles {
+		if c.Path != pkg.Path {
 			continue
 		}
-		for _, name := range slices.Concat(compiled.Files, compiled.LeftOut) {
-			src, err := c.graph.read(compiled, name)
+		for _, name := range slices.Concat(c.Files, c.LeftOut) {
+			src, err := g.read(c, name)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) { // An editor's lock file is a link to nothing.
 				return nil, err
 			}
@@ -54,11 +49,11 @@ func (c catalog) Decls(pkg policy.Package, needle string) (decls []*source.Func,
 
 // declares implements the Declares of a gate. It assumes that a function of a package
 // that it cannot see still exists, so that its entries in a baseline are kept.
-func (c catalog) declares(fn baseline.Func) (declared, known bool) {
-	if !slices.ContainsFunc(c.compiles, func(compiled *compile) bool { return compiled.Path == fn.Package }) {
+func (g *graph) declares(fn baseline.Func) (declared, known bool) {
+	if !slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Path == fn.Package }) {
 		return true, true
 	}
-	return host.Declares(c, policy.Package{Path: fn.Package}, fn.Name), true
+	return host.Declares(g, policy.Package{Path: fn.Package}, fn.Name), true
 }
 
 // staleNames returns the findings about names in the policy that a target does not
@@ -82,8 +77,8 @@ func (g *graph) staleNames(gates judge.Gates, s *summary, neighbours []string) (
 	}
 	whole := *c
 	whole.Files, whole.LeftOut = slices.Concat(c.Files, c.LeftOut, neighbours), nil
-	result, err := own.Judge(&program.Build{Imported: []*program.Unit{g.newUnit(&whole)}}, catalog{g, []*compile{&whole}})
-	if err != nil || len(result.Findings) == 0 {
+	result, err := own.Judge(&program.Build{Imported: []*program.Unit{g.newUnit(&whole)}}, &graph{root: g.root, compiles: []*compile{&whole}})
+	if err != nil {
 		return nil, err
 	}
 	return result.Findings, nil
@@ -99,18 +94,12 @@ func (g *graph) confirmStale(gates judge.Gates, s *summary, stale []finding.Find
 	}
 	files := s.Packages[0].Files
 	written, err := filepath.EvalSymlinks(filepath.Join(g.root, files[slices.IndexFunc(files, isSourceFile)]))
-	if err != nil {
+	neighbours, listErr := fs.Glob(os.DirFS(filepath.Dir(written)), "*.go")
+	if err := errors.Join(err, listErr); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(filepath.Dir(written))
-	if err != nil {
-		return nil, err
-	}
-	var neighbours []string
-	for _, e := range entries {
-		if path.Ext(e.Name()) == ".go" {
-			neighbours = append(neighbours, filepath.Join(filepath.Dir(written), e.Name()))
-		}
+	for i, name := range neighbours {
+		neighbours[i] = filepath.Join(filepath.Dir(written), name)
 	}
 	// The rules that the judge is given have no line numbers, so the first findings are kept.
 	confirmed, err := g.staleNames(gates, s, neighbours)
