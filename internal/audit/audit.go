@@ -13,7 +13,7 @@
 //
 // Both read source from disk, which is the slow part. The audit therefore looks only for
 // the names that the build has not matched already, and parses only the files that spell
-// them. See nameList.
+// them.
 package audit
 
 import (
@@ -73,7 +73,8 @@ type Auditor struct {
 // New returns an auditor. The catalog may be nil.
 func New(prog *program.Program, set *rules.Set, catalog Catalog) *Auditor {
 	library, _ := catalog.(Library)
-	return &Auditor{prog: prog, rules: set, names: newNames(prog, catalog, library), unused: map[source.Name]bool{}}
+	n := &names{prog: prog, catalog: catalog, library: library, asked: map[policy.Package]int{}, indexes: map[policy.Package]*rules.Index{}}
+	return &Auditor{prog: prog, rules: set, names: n, unused: map[source.Name]bool{}}
 }
 
 // Policies audits every rule. It needs a catalog, and is for after the checks have run,

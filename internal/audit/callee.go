@@ -226,22 +226,17 @@ func (n *names) declaresCallee(q query, u policy.Package, qualifiers []string) b
 		if !qualified && !strings.HasPrefix(qualifier, prefix) {
 			continue
 		}
-		if !qualified {
-			prefix = "" // The wildcard starts within the qualifier, as in "net/*".
-		}
 		keyword := rules.Keyword(g)
-		if keyword == "" && qualifier != "" && !strings.Contains(prefix, ".") {
+		if keyword == "" && qualified && qualifier != "" && !strings.Contains(prefix, ".") {
 			keyword = prefix // It is "mapaccess" for "runtime.mapaccess*".
 		}
-		for c := range n.calleesOf(u).find(prefix, keyword) {
+		for c := range n.calleesOf(u, keyword) {
 			if q.accepts(c) && g.Match(qualifier+c.name) {
 				return true
 			}
 		}
 	}
 	// A type also has the methods of what it embeds, which no declaration names after it.
-	members := rules.Members(q.glob, qualifiers, func(typ string) map[string]source.Member {
-		return n.membersOf(source.Name{Package: u.Path, Name: typ})
-	})
+	members := rules.Members(q.glob, qualifiers, u.Path, n.filesByPath)
 	return slices.ContainsFunc(members, func(m source.Member) bool { return m.IsFunc || q.values })
 }

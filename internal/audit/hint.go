@@ -17,46 +17,38 @@ import (
 
 const updateRule = "if it was renamed or removed, update the rule"
 
-// A wordList stands for the names of one package, each after a qualifier.
-type wordList struct {
-	pkg       policy.Package
-	qualifier string
-	// values says that the list has variables and fields too.
-	values bool
+// mostSuggestions is how many stale names of a run get a suggestion. Each is compared with every name that is near it.
+const mostSuggestions = 20
+
+// suggest returns a hint with the word that is most like typo, or "" if none is close.
+func (n *names) suggest(typo string, words func() []string) string {
+	n.suggestions++
+	if n.suggestions > mostSuggestions {
+		return ""
+	}
+	word, edits := spell.Nearest(typo, words())
+	if word == "" || edits > max(len(typo), len(word))/2 {
+		return ""
+	}
+	return fmt.Sprintf("did you mean %q? If it was renamed or removed, update the rule", word)
 }
 
-// suggest returns a hint with the name in the lists that is most like typo, or "" if none
-// is close. The stale names of one rule have the same lists, and so share an index.
-func (n *names) suggest(typo string, lists []wordList) string {
-	key := fmt.Sprint(lists)
-	if n.spellings[key] == nil {
-		var words []string
-		for _, list := range lists {
-			for c := range n.calleesOf(list.pkg).read("") {
-				if !c.isTest && (list.values || !c.isValue) {
-					words = append(words, list.qualifier+c.name)
-				}
+// spellings returns the names of the packages, each after the qualifier. values adds variables and fields.
+func (n *names) spellings(qualifier string, values bool, packages ...policy.Package) (words []string) {
+	for _, u := range packages {
+		for c := range n.calleesOf(u, "") {
+			if !c.isTest && (values || !c.isValue) {
+				words = append(words, qualifier+c.name)
 			}
 		}
-		n.spellings[key] = spell.NewIndex(words)
 	}
-	if word := n.spellings[key].Suggest(typo); word != "" {
-		return fmt.Sprintf("did you mean %q? If it was renamed or removed, update the rule", word)
-	}
-	return ""
-}
-
-// unqualified returns the lists of the packages' bare names.
-func unqualified(packages iter.Seq[policy.Package], values bool) (lists []wordList) {
-	for u := range packages {
-		lists = append(lists, wordList{u, "", values})
-	}
-	return lists
+	return words
 }
 
 // funcHint says what to write in place of a glob, in funcs or exclude, that selects nothing.
 func (a *Auditor) funcHint(packages iter.Seq[policy.Package], g policy.Glob) string {
-	return cmp.Or(a.names.suggest(g.String(), unqualified(packages, false)), updateRule)
+	words := func() []string { return a.names.spellings("", false, slices.Collect(packages)...) }
+	return cmp.Or(a.names.suggest(g.String(), words), updateRule)
 }
 
 // calleeHint says what to write in place of a callee that names nothing.
@@ -78,33 +70,29 @@ func (a *Auditor) calleeHint(q query) string {
 			}
 		}
 	}
-	hint := a.names.suggest(strings.TrimRight(text, "*"), a.names.listsNear(q))
+	hint := a.names.suggest(strings.TrimRight(text, "*"), func() []string { return a.names.spellingsNear(q) })
 	return cmp.Or(hint, updateRule+"; a package outside the build list needs its full import path")
 }
 
-// listsNear returns the lists in which to look for what the glob was meant to be. If its
-// qualifier is right, those are the packages that it names. If not, the slip may be in
+// spellingsNear returns the names among which to look for what the glob was meant to be. If its
+// qualifier is right, those are of the packages that it names. If not, the slip may be in
 // the qualifier, or the glob may be a bare name.
-func (n *names) listsNear(q query) (lists []wordList) {
+func (n *names) spellingsNear(q query) (words []string) {
 	qualifier := q.importPath() + "."
 	for u := range n.packagesNamed(q) {
 		if slices.Contains(rules.Qualifiers(u.Path), qualifier) {
-			lists = append(lists, wordList{u, qualifier, q.values})
+			words = append(words, n.spellings(qualifier, q.values, u)...)
 		}
 	}
-	if lists != nil {
-		return lists
-	}
-	lists = unqualified(q.homes, q.values)
-	if !strings.HasPrefix(q.glob.String(), qualifier) {
-		return lists
+	if words != nil {
+		return words
 	}
 	for u := range n.startingWith("") {
 		for _, other := range rules.Qualifiers(u.Path) {
-			if isSlip(qualifier, other) {
-				lists = append(lists, wordList{u, other, q.values})
+			if strings.HasPrefix(q.glob.String(), qualifier) && isSlip(qualifier, other) {
+				words = append(words, n.spellings(other, q.values, u)...)
 			}
 		}
 	}
-	return lists
+	return append(words, n.spellings("", q.values, slices.Collect(q.homes)...)...)
 }

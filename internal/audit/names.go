@@ -10,72 +10,27 @@ import (
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
-	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// names answers the audit's questions about what is declared, and remembers the answers.
+// names answers the audit's questions about what is declared. The catalog keeps the files that it has read.
 type names struct {
 	prog    *program.Program
 	catalog Catalog
 	library Library
 
-	// patterns holds the results of matching, and importable those of startingWith.
-	patterns   map[patternKey][]policy.Package
-	importable map[string][]policy.Package
-	// funcs has what a rule can select in each package, and callees what it can call.
-	funcs   map[policy.Package]*nameList[*source.Func]
-	callees map[policy.Package]*nameList[callee]
-	members map[source.Name]map[string]source.Member
-	// spellings holds the indexes that suggestions come from.
-	spellings map[string]*spell.Index
-}
-
-type patternKey struct{ pattern, root string }
-
-func newNames(prog *program.Program, catalog Catalog, library Library) *names {
-	return &names{
-		prog: prog, catalog: catalog, library: library,
-		patterns:   map[patternKey][]policy.Package{},
-		importable: map[string][]policy.Package{},
-		funcs:      map[policy.Package]*nameList[*source.Func]{},
-		callees:    map[policy.Package]*nameList[callee]{},
-		members:    map[source.Name]map[string]source.Member{},
-		spellings:  map[string]*spell.Index{},
-	}
-}
-
-// A nameList finds names in one package. For the first few questions it reads only the
-// files that spell a keyword. After that it reads them all, once, into an index.
-type nameList[T any] struct {
-	// read yields at least the items whose declarations contain keyword.
-	read    func(keyword string) iter.Seq[T]
-	namesOf func(T) []string
-	asked   int
-	index   *rules.Index[T]
-}
-
-// find yields at least the items that contain keyword and have a name that starts with prefix.
-func (l *nameList[T]) find(prefix, keyword string) iter.Seq[T] {
-	l.asked++
-	if l.asked <= rules.FewNames {
-		return l.read(keyword)
-	}
-	if l.index == nil {
-		l.index = rules.NewIndex(slices.Collect(l.read("")), l.namesOf)
-	}
-	return slices.Values(l.index.StartingWith(prefix))
+	// asked counts the searches for a function in each package, and indexes is for those that have had many.
+	asked   map[policy.Package]int
+	indexes map[policy.Package]*rules.Index
+	// suggestions counts the calls of suggest.
+	suggestions int
 }
 
 // matching returns the packages that a pattern matches, in the build or not.
 func (n *names) matching(pattern policy.Pattern, root string) []policy.Package {
-	key := patternKey{pattern.Text, root}
-	if _, known := n.patterns[key]; !known {
-		packages, err := n.catalog.Packages(pattern, root)
-		n.prog.Fail(err)
-		n.patterns[key] = slices.DeleteFunc(slices.Clone(packages), func(u policy.Package) bool { return !pattern.Match(u, root) })
-	}
-	return n.patterns[key]
+	packages, err := n.catalog.Packages(pattern, root)
+	n.prog.Fail(err)
+	return slices.DeleteFunc(slices.Clone(packages), func(u policy.Package) bool { return !pattern.Match(u, root) })
 }
 
 // packagesOf yields the packages that r names. It asks the catalog only as far as it is
@@ -92,23 +47,29 @@ func (n *names) packagesOf(r *policy.Rule, root string) iter.Seq[policy.Package]
 	}
 }
 
-// funcsOf returns the functions that the catalog has for u.
-func (n *names) funcsOf(u policy.Package) *nameList[*source.Func] {
-	if n.funcs[u] == nil {
-		n.funcs[u] = &nameList[*source.Func]{namesOf: rules.NamesOf, read: func(keyword string) iter.Seq[*source.Func] {
-			decls, err := n.catalog.Decls(u, keyword)
-			n.prog.Fail(err)
-			return slices.Values(decls)
-		}}
+// candidates returns at least the functions of u that g selects. For the first few globs it
+// reads only the files that spell a keyword. After that it reads them all, once, into an index.
+func (n *names) candidates(u policy.Package, g policy.Glob) []*source.Func {
+	read := func(keyword string) []*source.Func {
+		decls, err := n.catalog.Decls(u, keyword)
+		n.prog.Fail(err)
+		return decls
 	}
-	return n.funcs[u]
+	n.asked[u]++
+	if n.asked[u] <= rules.FewNames {
+		return read(rules.Keyword(g))
+	}
+	if n.indexes[u] == nil {
+		n.indexes[u] = rules.NewIndex(read(""))
+	}
+	return n.indexes[u].Candidates(g)
 }
 
 // selected yields the functions of the packages that g names, under any build constraint.
 func (n *names) selected(packages iter.Seq[policy.Package], g policy.Glob) iter.Seq2[policy.Package, *source.Func] {
 	return func(yield func(policy.Package, *source.Func) bool) {
 		for u := range packages {
-			for d := range n.funcsOf(u).find(rules.Prefix(g), rules.Keyword(g)) {
+			for _, d := range n.candidates(u, g) {
 				if rules.Selects(g, d) && !yield(u, d) {
 					return
 				}
@@ -133,29 +94,23 @@ type callee struct {
 	isTest  bool
 }
 
-// calleesOf returns the names in u. It parses one file at a time, since a glob such as
-// "reflect.*" is satisfied by the first name that it meets.
-func (n *names) calleesOf(u policy.Package) *nameList[callee] {
-	read := func(keyword string) iter.Seq[callee] {
-		return func(yield func(callee) bool) {
-			for f := range n.files(u, func(src []byte) bool { return bytes.Contains(src, []byte(keyword)) }) {
-				for _, d := range f.Funcs {
-					if !yield(callee{name: sym.PlainName(d.Name), isTest: d.Test}) {
-						return
-					}
+// calleesOf yields at least the names in u whose declarations contain keyword. It parses one
+// file at a time, since a glob such as "reflect.*" is satisfied by the first name that it meets.
+func (n *names) calleesOf(u policy.Package, keyword string) iter.Seq[callee] {
+	return func(yield func(callee) bool) {
+		for f := range n.files(u, func(src []byte) bool { return bytes.Contains(src, []byte(keyword)) }) {
+			for _, d := range f.Funcs {
+				if !yield(callee{name: sym.PlainName(d.Name), isTest: d.Test}) {
+					return
 				}
-				for _, name := range f.Values() {
-					if !yield(callee{name: name, isValue: true}) {
-						return
-					}
+			}
+			for _, name := range f.Values() {
+				if !yield(callee{name: name, isValue: true}) {
+					return
 				}
 			}
 		}
 	}
-	if n.callees[u] == nil {
-		n.callees[u] = &nameList[callee]{read: read, namesOf: func(c callee) []string { return []string{c.name} }}
-	}
-	return n.callees[u]
 }
 
 // files yields the files of u as they are on disk, and then as they were compiled,
@@ -192,32 +147,17 @@ func (n *names) filesByPath(importPath string, wanted func(src []byte) bool) ite
 	return n.files(policy.Package{Path: importPath}, wanted)
 }
 
-// membersOf returns the methods and fields of a type, those that it embeds included.
-func (n *names) membersOf(typ source.Name) map[string]source.Member {
-	if n.members[typ] == nil {
-		n.members[typ] = source.Files(n.filesByPath).Members(typ)
-	}
-	return n.members[typ]
-}
-
 // startingWith yields the packages of the library that have a qualifier which starts with
-// prefix. The first is usually the one that is wanted, and listing the rest is slow, so
-// only a list that was read to its end is remembered.
+// prefix. The first is usually the one that is wanted, and listing the rest is slow.
 func (n *names) startingWith(prefix string) iter.Seq[policy.Package] {
-	if known, ok := n.importable[prefix]; ok || n.library == nil {
-		return slices.Values(known)
-	}
 	return func(yield func(policy.Package) bool) {
-		var found []policy.Package
+		if n.library == nil {
+			return
+		}
 		for u := range n.library.Importable(prefix) {
-			if !slices.ContainsFunc(rules.Qualifiers(u.Path), func(qualifier string) bool { return strings.HasPrefix(qualifier, prefix) }) {
-				continue
-			}
-			found = append(found, u)
-			if !yield(u) {
+			if slices.ContainsFunc(rules.Qualifiers(u.Path), func(qualifier string) bool { return strings.HasPrefix(qualifier, prefix) }) && !yield(u) {
 				return
 			}
 		}
-		n.importable[prefix] = found
 	}
 }

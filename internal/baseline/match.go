@@ -24,7 +24,8 @@ type Matcher struct {
 	// formerly has the names under which old knows the functions that were renamed or moved.
 	formerly map[Func]Func
 
-	// oldFuncs are the functions of old, sorted, and oldFeatures is what each is recognised by.
+	// hasEntries marks the functions of old. oldFuncs and oldFeatures are featuresOf(old), once a rename is looked for.
+	hasEntries  map[Func]bool
 	oldFuncs    []Func
 	oldFeatures [][]string
 	// variants has the packages of the build by import path.
@@ -47,9 +48,14 @@ type Config struct {
 
 // NewMatcher returns a matcher that has seen no finding yet.
 func NewMatcher(c Config) *Matcher {
-	m := &Matcher{Config: c, now: Section{}, worse: map[Key]bool{}, formerly: map[Func]Func{}, variants: map[string][]*program.Package{}}
+	if c.Declares == nil {
+		c.Declares = func(Func) (declared, known bool) { return false, false }
+	}
+	m := &Matcher{Config: c, now: Section{}, worse: map[Key]bool{}, formerly: map[Func]Func{}, hasEntries: map[Func]bool{}, variants: map[string][]*program.Package{}}
 	m.old, m.from = c.Baseline.For(c.Target)
-	m.oldFuncs = funcsOf(m.old)
+	for key := range m.old {
+		m.hasEntries[key.Func] = true
+	}
 	for _, pkg := range c.Program.Packages {
 		m.variants[pkg.Path] = append(m.variants[pkg.Path], pkg)
 	}

@@ -95,7 +95,7 @@ func (m *Matcher) mayReplace(key Key, found bool, opts UpdateOptions) bool {
 		return true
 	}
 	// The function was not compiled. It is gone, unless tests, other tags or other patterns have it.
-	declared, known := m.askHost(key.Func)
+	declared, known := m.Declares(key.Func)
 	if !known {
 		return inBuild
 	}

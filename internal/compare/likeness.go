@@ -40,9 +40,6 @@ func shapes(words []string) []string {
 // Shape returns what stays the same of Go text when its variables are renamed:
 // "n += len(s.buf)" gives "_ += len ( _ . buf )".
 func Shape(text string) string {
-	if text == "" {
-		return ""
-	}
 	return strings.Join(shapes(Tokens(text)), " ")
 }
 

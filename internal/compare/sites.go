@@ -46,40 +46,22 @@ type Outcome struct {
 type Worse struct {
 	// Index is its place among the new sites.
 	Index int
-	// Was is the old site that it is a more frequent form of, or nil.
+	// Was is the old site that it is a more frequent form of, or nil. Its Count means nothing.
 	Was *Site
 }
 
 // A matching is the state of Sites.
 type matching struct {
-	old, now side
+	// In these copies of the sites, Count is how many are not paired yet.
+	old, now []Site
 	// gained is the change in the number of sites at each frequency.
 	gained  [program.Loop + 1]int
 	outcome Outcome
 }
 
-// A side is the old or the new sites. left says how much of the Count of each is not paired yet.
-type side struct {
-	sites []Site
-	left  []int
-}
-
-func newSide(sites []Site) side {
-	s := side{sites, make([]int, len(sites))}
-	for i := range sites {
-		s.left[i] = sites[i].Count
-	}
-	return s
-}
-
-// A key is the part of a site that one round of pairing compares.
-type key struct {
-	text, via, after string
-	frequency        program.Frequency
-}
-
-func sameLine(s Site) key    { return key{text: s.Text, via: s.Via} }
-func renamedLine(s Site) key { return key{text: Shape(s.Text), via: Shape(s.Via)} }
+// Each round of pairing compares a part of the sites, which is their key. These are two such parts.
+func sameLine(s Site) Site    { return Site{Text: s.Text, Via: s.Via} }
+func renamedLine(s Site) Site { return Site{Text: Shape(s.Text), Via: Shape(s.Via)} }
 
 // Sites compares the sites of one kind in one function. The function has
 // regressed if a site became more frequent, or if there are more sites at the
@@ -88,31 +70,31 @@ func renamedLine(s Site) key { return key{text: Shape(s.Text), via: Shape(s.Via)
 // newRelease says that the sides have different releases of Go. A line that called an
 // allocator may then call any number of them, since releases differ in how they split that work.
 func Sites(old, now []Site, newRelease bool) Outcome {
-	m := &matching{old: newSide(old), now: newSide(now)}
+	m := &matching{old: slices.Clone(old), now: slices.Clone(now)}
 	// First come the sites whose line is unchanged: with the same line above it, then
 	// with the same frequency, and then with any. Only that last can be a change.
-	m.pair(func(s Site) key { return key{s.Text, s.Via, s.After, s.Frequency} })
-	m.pair(func(s Site) key { return key{text: s.Text, via: s.Via, frequency: s.Frequency} })
+	m.pair(func(s Site) Site { return Site{Text: s.Text, Via: s.Via, After: s.After, Frequency: s.Frequency} })
+	m.pair(func(s Site) Site { return Site{Text: s.Text, Via: s.Via, Frequency: s.Frequency} })
 	if newRelease {
 		m.ignoreExtraAllocators()
 	}
 	m.pair(sameLine)
 	// Then come the lines in which variables were renamed.
-	m.pair(func(s Site) key { return key{text: Shape(s.Text), via: Shape(s.Via), frequency: s.Frequency} })
+	m.pair(func(s Site) Site { return Site{Text: Shape(s.Text), Via: Shape(s.Via), Frequency: s.Frequency} })
 	m.pairUnique(renamedLine)
 	// Any site can replace another of the same frequency. The most similar are
 	// paired first, so that the one left over, which is reported, is really the new one.
 	m.pairSimilar()
-	m.pair(func(s Site) key { return key{frequency: s.Frequency} })
+	m.pair(func(s Site) Site { return Site{Frequency: s.Frequency} })
 	return m.finish()
 }
 
 // group returns the indexes of the unpaired sites by their keys, the most frequent first.
 // It also lists the keys in the order of the sites, so that the result is deterministic.
-func (s side) group(keyOf func(Site) key) (keys []key, byKey map[key][]int) {
-	byKey = map[key][]int{}
-	for i, site := range s.sites {
-		if s.left[i] > 0 {
+func group(sites []Site, keyOf func(Site) Site) (keys []Site, byKey map[Site][]int) {
+	byKey = map[Site][]int{}
+	for i, site := range sites {
+		if site.Count > 0 {
 			k := keyOf(site)
 			if byKey[k] == nil {
 				keys = append(keys, k)
@@ -121,25 +103,25 @@ func (s side) group(keyOf func(Site) key) (keys []key, byKey map[key][]int) {
 		}
 	}
 	for _, list := range byKey {
-		slices.SortStableFunc(list, func(a, b int) int { return cmp.Compare(s.sites[b].Frequency, s.sites[a].Frequency) })
+		slices.SortStableFunc(list, func(a, b int) int { return cmp.Compare(sites[b].Frequency, sites[a].Frequency) })
 	}
 	return keys, byKey
 }
 
 // pair pairs as many sites with equal keys as it can.
-func (m *matching) pair(keyOf func(Site) key) {
-	keys, now := m.now.group(keyOf)
+func (m *matching) pair(keyOf func(Site) Site) {
+	keys, now := group(m.now, keyOf)
 	if keys == nil {
 		return
 	}
-	_, old := m.old.group(keyOf)
+	_, old := group(m.old, keyOf)
 	for _, k := range keys {
 		for before, after := old[k], now[k]; len(before) > 0 && len(after) > 0; {
 			m.join(before[0], after[0])
-			if m.old.left[before[0]] == 0 {
+			if m.old[before[0]].Count == 0 {
 				before = before[1:]
 			}
-			if m.now.left[after[0]] == 0 {
+			if m.now[after[0]].Count == 0 {
 				after = after[1:]
 			}
 		}
@@ -148,9 +130,9 @@ func (m *matching) pair(keyOf func(Site) key) {
 
 // pairUnique pairs two sites only if no other unpaired site has their key. Many lines
 // have the shape "_ = _[_]", and a new one must not be taken for an old one that became more frequent.
-func (m *matching) pairUnique(keyOf func(Site) key) {
-	keys, now := m.now.group(keyOf)
-	_, old := m.old.group(keyOf)
+func (m *matching) pairUnique(keyOf func(Site) Site) {
+	keys, now := group(m.now, keyOf)
+	_, old := group(m.old, keyOf)
 	for _, k := range keys {
 		if len(old[k]) == 1 && len(now[k]) == 1 {
 			m.join(old[k][0], now[k][0])
@@ -160,17 +142,17 @@ func (m *matching) pairUnique(keyOf func(Site) key) {
 
 // pairSimilar pairs sites of the same frequency whose lines have tokens in common.
 func (m *matching) pairSimilar() {
-	sameFrequency := func(i, j int, _ float64) bool { return m.old.sites[i].Frequency == m.now.sites[j].Frequency }
-	for i, j := range Likest(m.old.features(), m.now.features(), sameFrequency) {
+	sameFrequency := func(i, j int, _ float64) bool { return m.old[i].Frequency == m.now[j].Frequency }
+	for i, j := range Likest(features(m.old), features(m.now), sameFrequency) {
 		m.join(i, j)
 	}
 }
 
 // features has none for a site that is paired. Via also counts as a whole, and no token can be taken for that.
-func (s side) features() [][]string {
-	lists := make([][]string, len(s.sites))
-	for i, site := range s.sites {
-		if s.left[i] > 0 {
+func features(sites []Site) [][]string {
+	lists := make([][]string, len(sites))
+	for i, site := range sites {
+		if site.Count > 0 {
 			lists[i] = slices.Concat(Tokens(site.Text), Tokens(site.Via), []string{"\n" + site.Via})
 		}
 	}
@@ -179,14 +161,14 @@ func (s side) features() [][]string {
 
 // join pairs the old site i with the new site j, as often as both have a Count left.
 func (m *matching) join(i, j int) {
-	n := min(m.old.left[i], m.now.left[j])
-	m.old.left[i] -= n
-	m.now.left[j] -= n
-	was, is := m.old.sites[i].Frequency, m.now.sites[j].Frequency
+	n := min(m.old[i].Count, m.now[j].Count)
+	m.old[i].Count -= n
+	m.now[j].Count -= n
+	was, is := m.old[i].Frequency, m.now[j].Frequency
 	m.gained[was] -= n
 	m.gained[is] += n
 	if is > was {
-		m.outcome.Worse = append(m.outcome.Worse, Worse{j, &m.old.sites[i]})
+		m.outcome.Worse = append(m.outcome.Worse, Worse{j, &m.old[i]})
 	} else if is < was {
 		m.outcome.Eased = append(m.outcome.Eased, i)
 	}
@@ -194,13 +176,13 @@ func (m *matching) join(i, j int) {
 
 // ignoreExtraAllocators drops the unpaired allocators on lines that had one, at least as frequent, before.
 func (m *matching) ignoreExtraAllocators() {
-	had := map[key]program.Frequency{}
-	for _, s := range m.old.sites {
+	had := map[Site]program.Frequency{}
+	for _, s := range m.old {
 		had[sameLine(s)] = max(had[sameLine(s)], s.Frequency)
 	}
-	for j, s := range m.now.sites {
+	for j, s := range m.now {
 		if was, ok := had[sameLine(s)]; ok && s.Allocator && s.Frequency <= was {
-			m.now.left[j] = 0
+			m.now[j].Count = 0
 		}
 	}
 }
@@ -208,14 +190,14 @@ func (m *matching) ignoreExtraAllocators() {
 // finish judges the sites that are still unpaired: the old ones are gone, and the new ones are new.
 func (m *matching) finish() Outcome {
 	worse, eased := m.outcome.Worse, m.outcome.Eased
-	for i, s := range m.old.sites {
-		if m.old.left[i] > 0 {
-			m.gained[s.Frequency] -= m.old.left[i]
+	for i, s := range m.old {
+		if s.Count > 0 {
+			m.gained[s.Frequency] -= s.Count
 			eased = append(eased, i)
 		}
 	}
-	for j, s := range m.now.sites {
-		m.gained[s.Frequency] += m.now.left[j]
+	for _, s := range m.now {
+		m.gained[s.Frequency] += s.Count
 	}
 	// Having fewer sites at one frequency makes up for any new ones at that frequency
 	// and below. So only those above the highest such frequency can be regressions.
@@ -224,8 +206,8 @@ func (m *matching) finish() Outcome {
 		lowest--
 	}
 	grew := slices.ContainsFunc(m.gained[lowest:], func(n int) bool { return n > 0 })
-	for j, s := range m.now.sites {
-		if grew && m.now.left[j] > 0 && int(s.Frequency) >= lowest {
+	for j, s := range m.now {
+		if grew && s.Count > 0 && int(s.Frequency) >= lowest {
 			worse = append(worse, Worse{Index: j})
 		}
 	}

@@ -1,12 +1,67 @@
 package format
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
+
+// A Page collects output, so that a command writes either all of it or nothing.
+type Page struct{ bytes.Buffer }
+
+// Line adds a line of text. The arguments can quote the user's source and paths, so it is escaped.
+func (p *Page) Line(layout string, args ...any) {
+	p.WriteString(EscapeText(strings.TrimRight(fmt.Sprintf(layout, args...), " ")) + "\n")
+}
+
+// Flush writes the page to w.
+func (p *Page) Flush(w io.Writer) error {
+	_, err := p.WriteTo(w)
+	return err
+}
+
+// Notice writes an escaped line that starts with "gcgate:". It is for standard
+// error, where a failure to write could not be reported anyway.
+func Notice(w io.Writer, layout string, args ...any) {
+	fmt.Fprintln(w, "gcgate:", EscapeText(fmt.Sprintf(layout, args...)))
+}
+
+// Error writes a notice for each line of an error.
+func Error(w io.Writer, err error) {
+	for line := range strings.SplitSeq(strings.TrimRight(err.Error(), "\n"), "\n") {
+		Notice(w, "%s", line)
+	}
+}
+
+// WriteJSON writes value so that it is safe to show in a terminal or a CI log.
+// Without an indent, that is one line.
+func WriteJSON(w io.Writer, indent string, value any) error {
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	if err := enc.Encode(value); err != nil {
+		return err
+	}
+	// The unsafe characters can only be inside a string, where an escape means the same.
+	var out Page
+	for _, r := range defuseLogCommands(text.String(), `\u005b`) {
+		if r == '\n' || strconv.IsGraphic(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.Flush(w)
+}
 
 // EscapeText makes s one line that is safe for a terminal and for a CI log.
 // Characters that do not print, except tabs, become Go escapes. So does one character of
@@ -51,21 +106,16 @@ func visible(s string) string {
 func EscapeMarkdown(s string) string {
 	s = strings.TrimSpace(visible(s))
 	afterNumber := len(s) - len(strings.TrimLeft(s, "0123456789"))
+	// Hosts look for mentions after rendering, so only a zero-width space after the @ stops one.
+	entities := map[rune]string{'<': "&lt;", '>': "&gt;", '&': "&amp;", '@': "@&#8203;"}
 	var out strings.Builder
 	for i, r := range s {
 		// These would start a list, a heading or a table rule, or make a link of a URL.
 		startsBlock := i == 0 && strings.ContainsRune("-+=:/", r) || i > 0 && i == afterNumber && (r == '.' || r == ')')
 		startsLink := strings.HasPrefix(s[i:], "://") || r == '.' && strings.EqualFold(s[max(0, i-3):i], "www")
 		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-		case r == '>':
-			out.WriteString("&gt;")
-		case r == '&':
-			out.WriteString("&amp;")
-		case r == '@':
-			// Hosts look for mentions after rendering, so only a zero-width space stops one.
-			out.WriteString("@&#8203;")
+		case entities[r] != "":
+			out.WriteString(entities[r])
 		case startsBlock || startsLink || strings.ContainsRune("\\`*_[]|~#$", r):
 			fmt.Fprintf(&out, `\%c`, r)
 		default:

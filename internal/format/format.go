@@ -1,7 +1,7 @@
 // Package format writes a verdict for people and for other programs.
 //
-// Write takes a finding.Result and the name of a format. Each format has a file of its
-// own, and they share three things, so that a finding reads the same everywhere:
+// Write takes a finding.Result and the name of a format. Each format is a method of
+// writer, and they share three things, so that a finding reads the same everywhere:
 //
 //   - wording.go has the sentences: a finding's headline, its notes and the summary.
 //   - place.go turns locations into paths. Text has them relative to the current folder, for
@@ -14,6 +14,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -46,7 +47,8 @@ type writer struct {
 }
 
 func newWriter(r *finding.Result, opts Options) *writer {
-	return &writer{result: r, opts: opts, repo: newRepository(r.Root, opts)}
+	repo := &repository{top: cmp.Or(opts.Repository, r.Root), root: r.Root, anchors: opts.Anchors, lines: map[string][][]byte{}, realPaths: map[string]string{}}
+	return &writer{result: r, opts: opts, repo: repo}
 }
 
 // Names lists the formats, with the default first.
@@ -75,10 +77,19 @@ func Write(out io.Writer, name string, r *finding.Result, opts Options) error {
 		return err
 	}
 	w := newWriter(r, opts)
-	if err := formats[normalise(name)](w); err != nil {
+	err := formats[normalise(name)](w)
+	if err := cmp.Or(err, w.repo.err); err != nil {
 		return err
-	} else if w.repo.err != nil {
-		return w.repo.err
 	}
 	return w.out.Flush(out)
+}
+
+func (w *writer) json() error {
+	return WriteJSON(&w.out, "", struct {
+		Schema   int               `json:"schema"`
+		Findings []finding.Finding `json:"findings"`
+		Summary  finding.Summary   `json:"summary"`
+		Skips    []string          `json:"skips,omitempty"`
+		Trusted  []string          `json:"trusted,omitempty"`
+	}{1, w.result.Findings, w.result.Summary, w.result.Skips, w.result.Trusted})
 }

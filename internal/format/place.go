@@ -18,6 +18,14 @@ import (
 // Place writes a location as "file:line:column", without the parts that are zero.
 func Place(at finding.Location) string { return facts.Pos(at).String() }
 
+// Placed puts a place, if there is one, in front of a message.
+func Placed(at finding.Location, message string) string {
+	if at.File == "" {
+		return message
+	}
+	return Place(at) + ": " + message
+}
+
 // localPlace writes a location so that an editor started in Cwd finds it. The path
 // is relative unless the absolute one is shorter, as it is for a file in GOROOT.
 func (w *writer) localPlace(at finding.Location) string {
@@ -70,10 +78,6 @@ type repository struct {
 	realPaths map[string]string
 	// err is the first failure to read a file. Write returns it.
 	err error
-}
-
-func newRepository(root string, opts Options) *repository {
-	return &repository{top: cmp.Or(opts.Repository, root), root: root, anchors: opts.Anchors, lines: map[string][][]byte{}, realPaths: map[string]string{}}
 }
 
 func (r *repository) real(name string) string {
@@ -133,10 +137,8 @@ func (r *repository) headline(f finding.Finding) string {
 
 // placed is f's headline after its place.
 func (r *repository) placed(f finding.Finding) string {
-	if f.File == "" {
-		return headline(f)
-	}
-	return r.place(f.Location) + ": " + headline(f)
+	f.File, _ = r.path(f.Location)
+	return Placed(f.Location, headline(f))
 }
 
 // locate converts a location for a code host, which counts columns in characters where the compiler counts bytes.

@@ -175,16 +175,13 @@ func newSARIFMessage(lines ...string) sarifMessage {
 		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
 	}
 	braces := strings.NewReplacer("{", "{{", "}", "}}")
-	return sarifMessage{braces.Replace(text), braces.Replace(joinMarkdown(lines, "\n\n"))}
+	return sarifMessage{braces.Replace(text), braces.Replace(joinEscaped(lines, EscapeMarkdown, "\n\n"))}
 }
 
 func newSARIFLocation(at finding.Location) (l sarifLocation) {
-	l.Physical.Artifact.URI, l.Physical.Artifact.Base = escapePath(at.File), "%SRCROOT%"
+	// The URI is relative, so a colon would start a scheme.
+	l.Physical.Artifact.URI = strings.ReplaceAll((&url.URL{Path: at.File}).EscapedPath(), ":", "%3A")
+	l.Physical.Artifact.Base = "%SRCROOT%"
 	l.Physical.Region.Line, l.Physical.Region.Column = at.Line, at.Column
 	return l
-}
-
-// escapePath makes a relative URI of a path. A colon would start a scheme.
-func escapePath(name string) string {
-	return strings.ReplaceAll((&url.URL{Path: name}).EscapedPath(), ":", "%3A")
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/finding"
@@ -53,8 +54,8 @@ func (w *writer) text() error {
 
 // findings writes each finding as the compiler would write an error, with its notes and hint indented below.
 func (w *writer) findings() {
-	hints, printed := newHints(w.result.Findings), map[string]bool{}
-	for _, f := range w.result.Findings {
+	printed := map[string]bool{}
+	for _, f := range withFewerHints(w.result.Findings) {
 		text, color := statement(f), red
 		if f.Level == policy.Warning {
 			text, color = "warning: "+text, yellow
@@ -66,8 +67,8 @@ func (w *writer) findings() {
 		for _, note := range withoutRepeats(f, notes(f, w.localPlace), printed) {
 			w.out.Line("    %s", note)
 		}
-		if hint := hints.next(f); hint != "" {
-			w.out.Line("    %s", hint)
+		if f.Hint != "" {
+			w.out.Line("    %s", f.Hint)
 		}
 	}
 }
@@ -109,26 +110,18 @@ func summaryText(r *finding.Result, color bool) (text string) {
 	return text
 }
 
-// hints shows a hint that many findings share only once, so that it does not drown them.
-type hints struct {
-	uses  map[string]int
-	given map[string]bool
-}
-
-func newHints(findings []finding.Finding) hints {
-	h := hints{map[string]int{}, map[string]bool{}}
-	for _, f := range findings {
-		h.uses[f.Hint]++
-	}
-	return h
-}
-
-// next returns the hint to show under f, if any.
-func (h hints) next(f finding.Finding) string {
+// withFewerHints returns a copy of the findings in which a hint that many share stands only once, so that it does not drown them.
+func withFewerHints(findings []finding.Finding) []finding.Finding {
 	const maxRepeats = 3
-	if h.given[f.Hint] && h.uses[f.Hint] > maxRepeats {
-		return ""
+	uses := map[string][]int{}
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		uses[f.Hint] = append(uses[f.Hint], i)
 	}
-	h.given[f.Hint] = true
-	return f.Hint
+	for i, f := range findings {
+		if len(uses[f.Hint]) > maxRepeats && uses[f.Hint][0] != i {
+			findings[i].Hint = ""
+		}
+	}
+	return findings
 }

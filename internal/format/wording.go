@@ -65,11 +65,16 @@ func details(f finding.Finding, place func(finding.Location) string) []string {
 	return append(notes(f, place), f.Hint)
 }
 
+// joinEscaped escapes each of the lines, and joins them.
+func joinEscaped(lines []string, escape func(string) string, separator string) string {
+	escaped := make([]string, len(lines))
+	for i, line := range lines {
+		escaped[i] = escape(line)
+	}
+	return strings.Join(escaped, separator)
+}
+
 // paragraph puts each of lines on a line of its own, whatever it contains.
 func paragraph(first string, rest ...string) string {
-	lines := []string{EscapeText(first)}
-	for _, line := range rest {
-		lines = append(lines, EscapeText(line))
-	}
-	return strings.Join(lines, "\n")
+	return joinEscaped(append([]string{first}, rest...), EscapeText, "\n")
 }

@@ -83,17 +83,8 @@ func countRecords(data []byte) (n int) {
 		}
 		data = data[keySize:]
 		value, valueSize := binary.Uvarint(data)
-		var size int
-		switch key & 7 {
-		case varint:
-			size = valueSize
-		case delimited:
-			size = valueSize + int(min(value, maxBytes))
-		case fixed64:
-			size = 8
-		case fixed32:
-			size = 4
-		}
+		sizes := [8]int{varint: valueSize, fixed64: 8, delimited: valueSize + int(min(value, maxBytes)), fixed32: 4}
+		size := sizes[key&7]
 		if size <= 0 || size > len(data) {
 			break
 		}

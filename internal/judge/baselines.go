@@ -27,10 +27,6 @@ type gateMatcher struct {
 	matcher *baseline.Matcher
 }
 
-func newBaselines(gates Gates, p *program.Program, recording bool) *baselines {
-	return &baselines{gates: gates, prog: p, recording: recording, excused: map[finding.Key]bool{}}
-}
-
 // inUse reports whether g has a baseline, or is about to get one.
 func (b *baselines) inUse(g *Gate) bool { return b.recording || len(g.Baseline.Targets) > 0 }
 

@@ -19,13 +19,18 @@
 package judge
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/gcgate/gcgate/internal/audit"
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/rules"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -35,15 +40,15 @@ var ErrNothingToCheck = errors.New("nothing to check: there is no rule and no di
 // Judge returns the verdict on a build, and fetches the evidence that it takes.
 // With a catalog, it also looks for names and patterns that match nothing.
 func (gs Gates) Judge(b *program.Build, catalog audit.Catalog) (*finding.Result, error) {
-	last, err := gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil})
-	return last.result, err
+	result, _, err := gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil})
+	return result, err
 }
 
 // JudgeCompile is Judge for one package of a build whose policies have been audited
 // already. It looks only for the callees that such an audit has to leave out.
 func (gs Gates) JudgeCompile(b *program.Build, catalog audit.Catalog) (*finding.Result, error) {
-	last, err := gs.run(b, options{catalog: catalog})
-	return last.result, err
+	result, _, err := gs.run(b, options{catalog: catalog})
+	return result, err
 }
 
 // RecordOptions say how to bring a baseline up to date.
@@ -63,8 +68,7 @@ type Record struct {
 // Record judges a whole build, and returns the changes by which it would pass.
 // The result is the verdict without them.
 func (gs Gates) Record(b *program.Build, catalog audit.Catalog, opts RecordOptions) (*finding.Result, []Record, error) {
-	last, err := gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil, record: &opts})
-	return last.result, last.records, err
+	return gs.run(b, options{catalog: catalog, auditPolicies: catalog != nil, record: &opts})
 }
 
 // options are what the ways to judge differ in.
@@ -76,32 +80,26 @@ type options struct {
 	record *RecordOptions
 }
 
-// An outcome is that of one round.
-type outcome struct {
-	result  *finding.Result
-	records []Record
-}
-
-// run goes through rounds until no more evidence is wanted, and returns the last outcome.
-func (gs Gates) run(b *program.Build, opts options) (last outcome, err error) {
-	if err := b.Settle(func(p *program.Program) { last = gs.round(p, opts) }); err != nil {
-		return outcome{}, err
+// run goes through rounds until no more evidence is wanted, and returns what the last one gave.
+func (gs Gates) run(b *program.Build, opts options) (result *finding.Result, records []Record, err error) {
+	if err := b.Settle(func(p *program.Program) { result, records = gs.round(p, opts) }); err != nil {
+		return nil, nil, err
 	}
 	// A baseline with unused entries does not make up for having no assertion.
-	counts := last.result.Summary
+	counts := result.Summary
 	counts.Unused = 0
 	if b.Whole && counts == (finding.Summary{}) {
-		return last, ErrNothingToCheck
+		return result, records, ErrNothingToCheck
 	}
-	return last, nil
+	return result, records, nil
 }
 
 // round reads the program once, in the order that the package comment gives.
-func (gs Gates) round(p *program.Program, opts options) outcome {
+func (gs Gates) round(p *program.Program, opts options) (*finding.Result, []Record) {
 	set := gs.ruleSet(p)
 	auditor := audit.New(p, set, opts.catalog)
 	runner := checks.NewRunner(p, set)
-	baselines := newBaselines(gs, p, opts.record != nil)
+	baselines := &baselines{gates: gs, prog: p, recording: opts.record != nil, excused: map[finding.Key]bool{}}
 	result := &finding.Result{Root: gs[0].Dir}
 
 	judged := p.Packages[:len(p.Units)]
@@ -143,5 +141,58 @@ func (gs Gates) round(p *program.Program, opts options) outcome {
 	result.Findings = sortAndMerge(append(result.Findings, auditor.Findings...))
 	result.Summary.Baselined = len(baselines.excused)
 	summarise(result, p, set, runner, auditor)
-	return outcome{result, records}
+	return result, records
+}
+
+// sortAndMerge sorts findings by place, and joins those that read the same. Two rules can
+// report the same thing, and so can two shapes of a generic function.
+func sortAndMerge(findings []finding.Finding) []finding.Finding {
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+		return cmp.Or(
+			source.Pos(a.Location).Compare(source.Pos(b.Location)),
+			cmp.Compare(a.Check, b.Check),
+			cmp.Compare(a.Func, b.Func),
+			cmp.Compare(a.Message, b.Message),
+			cmp.Compare(a.Level, b.Level), // An error comes before the same warning.
+		)
+	})
+	// No list is nil, since JSON would show that as null.
+	distinct := []finding.Finding{}
+	for _, f := range findings {
+		if last := len(distinct) - 1; last >= 0 && distinct[last].Key() == f.Key() {
+			distinct[last].Shapes = append(distinct[last].Shapes, f.Shapes...)
+			continue
+		}
+		if f.Related == nil {
+			f.Related = []finding.Note{}
+		}
+		distinct = append(distinct, f)
+	}
+	return distinct
+}
+
+// summarise counts how the assertions ended, and gathers what each step has to say of itself.
+func summarise(r *finding.Result, p *program.Program, set *rules.Set, runner *checks.Runner, auditor *audit.Auditor) {
+	for _, f := range r.Findings {
+		if f.Status == finding.Unproven {
+			r.Summary.Unproven++
+		} else if f.Check != finding.AllowCheck {
+			r.Summary.Violated++
+		}
+	}
+	r.Summary.Held, r.Summary.Skipped = set.Count()
+	r.Summary.Skipped += runner.Skipped + auditor.Skipped + p.LeftOut
+	r.Trusted = runner.Trusted()
+	r.NotInlinable = runner.NotInlinable
+
+	seen := map[string]bool{}
+	for _, why := range slices.Concat(set.Skips, runner.Skips, auditor.Skips) {
+		if !seen[why] {
+			seen[why] = true
+			r.Skips = append(r.Skips, why)
+		}
+	}
+	if p.LeftOut > 0 {
+		r.Skips = append(r.Skips, fmt.Sprintf("%d directives are in test files, or in files that build constraints leave out", p.LeftOut))
+	}
 }

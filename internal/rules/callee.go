@@ -81,12 +81,6 @@ type calleesKey struct {
 	home  *program.Package
 }
 
-// A membersKey is a type as the package from sees it.
-type membersKey struct {
-	typ  source.Name
-	from *program.Package
-}
-
 // Callees returns globs as they are read in the package home.
 //
 // Machine code names a method after the type that declares it. A user may write
@@ -106,11 +100,8 @@ func (s *Set) Callees(globs []policy.Glob, home *program.Package) Callees {
 		if pkg == home {
 			qualifiers = append(qualifiers, "")
 		}
-		membersOf := func(typ string) map[string]source.Member {
-			return s.membersOf(source.Name{Package: pkg.LinkPath, Name: typ}, home)
-		}
 		for _, g := range globs {
-			for _, member := range Members(g, qualifiers, membersOf) {
+			for _, member := range Members(g, qualifiers, pkg.LinkPath, home.Files) {
 				if !member.IsFunc {
 					continue
 				}
@@ -125,25 +116,17 @@ func (s *Set) Callees(globs []policy.Glob, home *program.Package) Callees {
 	return all
 }
 
-func (s *Set) membersOf(typ source.Name, from *program.Package) map[string]source.Member {
-	key := membersKey{typ, from}
-	if s.members[key] == nil {
-		s.members[key] = source.Files(from.Files).Members(typ)
-	}
-	return s.members[key]
-}
-
-// Members returns the methods and fields that g selects from a type of one package, which
+// Members returns the methods and fields that g selects from a type of the package linkPath, which
 // has the given qualifiers. The type must be spelt out, or "store.*" would take in every
 // method that some type of store embeds.
-func Members(g policy.Glob, qualifiers []string, membersOf func(typ string) map[string]source.Member) (found []source.Member) {
+func Members(g policy.Glob, qualifiers []string, linkPath string, files source.Files) (found []source.Member) {
 	for _, qualifier := range qualifiers {
 		rest, qualified := strings.CutPrefix(g.String(), qualifier)
 		typ, _, isMember := strings.Cut(rest, ".")
 		if !qualified || !isMember || !token.IsIdentifier(typ) {
 			continue
 		}
-		members := membersOf(typ)
+		members := files.Members(source.Name{Package: linkPath, Name: typ})
 		for _, name := range slices.Sorted(maps.Keys(members)) {
 			if g.Match(qualifier + typ + "." + name) {
 				found = append(found, members[name])

@@ -101,7 +101,7 @@ func (s *Set) read(pkg *program.Package) *Package {
 
 // candidates returns at least the functions of pkg that the rules select. If they name only
 // a few, it parses only the files that spell one of those names.
-func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index[*source.Func] {
+func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index {
 	var words [][]byte
 	for _, r := range rules {
 		for _, g := range Selectors(r) {
@@ -115,12 +115,12 @@ func (s *Set) candidates(pkg *program.Package, rules []*policy.Rule) *Index[*sou
 		return len(words) > FewNames || slices.ContainsFunc(words, func(word []byte) bool { return bytes.Contains(src, word) })
 	})
 	s.prog.Fail(err)
-	return NewIndex(decls, NamesOf)
+	return NewIndex(decls)
 }
 
 // applyRule adds to p an assertion for each term of r, on each function that r selects.
 // If the when of r is false, they are counted as skipped instead.
-func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candidates *Index[*source.Func]) {
+func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candidates *Index) {
 	active := r.When == nil || r.Applies(BuildOf(pkg))
 	if active {
 		s.applied[r] = true
@@ -152,10 +152,10 @@ func BuildOf(pkg *program.Package) policy.Build {
 }
 
 // selected returns the functions of pkg that r selects, and which of them it selects by their exact name.
-func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index[*source.Func]) (decls []*source.Func, named map[*source.Func]bool) {
+func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index) (decls []*source.Func, named map[*source.Func]bool) {
 	named = map[*source.Func]bool{}
 	for i, g := range Selectors(r) {
-		for _, d := range candidates.StartingWith(Prefix(g)) {
+		for _, d := range candidates.Candidates(g) {
 			if !Takes(r, g, d, pkg.Path, pkg.LinkPath) {
 				continue
 			}

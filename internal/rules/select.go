@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,15 +24,6 @@ func Selectors(r *policy.Rule) []policy.Glob {
 // Selects reports whether g names the function d.
 func Selects(g policy.Glob, d *source.Func) bool {
 	return g.Match(sym.PlainName(d.Name)) || d.Alias != "" && g.Match(sym.PlainName(d.Alias))
-}
-
-// NamesOf returns the names by which Selects knows d. A method that is declared
-// through an alias of its type has two.
-func NamesOf(d *source.Func) []string {
-	if d.Alias == "" {
-		return []string{sym.PlainName(d.Name)}
-	}
-	return []string{sym.PlainName(d.Name), sym.PlainName(d.Alias)}
 }
 
 // Takes reports whether g, a selector of r, matches d. paths are the names that d's
@@ -97,44 +89,28 @@ func Prefix(g policy.Glob) string {
 // Keyword, than to parse all of its files.
 const FewNames = 32
 
-// An Index finds items by the start of their names. With it, a policy that lists
-// thousands of functions is not compared name by name with thousands of declarations.
-type Index[T any] struct {
-	// All has the items in their original order.
-	All    []T
-	sorted []indexEntry
+// An Index finds functions by name. With it, a policy that lists thousands of
+// functions is not compared name by name with thousands of declarations.
+type Index struct {
+	all    []*source.Func
+	byName map[string][]*source.Func
 }
 
-type indexEntry struct {
-	name string
-	item int
-}
-
-// NewIndex indexes each item under all of its names.
-func NewIndex[T any](items []T, names func(T) []string) *Index[T] {
-	x := &Index[T]{All: items}
-	for i, item := range items {
-		for _, name := range names(item) {
-			x.sorted = append(x.sorted, indexEntry{name, i})
+// NewIndex indexes the functions. A method that is declared through an alias of its type has two names.
+func NewIndex(decls []*source.Func) *Index {
+	x := &Index{decls, map[string][]*source.Func{}}
+	for _, d := range decls {
+		for _, name := range slices.Compact([]string{sym.PlainName(d.Name), sym.PlainName(cmp.Or(d.Alias, d.Name))}) {
+			x.byName[name] = append(x.byName[name], d)
 		}
 	}
-	slices.SortFunc(x.sorted, func(a, b indexEntry) int { return strings.Compare(a.name, b.name) })
 	return x
 }
 
-// StartingWith returns the items with a name that starts with prefix, in the order of All.
-func (x *Index[T]) StartingWith(prefix string) (items []T) {
-	if prefix == "" {
-		return x.All
+// Candidates returns at least the functions that g selects, in their original order.
+func (x *Index) Candidates(g policy.Glob) []*source.Func {
+	if g.Exact() {
+		return x.byName[g.String()]
 	}
-	var found []int
-	i, _ := slices.BinarySearchFunc(x.sorted, prefix, func(e indexEntry, prefix string) int { return strings.Compare(e.name, prefix) })
-	for ; i < len(x.sorted) && strings.HasPrefix(x.sorted[i].name, prefix); i++ {
-		found = append(found, x.sorted[i].item)
-	}
-	slices.Sort(found)
-	for _, i := range slices.Compact(found) {
-		items = append(items, x.All[i])
-	}
-	return items
+	return x.all
 }

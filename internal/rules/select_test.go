@@ -25,7 +25,7 @@ func TestShortcutsKeepEveryMatch(t *testing.T) {
 		method := word("ab")
 		decls = append(decls, &source.Func{Name: word("ab")}, &source.Func{Name: "(*" + word("ab") + ")." + method, Alias: word("ab") + "." + method})
 	}
-	index := rules.NewIndex(decls, rules.NamesOf)
+	index := rules.NewIndex(decls)
 	for range 1000 {
 		g, err := policy.NewGlob(word("ab*")+[]string{"", "." + word("ab*")}[r.IntN(2)], 0)
 		if err != nil {
@@ -33,7 +33,7 @@ func TestShortcutsKeepEveryMatch(t *testing.T) {
 		}
 		isNoMatch := func(d *source.Func) bool { return !rules.Selects(g, d) }
 		want := slices.DeleteFunc(slices.Clone(decls), isNoMatch)
-		if got := slices.DeleteFunc(slices.Clone(index.StartingWith(rules.Prefix(g))), isNoMatch); !slices.Equal(got, want) {
+		if got := slices.DeleteFunc(slices.Clone(index.Candidates(g)), isNoMatch); !slices.Equal(got, want) {
 			t.Fatalf("the index has %d matches of %s, want %d", len(got), g, len(want))
 		}
 		for _, d := range want {

@@ -71,7 +71,7 @@ func isNoChange(b baseline.Baseline, u baseline.Update) bool {
 }
 
 func describe(target baseline.Target, old, next baseline.Section) string {
-	var entries, added, raised, lowered, removed int
+	var entries, added, raised, lowered int
 	for key, sites := range next {
 		for site, count := range sites {
 			entries++
@@ -85,12 +85,9 @@ func describe(target baseline.Target, old, next baseline.Section) string {
 			}
 		}
 	}
-	for key, sites := range old {
-		for site := range sites {
-			if next[key][site] == 0 {
-				removed++
-			}
-		}
+	removed := added - entries
+	for _, sites := range old {
+		removed += len(sites)
 	}
 	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", wording.Quantity(entries, "entry", "entries"), target, added, raised, lowered, removed)
 }

@@ -18,11 +18,15 @@ package advise
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/wording"
 )
 
 // An Item is one change to try.
@@ -65,9 +69,10 @@ type Result struct {
 // An adviser is the state of one round of Build.Settle.
 type adviser struct {
 	Request
-	result Result
+	program *program.Program
+	result  Result
 	// packages has all those of the build, and named those of the request, by their names in a profile.
-	packages map[string][]*program.Package
+	packages map[string][]*program.Unit
 	named    map[string]bool
 	// funcs remembers the results of find.
 	funcs map[hotspots.Name]*function
@@ -98,11 +103,11 @@ func New(r Request) (*Result, error) {
 }
 
 func newAdviser(r Request, p *program.Program) *adviser {
-	a := &adviser{Request: r, packages: map[string][]*program.Package{}, named: map[string]bool{}, funcs: map[hotspots.Name]*function{}}
+	a := &adviser{Request: r, program: p, packages: map[string][]*program.Unit{}, named: map[string]bool{}, funcs: map[hotspots.Name]*function{}}
 	for _, pkg := range p.Packages {
 		// A command is "main" in its own profile, and has its import path in that of its tests.
 		for _, path := range slices.Compact([]string{pkg.Path, pkg.LinkPath}) {
-			a.packages[path] = append(a.packages[path], pkg)
+			a.packages[path] = append(a.packages[path], pkg.Unit)
 			a.named[path] = a.named[path] || slices.Contains(r.Named, pkg.Unit)
 		}
 	}
@@ -119,4 +124,39 @@ func (a *adviser) add(f *function, line int, kind program.Kind, share float64, m
 		item := Item{f.home.Path, f.decl.Name, finding.Relative(a.Dir, f.decl.File), line, kind, hotspots.Percent(share), message, change}
 		a.result.Items = append(a.result.Items, item)
 	}
+}
+
+// Formats are those that Write knows.
+var Formats = []string{"text", "json", "markdown"}
+
+// Write writes the advice in one of Formats. least is the percent below which code is cold.
+func (r *Result) Write(w io.Writer, name string, least float64) error {
+	var out format.Page
+	summary := fmt.Sprintf("%s at %g%% or more; %.0f%% of the profile is in or beneath these packages", wording.Quantity(len(r.Items), "change", "changes"), least, r.Covered)
+	switch name {
+	case "json":
+		return format.WriteJSON(w, "  ", struct {
+			Schema int    `json:"schema"`
+			Advice []Item `json:"advice"`
+		}{1, append([]Item{}, r.Items...)})
+	case "markdown":
+		fmt.Fprintf(&out, "### gcgate advise\n\n%s\n", summary)
+		if len(r.Items) > 0 {
+			out.WriteString("\n| Share | Place | Kind | Advice |\n|---|---|---|---|\n")
+		}
+		for _, item := range r.Items {
+			fmt.Fprintf(&out, "| %.1f%% | %s | %s | %s<br>%s |\n", item.Percent, format.MarkdownCode(fmt.Sprint(item.File, ":", item.Line)), item.Kind,
+				format.EscapeMarkdown(item.Func+": "+item.Message), format.EscapeMarkdown(item.Change))
+		}
+	default:
+		for _, item := range r.Items {
+			out.Line("%s:%d: %.1f%% %s: %s (%s)", item.File, item.Line, item.Percent, item.Func, item.Message, item.Kind)
+			out.Line("    %s", item.Change)
+		}
+		out.Line("%s", summary)
+		if len(r.Items) > 0 {
+			out.Line("The gain from a change is less than its share of the profile. gcgate measure tries inlining and bounds checks without an edit.")
+		}
+	}
+	return out.Flush(w)
 }

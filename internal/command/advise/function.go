@@ -3,6 +3,7 @@ package advise
 import (
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
@@ -23,37 +24,16 @@ type function struct {
 
 // find returns the function that a profile names, or nil if the source has none or several.
 func (a *adviser) find(name hotspots.Name) *function {
-	f, known := a.funcs[name]
-	if known {
+	if f, known := a.funcs[name]; known {
 		return f
 	}
 	a.funcs[name] = nil
-	// The variants of a package all have the same declaration, but only some may have code for it.
-	for _, home := range a.packages[name.Package] {
-		for _, d := range home.DeclsNamed(name.Func) {
-			if f == nil {
-				f = &function{name: name, decl: d, home: home, lines: a.Profile.Lines(name, d.Line), shift: a.Profile.Shift(name, d.Line)}
-			} else if f.decl.Pos != d.Pos {
-				return nil
-			}
-			if len(f.shapes) == 0 {
-				f.shapes = shapesOf(home, d)
-			}
-		}
+	targets := annotate.Targets(a.program, a.packages[name.Package], func(d *source.Func) bool { return sym.PlainName(d.Name) == name.Func })
+	if len(targets) > 0 && targets[0].Decl.Pos == targets[len(targets)-1].Decl.Pos {
+		d := targets[0].Decl
+		a.funcs[name] = &function{name, d, targets[0].Home, annotate.Compiled(targets), a.Profile.Lines(name, d.Line), a.Profile.Shift(name, d.Line)}
 	}
-	a.funcs[name] = f
-	return f
-}
-
-// shapesOf returns the code of d. For a generic function, the first package that instantiates it will do.
-func shapesOf(home *program.Package, d *source.Func) []*program.Func {
-	shapes := home.FuncsOf(home, d)
-	for _, p := range home.Program.Packages {
-		if d.Generic && p.Main && len(shapes) == 0 {
-			shapes = p.Instances(func(from *program.Package, name string) bool { return from == home && name == d.Name })
-		}
-	}
-	return shapes
+	return a.funcs[name]
 }
 
 // hotFuncs returns the functions of the named packages that are hot, counting their callees.

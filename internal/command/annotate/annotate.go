@@ -11,17 +11,23 @@
 //
 // It works in two passes. The first collects what there is to say of each line: decisions
 // (decisions.go), inline costs and profile times. The second reads the source text and
-// joins the two (source.go). So a decision is still shown if its source cannot be read.
+// joins the two. So a decision is still shown if its source cannot be read.
 package annotate
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/facts"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
@@ -43,8 +49,9 @@ type Annotator struct {
 	// Messages adds the compiler's own messages to the decisions.
 	Messages bool
 
-	// last is the file that was read last. Targets come in source order, so that is cache enough.
-	last sourceFile
+	// These are of the file that was read last. Targets come in source order, so that is cache enough.
+	lastName  string
+	lastLines []string
 }
 
 // Annotate returns the source of t, with all that is known of each line.
@@ -169,4 +176,76 @@ func remarks(fn *program.Func) (list []string) {
 		list = append(list, "may be incomplete: the output of "+fn.Package.Toolchain().Version+" was not understood: "+gap.Text)
 	}
 	return list
+}
+
+// read returns the lines of a file in or below dir. A //line comment can name
+// any file, and a report is passed around, so none outside the package is read.
+func (a *Annotator) read(dir, name string) ([]string, error) {
+	if _, inside := host.Within(dir, name); !inside {
+		return nil, errors.New("it is outside the package's folder")
+	}
+	if a.lastName != name {
+		data, err := a.ReadFile(filepath.FromSlash(name))
+		if err != nil {
+			return nil, cmp.Or(errors.Unwrap(err), err) // The remark gives the relative path itself.
+		}
+		a.lastName, a.lastLines = name, slices.Collect(strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")))
+	}
+	return a.lastLines, nil
+}
+
+// text returns those of a run of lines that exist. If the file cannot be read, it adds a remark to f.
+func (a *Annotator) text(f *Func, dir string, run source.Lines) (list []Line) {
+	lines, err := a.read(dir, run.File)
+	if err != nil {
+		if remark := "the source in " + finding.Relative(a.Dir, run.File) + " is not shown: " + err.Error(); !slices.Contains(f.Remarks, remark) {
+			f.Remarks = append(f.Remarks, remark)
+		}
+	}
+	for number := max(run.From, 1); number <= min(run.To, len(lines)); number++ {
+		list = append(list, Line{Number: number, Text: strings.TrimRight(lines[number-1], "\r\n")})
+	}
+	return list
+}
+
+// addSource sets f.Lines to the function's text, joined with the table.
+func (a *Annotator) addSource(f *Func, lines lineTable, t Target) {
+	add := func(at source.Pos, text string) {
+		line := *lines.at(at)
+		line.File, line.Text, line.Decisions = a.otherFile(t.Decl, at.File), text, merge(line.Decisions)
+		f.Lines = append(f.Lines, line)
+		delete(lines, at)
+	}
+	for _, run := range t.Decl.Span {
+		for _, line := range a.text(f, t.Home.Dir, run) {
+			add(source.Pos{File: run.File, Line: line.Number}, line.Text)
+		}
+	}
+	// What is left is on lines whose source is missing.
+	for _, at := range slices.SortedFunc(maps.Keys(lines), source.Pos.Compare) {
+		add(at, "")
+	}
+}
+
+// StartAt makes f, the listing of t, start at an earlier line, such as a directive in its doc comment.
+func (a *Annotator) StartAt(f *Func, t Target, line int) {
+	if len(f.Lines) > 0 {
+		f.Lines = append(a.text(f, t.Home.Dir, source.Lines{File: t.Decl.File, From: line, To: f.Lines[0].Number - 1}), f.Lines...)
+	}
+}
+
+// Excerpt returns the plain lines around a place that is in no function.
+// If the file must not be shown, it returns just that line's number.
+func (a *Annotator) Excerpt(at source.Pos, mayShow bool) *Func {
+	const reach = 8
+	f := &Func{Summary: Summary{File: finding.Relative(a.Dir, at.File), Line: at.Line}}
+	dir := "" // No file is inside this folder.
+	if mayShow {
+		dir = filepath.Dir(at.File)
+	}
+	f.Lines = a.text(f, dir, source.Lines{File: at.File, From: at.Line - reach, To: at.Line + reach})
+	if !slices.ContainsFunc(f.Lines, func(l Line) bool { return l.Number == at.Line }) {
+		f.Lines = append(f.Lines, Line{Number: at.Line})
+	}
+	return f
 }

@@ -84,16 +84,14 @@ func describe(fn *program.Func, s *program.Site) string {
 		return "through an interface or func value"
 	case s.Kind == program.Call:
 		return name + whyNotInlined(s)
-	case s.Kind == program.Panic:
-		return name
 	default:
-		return cmp.Or(kindTexts[s.Kind], "remains")
+		return cmp.Or(kindTexts[s.Kind], name)
 	}
 }
 
 var kindTexts = map[program.Kind]string{
 	program.Bounds: "check remains", program.NilCheck: "check remains", program.Barrier: "a pointer is stored",
-	program.Spill: "a register is saved or reloaded", program.Divide: "a hardware division",
+	program.Spill: "a register is saved or reloaded", program.Divide: "a hardware division", program.Copy: "remains",
 }
 
 // whyNotInlined returns the reason for a direct call in parentheses, or "" if that is not known.
@@ -143,19 +141,16 @@ func flowText(flow []program.FlowStep) (steps []string) {
 	return steps
 }
 
-// leadingKinds are listed first on a line, in this order. Other kinds follow by name.
-var leadingKinds = []program.Kind{Inlined, program.Call, program.Dynamic, program.Bounds, program.Alloc, Leak, program.Panic}
+// kindOrder is the order of the decisions on a line.
+var kindOrder = []program.Kind{
+	Inlined, program.Call, program.Dynamic, program.Bounds, program.Alloc, Leak, program.Panic,
+	program.Barrier, program.Copy, program.Divide, Message, program.NilCheck, program.Spill,
+}
 
 // merge orders the decisions of a line, and turns equal ones into one with a count.
 func merge(decisions []Decision) (merged []Decision) {
-	rank := func(d Decision) int {
-		if i := slices.Index(leadingKinds, d.Kind); i >= 0 {
-			return i
-		}
-		return len(leadingKinds)
-	}
 	slices.SortStableFunc(decisions, func(a, b Decision) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind), a.column-b.column)
+		return cmp.Or(slices.Index(kindOrder, a.Kind)-slices.Index(kindOrder, b.Kind), a.column-b.column)
 	})
 	for len(decisions) > 0 {
 		first, before := decisions[0], len(decisions)

@@ -39,11 +39,7 @@ func (t Target) compare(other Target) int {
 // Targets returns the functions of homes that wanted accepts, in source order. It has
 // each shape once, whichever package compiled it, and each function without code once.
 func Targets(prog *program.Program, homes []*program.Unit, wanted func(*source.Func) bool) (targets []Target) {
-	type generic struct {
-		home *program.Package
-		name string
-	}
-	generics := map[generic]bool{}
+	generics := map[source.Name]bool{}
 	var declared []Target
 	for _, u := range homes {
 		home := prog.Package(u)
@@ -56,7 +52,7 @@ func Targets(prog *program.Program, homes []*program.Unit, wanted func(*source.F
 				targets = append(targets, Target{d, home, f})
 			}
 			if d.Generic {
-				generics[generic{home, d.Name}] = true
+				generics[source.Name{Package: home.ID, Name: d.Name}] = true
 			}
 		}
 	}
@@ -64,7 +60,9 @@ func Targets(prog *program.Program, homes []*program.Unit, wanted func(*source.F
 		// Packages come after their imports, so those before the first of homes cannot instantiate anything of it.
 		first := slices.IndexFunc(prog.Packages, func(p *program.Package) bool { return slices.Contains(homes, p.Unit) })
 		for _, p := range prog.Packages[first:] {
-			for _, f := range p.Instances(func(home *program.Package, name string) bool { return generics[generic{home, name}] }) {
+			for _, f := range p.Instances(func(home *program.Package, name string) bool {
+				return generics[source.Name{Package: home.ID, Name: name}]
+			}) {
 				targets = append(targets, Target{f.Decl, f.Home, f})
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
@@ -90,7 +91,7 @@ func garbageOf(f *function) (sites []site) {
 	if r == nil {
 		return nil
 	}
-	for _, g := range r.queries.garbageIn(r.fn) {
+	for _, g := range r.garbage.In(r.fn) {
 		if g.Site.Shared {
 			continue
 		}
@@ -174,7 +175,7 @@ func (e *edit) wasCalledDynamically(symbol string) bool {
 }
 
 // framesTo returns the functions on the way from a site to its garbage, inlined or not, outermost first.
-func framesTo(g *garbage) (frames []program.Frame) {
+func framesTo(g *checks.Garbage) (frames []program.Frame) {
 	for i, link := range g.Chain {
 		if i > 0 {
 			frames = append(frames, link.Stack[0])

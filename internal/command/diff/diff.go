@@ -3,7 +3,6 @@ package diff
 import (
 	"errors"
 	"fmt"
-	"go/version"
 	"maps"
 	"slices"
 
@@ -186,11 +185,6 @@ func (c *comparison) newKey(f *function, symbol string) funcKey {
 		return renamed
 	}
 	return key
-}
-
-// isNewRelease reports whether the sides differ in more than a patch release of Go.
-func (c *comparison) isNewRelease() bool {
-	return version.Lang(c.old.side.Go) != version.Lang(c.now.side.Go)
 }
 
 // share returns the part of the profile, from 0 to 1, that a kind of change in p

@@ -16,15 +16,15 @@
 //     from any toolchain, which is how a Go upgrade is reviewed.
 //
 // Both sides always have the same source. A function is read only when it is asked
-// for, so the time goes into the packages that changed (packages.go).
+// for, so the time goes into the packages that changed (see packageState).
 //
 // # The steps
 //
 // compareSnapshots in diff.go runs them in this order:
 //
 //  1. Pair the functions: by name, and then by their code, to follow renames (match.go).
-//  2. Compare each pair as a whole: whether it is inlinable, its frame and its size
-//     (declaration.go), and which of its parameters leak (leaks.go).
+//  2. Compare each pair as a whole: whether it is inlinable, its frame and size,
+//     and which of its parameters leak (declaration.go).
 //  3. Find the calls that were inlined on one side only (inlining.go).
 //  4. Compare the sites, kind by kind (sites.go). A site is one thing that costs at
 //     run time, such as a bounds check. Allocations are also followed into callees (alloc.go).

@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/wording"
 )
@@ -22,14 +24,16 @@ type buildReader struct {
 	// state is that of the package that compiled it.
 	state packageState
 	// These are shared by all the functions of a snapshot.
-	queries queries
-	startup startup
+	allows  *rules.Set
+	garbage checks.GarbageFinder
+	startup *startup
 }
 
 // snapshot lists the functions of the packages that the user named. It decodes none of them yet.
 func (b *build) snapshot(p *program.Program) *snapshot {
 	s := newSnapshot(Side{Label: b.label}, b.dir)
-	queries, startup := newQueries(p), startup{}
+	allows := rules.New(p, nil, checks.Specs())
+	garbage, startup := checks.NewGarbageFinder(allows), newStartup()
 	withoutCode := map[funcKey]bool{}
 	for _, u := range b.named {
 		pkg := p.Package(u)
@@ -49,7 +53,7 @@ func (b *build) snapshot(p *program.Program) *snapshot {
 			s.add(&function{
 				key:  funcKey{fn.Home.Path, variantOf(pkg.ID, pkg.Path), sym.PlainName(fn.Decl.Name)},
 				name: fn.Decl.Name, symbol: fn.Main.Symbol, at: s.locate(fn.Decl.Pos), compiledIn: pkg.Path,
-				reader: &buildReader{fn, b.states[u], queries, startup},
+				reader: &buildReader{fn, b.states[u], allows, garbage, startup},
 			})
 		}
 	}
@@ -127,14 +131,11 @@ func (r *buildReader) site(s *program.Site) site {
 	own, inner := compare.LinesOf(s)
 	out := site{
 		Site: compare.Describe(s, s.Frequency()), kind: Kind(s.Kind), pos: cmp.Or(s.Pos, r.fn.Decl.Pos),
-		callee: s.Callee, innerText: inner.Text(), exempt: r.queries.allowsSite(s), model: s,
+		callee: s.Callee, through: symbolsOf(s.Callees()), innerText: inner.Text(), exempt: r.allows.AllowsSiteOfKind(s), model: s,
 	}
 	above := own
 	above.Line--
 	out.After = above.Text()
-	for _, frame := range s.Callees() {
-		out.through = append(out.through, frame.Symbol)
-	}
 	switch {
 	case s.Kind == program.Alloc && r.hasMessages() && s.Escapes():
 		value := s.Escaping()
@@ -150,6 +151,13 @@ func (r *buildReader) site(s *program.Site) site {
 		out.kind = Defer
 	}
 	return out
+}
+
+func symbolsOf(frames []program.Frame) (symbols []string) {
+	for _, frame := range frames {
+		symbols = append(symbols, frame.Symbol)
+	}
+	return symbols
 }
 
 // hasSameCode reports whether two functions have the same source, and all their calls

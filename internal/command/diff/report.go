@@ -6,7 +6,6 @@ import (
 
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/hotspots"
-	"github.com/gcgate/gcgate/internal/program"
 )
 
 // A Status says what a change means for the verdict.
@@ -99,7 +98,7 @@ func (c *comparison) report(compared int) *Report {
 	sectionOf := func(c *Change) int { return slices.IndexFunc(sections, func(s section) bool { return s.has(*c) }) }
 	slices.SortStableFunc(c.changes, func(a, b *Change) int {
 		return cmp.Or(
-			sectionOf(a)-sectionOf(b), cmp.Compare(b.share, a.share), slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), b.interest()-a.interest(),
+			sectionOf(a)-sectionOf(b), cmp.Compare(b.share, a.share), slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), b.movement()-a.movement(),
 			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Package, b.Package), cmp.Compare(a.Message, b.Message))
 	})
 	r := &Report{Schema: 1, Old: c.old.side, New: c.now.side, Changes: []Change{}, Summary: Summary{Compared: compared, Skipped: c.now.skipped}}
@@ -115,16 +114,10 @@ func (c *comparison) report(compared int) *Report {
 	return r
 }
 
-// interest orders the long lists, of which readers see only the start. The costs
-// that are nearest to the budget come first, and the sizes that changed most.
-func (c *Change) interest() int {
-	distance := func(a, b int) int { return max(a-b, b-a) }
-	switch c.Kind {
-	case Cost:
-		return -distance(c.New, program.InlineBudget)
-	case Size:
-		return distance(c.New, c.Old)
-	default:
+// movement orders the long lists of costs and sizes, of which readers see only the start.
+func (c *Change) movement() int {
+	if c.Kind != Cost && c.Kind != Size {
 		return 0
 	}
+	return max(c.New-c.Old, c.Old-c.New)
 }

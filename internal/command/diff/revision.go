@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +20,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host/revision"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
@@ -131,10 +134,8 @@ func compareBuilds(old, now *build, opts Options) (report *Report, err error) {
 	})
 	if oldErr != nil {
 		return nil, fmt.Errorf("at %s: %w", old.label, oldErr)
-	} else if newErr != nil {
-		return nil, newErr
 	}
-	return report, err
+	return report, cmp.Or(newErr, err)
 }
 
 // fetchEvidence fetches what the object files do not show, all in one go: the compiler's messages
@@ -172,4 +173,76 @@ func comparePrograms(old, now *build, before, after *program.Program, opts Optio
 		return nil, errors.New("the object files could not be read, and the compiler printed no listing")
 	}
 	return compareSnapshots(oldSnapshot, nowSnapshot, opts)
+}
+
+// A packageState says how a package differs between two builds. It decides how
+// much work the package is worth: nothing if it was not recompiled, a look at its
+// object file if it was, and a compile for the compiler's messages if it was edited.
+type packageState struct {
+	// recompiled says that its archive differs, and edited that its source does too.
+	recompiled, edited bool
+	// importsEdited says that it imports, at any depth, an edited package that is not
+	// compared. That can change what its functions do even if their code is the same.
+	importsEdited bool
+}
+
+// setStates sets the states of the packages of both builds.
+func setStates(old, now *build) error {
+	// This is also the state of a package that only one side has.
+	allNew := packageState{recompiled: true, edited: true}
+	oldByID := map[string]*driver.Package{}
+	for _, p := range old.compiled.Packages {
+		oldByID[p.ID] = p
+		old.states[p.Unit] = allNew
+	}
+	hidesEdit := func(u *program.Unit) bool {
+		s := now.states[u]
+		return s.importsEdited || s.edited && oldByID[u.ID] != nil && !slices.Contains(now.named, u)
+	}
+	// The go command lists a package after its imports, so their states are known by then.
+	for _, p := range now.compiled.Packages {
+		state, was := allNew, oldByID[p.ID]
+		state.importsEdited = slices.ContainsFunc(p.Imports, hidesEdit)
+		if was != nil {
+			state.recompiled = was.ContentID() != p.ContentID()
+			state.edited = false
+			if state.recompiled || p.Main {
+				same, err := shareEqualFiles(&was.Source, &p.Source)
+				if err != nil {
+					return err
+				}
+				state.edited = state.recompiled && !same
+			} else if was.Dir == p.Dir {
+				// It is an unchanged dependency, which need not be read to know that.
+				was.Source.Files = p.Source.Files
+			}
+			old.states[was.Unit] = state
+		}
+		now.states[p.Unit] = state
+	}
+	return nil
+}
+
+// shareEqualFiles reports whether two packages have the same files with the same
+// text. It makes old use now's File for each equal one, so that it is parsed only once.
+func shareEqualFiles(old, now *source.Package) (same bool, err error) {
+	equal := 0
+	for i, oldFile := range old.Files {
+		j := slices.IndexFunc(now.Files, func(f *source.File) bool { return filepath.Base(f.Path) == filepath.Base(oldFile.Path) })
+		if j < 0 {
+			continue
+		}
+		oldText, oldErr := oldFile.Read()
+		newText, newErr := now.Files[j].Read()
+		if err := errors.Join(oldErr, newErr); err != nil {
+			return false, err
+		}
+		if bytes.Equal(oldText, newText) {
+			equal++
+			if oldFile.Path == now.Files[j].Path {
+				old.Files[i] = now.Files[j]
+			}
+		}
+	}
+	return equal == len(old.Files) && equal == len(now.Files), nil
 }

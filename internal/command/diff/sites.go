@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"go/version"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/compare"
@@ -98,7 +99,7 @@ func (c *comparison) matchSites(old, now []site) []compare.Worse {
 	if len(now) == 0 {
 		return nil
 	}
-	newRelease := c.isNewRelease()
+	newRelease := version.Lang(c.old.side.Go) != version.Lang(c.now.side.Go)
 	convert := func(sites []site) (list []compare.Site) {
 		for _, s := range sites {
 			// Facts from two releases are probably of the same source, so a line's offset identifies it.

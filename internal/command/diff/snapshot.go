@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/facts"
+	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -171,7 +172,7 @@ type site struct {
 	// model is nil for a site from a facts file.
 	model *program.Site
 	// garbage is set for the sites that garbageOf returns. It leads to the allocation.
-	garbage *garbage
+	garbage *checks.Garbage
 	// was is set by worseSites, for a site that the old side had too but ran less often.
 	was *compare.Site
 }

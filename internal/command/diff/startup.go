@@ -2,12 +2,15 @@ package diff
 
 import (
 	"bytes"
+	"go/ast"
+	"go/parser"
 	"go/token"
+	"go/types"
 	"strings"
 
-	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // runsOnlyAtStartup reports whether f runs only while its package is initialised.
@@ -17,127 +20,122 @@ import (
 //
 //	func build(n int) []int { return make([]int, n) }
 //
-// A wrong yes would hide a regression, so the answer is no wherever it is not certain. That
-// includes a function whose call was inlined and left no instruction, since nothing shows that call.
+// A wrong yes would hide a regression, so the answer is no wherever it is not certain.
 func (f *function) runsOnlyAtStartup() bool {
 	if r := f.built(); r != nil {
-		return r.startup.graphOf(r.fn.Home).isStartupOnly(r.fn)
+		return r.startup.isOnlyUser(r.fn.Home, r.fn.Decl.Name)
 	}
-	return f.name == "init"
+	return f.name == sym.Init
 }
 
-// startup has the call graphs that have been needed so far.
-type startup map[*program.Package]*callGraph
-
-// A callGraph has the calls in one package's machine code of that package's own functions.
-type callGraph struct {
-	pkg *program.Package
-	// calls is by the name of the callee, as "F" or "T.M". It has the inlined calls too.
-	calls map[string][]call
-	// answers remembers the results of isStartupOnly.
-	answers map[*program.Func]bool
+// startup finds the functions that only start-up code uses. It reads source, because machine
+// code does not show every use: "var hook = build" is static data, and an inlined call may leave
+// no instruction. It checks no types, so any identifier that spells a function's name counts as a use.
+type startup struct {
+	answers map[source.Name]bool
+	files   map[*source.File]*ast.File
 }
 
-// A call is in the machine code of caller. It is written at file and line,
-// which are in another function if that was inlined into caller.
-// The zero call stands for a use as a func value, which anything may call later.
-type call struct {
-	caller *program.Code
-	file   string
-	line   int32
-}
+func newStartup() *startup { return &startup{map[source.Name]bool{}, map[*source.File]*ast.File{}} }
 
-// graphOf decodes all of pkg's machine code the first time. That is needed only for a
-// package in which something got worse, whose functions have mostly been decoded by then.
-func (s startup) graphOf(pkg *program.Package) *callGraph {
-	if s[pkg] != nil {
-		return s[pkg]
-	}
-	g := &callGraph{pkg, map[string][]call{}, map[*program.Func]bool{}}
-	add := func(callee string, c call) {
-		if linkPath, name := sym.Split(callee); linkPath == pkg.LinkPath {
-			g.calls[sym.PlainName(name)] = append(g.calls[sym.PlainName(name)], c)
-		}
-	}
-	for _, code := range pkg.Codes() {
-		// Tests may call anything. A method's wrapper runs only if source mentions the method.
-		if strings.HasSuffix(code.File, "_test.go") || code.Wrapper && !sym.IsClosure(code.Symbol) {
-			continue
-		}
-		machine := code.Machine()
-		for _, op := range machine.Ops {
-			if op.Callee != "" {
-				span := machine.SpanAt(op.PC)
-				add(op.Callee, call{code, span.File, span.Line})
-			}
-		}
-		for _, ref := range machine.Refs {
-			add(sym.TrimMethodValue(ref.Symbol), call{})
-		}
-		for _, inlined := range machine.Tree {
-			add(inlined.Func, call{code, inlined.File, inlined.Line})
-		}
-	}
-	s[pkg] = g
-	return g
-}
-
-// isStartupOnly reports whether fn is an init function, or is used only by calls in code that is itself start-up only.
-func (g *callGraph) isStartupOnly(fn *program.Func) bool {
-	name := sym.PlainName(fn.Decl.Name)
+// isOnlyUser reports whether the function name is init, or is used only by calls in start-up code.
+func (s *startup) isOnlyUser(pkg *program.Package, name string) bool {
 	// Nothing can import a command, but an exported method can be called through any interface.
 	_, _, isMethod := sym.SplitMethod(name)
-	othersCanCall := token.IsExported(sym.LastName(name)) && (isMethod || g.pkg.LinkPath != "main")
-	if name == "init" {
-		return true
-	} else if othersCanCall {
-		return false
-	} else if answer, known := g.answers[fn]; known {
+	identifier := sym.LastName(name)
+	if othersCanCall := token.IsExported(identifier) && (isMethod || pkg.LinkPath != "main"); othersCanCall || name == sym.Init {
+		return name == sym.Init
+	}
+	key := source.Name{Package: pkg.ID, Name: sym.PlainName(name)}
+	if answer, known := s.answers[key]; known {
 		return answer
 	}
-	g.answers[fn] = false // This ends the search if two functions call each other.
+	s.answers[key] = false // This ends the search if two functions call each other.
 	isCalled := false
-	lines := map[call]bool{}
-	for _, c := range g.calls[name] {
-		if isRecursive := c.caller == fn.Main; !isRecursive {
-			isCalled = true
-			if c.caller == nil || !g.isStartupCode(c.caller) {
-				return false
-			}
+	for _, decl := range s.declsWith(pkg, identifier) {
+		calls, onlyCalls := countCalls(decl, identifier)
+		caller := callerName(decl)
+		// A recursive call runs only if another has.
+		callsFromElsewhere := calls > 0 && caller != sym.PlainName(name)
+		if !onlyCalls || callsFromElsewhere && !s.isOnlyUser(pkg, caller) {
+			return false
 		}
-		lines[call{file: c.file, line: c.line}] = true
+		isCalled = isCalled || callsFromElsewhere
 	}
-	// The machine code does not show every use. "var hook = build" is static data, an
-	// interface can call a method, and another package can instantiate a generic caller.
-	// So the declaration and the calls must account for every time that source has the name.
-	g.answers[fn] = isCalled && g.countMentions(sym.LastName(name)) <= 1+len(lines)
-	return g.answers[fn]
+	s.answers[key] = isCalled
+	return isCalled
 }
 
-// isStartupCode reports whether c initialises the package's variables, or is the code of a start-up only function.
-func (g *callGraph) isStartupCode(c *program.Code) bool {
-	return sym.IsVarInit(sym.LocalName(c.Symbol)) || runsWithItsFunction(c) && c.Func() != nil && g.isStartupOnly(c.Func())
+// declsWith returns the declarations of the files that spell an identifier. It leaves out tests, which may call anything.
+func (s *startup) declsWith(pkg *program.Package, identifier string) (decls []ast.Decl) {
+	for _, file := range pkg.Source.Files {
+		src, err := file.Read()
+		pkg.Program.Fail(err)
+		if strings.HasSuffix(file.Path, "_test.go") || !bytes.Contains(src, []byte(identifier)) {
+			continue
+		}
+		if s.files[file] == nil {
+			s.files[file], err = parser.ParseFile(token.NewFileSet(), file.Path, src, parser.SkipObjectResolution)
+			pkg.Program.Fail(err)
+		}
+		decls = append(decls, s.files[file].Decls...)
+	}
+	return decls
+}
+
+// callerName returns "F" or "T.M" for a function. The initialiser of a variable is part of init.
+func callerName(decl ast.Decl) string {
+	fn, isFunc := decl.(*ast.FuncDecl)
+	if !isFunc {
+		return sym.Init
+	} else if fn.Recv == nil {
+		return fn.Name.Name
+	}
+	return strings.TrimPrefix(sym.StripTypeArgs(types.ExprString(fn.Recv.List[0].Type)), "*") + "." + fn.Name.Name
+}
+
+// countCalls counts the calls of an identifier that run only while decl does. onlyCalls is false
+// if decl also has another use: as a value, in a go statement, or in a closure that is not called at once.
+func countCalls(decl ast.Decl, identifier string) (calls int, onlyCalls bool) {
+	fn, _ := decl.(*ast.FuncDecl)
+	onlyCalls = true
+	ast.PreorderStack(decl, nil, func(n ast.Node, around []ast.Node) bool {
+		if id, ok := n.(*ast.Ident); !ok || id.Name != identifier || fn != nil && id == fn.Name {
+			return true
+		}
+		calls++
+		onlyCalls = onlyCalls && isCallee(n, around)
+		for i, outer := range around {
+			_, isGo := outer.(*ast.GoStmt)
+			_, isClosure := outer.(*ast.FuncLit)
+			onlyCalls = onlyCalls && !isGo && (!isClosure || isCallee(outer, around[:i]))
+		}
+		return true
+	})
+	return calls, onlyCalls
+}
+
+// isCallee reports whether n is the f of f(), x.f(), f[int]() or (f)(). around has the nodes that hold n, outermost first.
+func isCallee(n ast.Node, around []ast.Node) bool {
+	var inner ast.Node
+	last := len(around) - 1
+	switch parent := around[last].(type) {
+	case *ast.CallExpr:
+		return parent.Fun == n
+	case *ast.SelectorExpr:
+		inner = parent.Sel
+	case *ast.IndexExpr:
+		inner = parent.X
+	case *ast.IndexListExpr:
+		inner = parent.X
+	case *ast.ParenExpr:
+		inner = parent.X
+	}
+	return inner == n && isCallee(around[last], around[:last])
 }
 
 // runsWithItsFunction reports whether c can run only during a call of the function
 // in which it is written. That is so for the body of a range-over-func loop, but not for other closures.
 func runsWithItsFunction(c *program.Code) bool {
 	return c.Func() != nil && c == c.Func().Main || sym.IsRangeBody(c.Symbol)
-}
-
-// countMentions counts an identifier in the package's source, apart from tests and comments.
-func (g *callGraph) countMentions(identifier string) (n int) {
-	for _, file := range g.pkg.Source.Files {
-		src, err := file.Read()
-		g.pkg.Program.Fail(err)
-		if strings.HasSuffix(file.Path, "_test.go") || !bytes.Contains(src, []byte(identifier)) {
-			continue
-		}
-		for _, word := range compare.Tokens(string(src)) {
-			if word == identifier {
-				n++
-			}
-		}
-	}
-	return n
 }

@@ -24,14 +24,13 @@ type Writer func(w io.Writer, r *Report, all bool) error
 
 // WriterNamed returns the writer of a format.
 func WriterNamed(name string) (Writer, error) {
+	writeJSON := func(w io.Writer, r *Report, _ bool) error { return format.WriteJSON(w, "", r) }
 	writers := map[string]Writer{"text": writeText, "json": writeJSON, "markdown": writeMarkdown}
 	if write, ok := writers[strings.ToLower(name)]; ok {
 		return write, nil
 	}
 	return nil, fmt.Errorf("unknown format %q: diff writes text, json or markdown", name)
 }
-
-func writeJSON(w io.Writer, r *Report, _ bool) error { return format.WriteJSON(w, "", r) }
 
 // headline is the message with the function's share of the profile, if it has one.
 func (c Change) headline() string {
@@ -67,14 +66,6 @@ func (c Change) notes(all bool) []finding.Note {
 }
 
 func more(n int) string { return fmt.Sprintf("and %d more: -all shows them", n) }
-
-// placed puts a place, if there is one, in front of a message.
-func placed(at finding.Location, message string) string {
-	if at.File == "" {
-		return message
-	}
-	return format.Place(at) + ": " + message
-}
 
 // Verdict counts the changes in words.
 func (r *Report) Verdict() string {
@@ -116,9 +107,9 @@ func writeText(w io.Writer, r *Report, all bool) error {
 		}
 		out.Line("%s:", s.title)
 		for _, c := range shown {
-			out.Line("%s", placed(c.Location, c.headline()))
+			out.Line("%s", format.Placed(c.Location, c.headline()))
 			for _, note := range c.notes(all) {
-				out.Line("    %s", placed(note.Location, note.Message))
+				out.Line("    %s", format.Placed(note.Location, note.Message))
 			}
 		}
 		if len(shown) < total {

@@ -8,7 +8,7 @@
 //  2. The compiler's messages and listing, for the packages that have its code.
 //  3. The inline cost of each statement. If that fails, the rest is still printed.
 //
-// text.go then lays out the result, and instructions.go the table of -asm.
+// text.go then lays out the result.
 package explain
 
 import (

@@ -7,8 +7,8 @@
 //	not inlined       an overlay adds //go:noinline
 //	no bounds checks  its package is compiled with -B
 //
-// A flag can have no effect, so each variant's machine code is compared with the plain build's
-// (code.go), and one that changed nothing is not timed. The others run in turns for several rounds,
+// A flag can have no effect, so each variant's machine code is compared with the plain build's,
+// and one that changed nothing is not timed. The others run in turns for several rounds,
 // and are compared with the statistics of benchstat (stats.go).
 package measure
 
@@ -19,7 +19,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/gcgate/gcgate/internal/command/annotate"
 	"github.com/gcgate/gcgate/internal/finding"
@@ -132,15 +131,9 @@ func (r Request) compile(ctx context.Context, v, base *variant, dir string) erro
 // run times the variants in turns, so that a change in the machine's load falls on all of them.
 // The first is the plain build.
 func (r Request) run(ctx context.Context, all []*variant) error {
-	start := time.Now()
 	isTimed := func(v *variant) bool { return v.skipped == "" }
 	for round := 0; round < r.Rounds && slices.ContainsFunc(all[1:], isTimed); round++ {
-		left := ""
-		if round > 0 {
-			perRound := time.Since(start) / time.Duration(round)
-			left = fmt.Sprintf(", %s to go", (perRound * time.Duration(r.Rounds-round)).Round(time.Second))
-		}
-		format.Notice(r.Build.Stderr, "round %d of %d%s", round+1, r.Rounds, left)
+		format.Notice(r.Build.Stderr, "round %d of %d", round+1, r.Rounds)
 		for i := range all {
 			// Each round starts with another variant.
 			if v := all[(round+i)%len(all)]; isTimed(v) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -53,42 +54,28 @@ func (t *times) sample(name string) *benchmath.Sample {
 	return benchmath.NewSample(slices.Clone(t.byName[name]), &benchmath.DefaultThresholds)
 }
 
-// A table is the output. Its columns line up within each block of rows.
+// A table is the output. Tabs separate its columns.
 type table struct {
-	writer *tabwriter.Writer
+	format.Page
 	// warnings are printed at the end, once each.
-	warnings []string
-}
-
-func (t *table) row(cells ...string) {
-	for i := range cells {
-		cells[i] = format.EscapeText(cells[i])
-	}
-	fmt.Fprintln(t.writer, strings.Join(cells, "\t"))
-}
-
-func (t *table) warn(warning string) {
-	if !slices.Contains(t.warnings, warning) {
-		t.warnings = append(t.warnings, warning)
-	}
+	warnings map[string]bool
 }
 
 // write prints what each variant does to the code, and then to each benchmark. The first is the plain build.
 func write(w io.Writer, heading string, variants []*variant) error {
-	var out format.Page
-	t := &table{writer: tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)}
-	t.row(heading)
+	t := &table{warnings: map[string]bool{}}
+	t.Line("%s", heading)
 	base := variants[0]
 	for _, v := range variants[1:] {
 		if v.skipped != "" {
-			t.row("    "+v.name, "not tried: "+v.skipped)
+			t.Line("    %s\tnot tried: %s", v.name, v.skipped)
 		} else {
-			t.row("    "+v.name, fmt.Sprintf("%+d bytes of code; %s", v.code.bytes-base.code.bytes, v.effect))
+			t.Line("    %s\t%+d bytes of code; %s", v.name, v.code.bytes-base.code.bytes, v.effect)
 		}
 	}
 	for _, name := range base.names {
-		t.row()
-		t.row(name)
+		t.Line("")
+		t.Line("%s", name)
 		for _, v := range variants {
 			if v.skipped == "" && v.byName[name] != nil {
 				t.timing(name, v, base)
@@ -96,13 +83,14 @@ func write(w io.Writer, heading string, variants []*variant) error {
 		}
 	}
 	if len(base.names) > 0 {
-		t.row()
-		t.row(fmt.Sprintf("Times are medians with their %.0f%% confidence interval. A difference is significant if p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha))
+		t.Line("")
+		t.Line("Times are medians with their %.0f%% confidence interval. A difference is significant if p < %g.", 100*confidence, benchmath.DefaultThresholds.CompareAlpha)
 	}
-	for _, warning := range t.warnings {
-		t.row(warning)
+	for _, warning := range slices.Sorted(maps.Keys(t.warnings)) {
+		t.Line("%s", warning)
 	}
-	return cmp.Or(t.writer.Flush(), out.Flush(w))
+	columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	return cmp.Or(t.Flush(columns), columns.Flush())
 }
 
 // timing adds the row of one benchmark in one variant. It assumes no distribution
@@ -110,7 +98,7 @@ func write(w io.Writer, heading string, variants []*variant) error {
 func (t *table) timing(name string, v, base *variant) {
 	summary := benchmath.AssumeNothing.Summary(v.sample(name), confidence)
 	if summary.Warnings == nil && summary.Hi-summary.Lo > noisy*summary.Center {
-		t.warn("The times vary too much to show a small gain: use an idle machine, or raise -benchtime.")
+		t.warnings["The times vary too much to show a small gain: use an idle machine, or raise -benchtime."] = true
 	}
 	cells := []string{"    " + v.name, benchunit.Scale(summary.Center, benchunit.Decimal) + "s ± " + summary.PctRangeString()}
 	tooFewRuns := summary.Warnings
@@ -121,9 +109,9 @@ func (t *table) timing(name string, v, base *variant) {
 		cells = append(cells, fmt.Sprintf("%s (%s)", difference(comparison, before.Center, summary.Center), comparison))
 	}
 	for _, err := range tooFewRuns {
-		t.warn(err.Error() + ": raise -count")
+		t.warnings[err.Error()+": raise -count"] = true
 	}
-	t.row(cells...)
+	t.Line("%s", strings.Join(cells, "\t"))
 }
 
 func difference(c benchmath.Comparison, before, after float64) string {

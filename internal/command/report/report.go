@@ -5,12 +5,17 @@
 // every link on the page leads to source (places.go).
 //
 // The page itself is static: page.html, page.css and page.js. HTML only appends the
-// data, as compressed JSON, and the script renders that in the browser (html.go).
+// data, as compressed JSON, and the script renders that in the browser.
 // So the page works offline, and a large module gives a file that is small enough to pass around.
 package report
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
+	_ "embed" // The page is static: a template package would slow the start of every wrapper call.
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -117,4 +122,63 @@ func title(units []*program.Unit) string {
 		}
 	}
 	return common
+}
+
+var (
+	//go:embed page.html
+	markup string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// chunkSize is how many functions share a block of details. The page unpacks a
+// block only when one of its functions is opened, so a large report opens fast.
+const chunkSize = 128
+
+// An overview is what the page unpacks as it opens.
+type overview struct {
+	Title     string `json:"title"`
+	Target    string `json:"target"`
+	Budget    int    `json:"budget"`
+	ChunkSize int    `json:"chunkSize"`
+	// Summary is nil where nothing was asserted.
+	Summary  *finding.Summary   `json:"summary"`
+	Skips    []string           `json:"skips,omitempty"`
+	Findings []Finding          `json:"findings,omitempty"`
+	Funcs    []annotate.Summary `json:"funcs,omitempty"`
+	Others   []annotate.Summary `json:"others,omitempty"`
+}
+
+// HTML returns the page. Whatever came from the user is in it only as base64,
+// which cannot end an element, and the script shows it only as text.
+func (r *Report) HTML() ([]byte, error) {
+	o := overview{Title: r.Title, Target: r.Target, Budget: program.InlineBudget, ChunkSize: chunkSize}
+	if r.Result != nil {
+		o.Summary, o.Skips, o.Findings = &r.Result.Summary, r.Result.Skips, r.Findings
+	}
+	var details []annotate.Detail
+	var summaries []annotate.Summary
+	for _, f := range slices.Concat(r.Funcs, r.Others) {
+		summaries = append(summaries, f.Summary)
+		details = append(details, f.Detail)
+	}
+	o.Funcs, o.Others = summaries[:len(r.Funcs)], summaries[len(r.Funcs):]
+	var data bytes.Buffer
+	err := writeBlock(&data, "overview", o)
+	for i, chunk := range slices.Collect(slices.Chunk(details, chunkSize)) {
+		err = errors.Join(err, writeBlock(&data, fmt.Sprint("details-", i), chunk))
+	}
+	head, body, _ := strings.Cut(markup, "</head>")
+	return fmt.Appendf(nil, "%s<style>\n%s</style>\n</head>%s%s<script>\n%s</script>\n", head, style, body, &data, script), err
+}
+
+// writeBlock writes an element that holds value as gzipped JSON.
+func writeBlock[T overview | []annotate.Detail](page *bytes.Buffer, id string, value T) error {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	err := errors.Join(json.NewEncoder(zip).Encode(value), zip.Close())
+	fmt.Fprintf(page, "<script type=\"application/gzip\" id=%q>%s</script>\n", id, base64.StdEncoding.EncodeToString(packed.Bytes()))
+	return err
 }

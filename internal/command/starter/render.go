@@ -73,11 +73,11 @@ func (r Request) render(rules []*rule, t object.Header) []byte {
 	for _, rule := range rules {
 		fmt.Fprintf(&out, "\n[[rule]]\nname = %s\npackages = [%s]\n", quote(name), quote(rule.pattern))
 		if f := rule.funcs[0]; len(rule.funcs) == 1 {
-			fmt.Fprintf(&out, "funcs = [%s]%s\n", quote(f.name()), f.comment())
+			fmt.Fprintf(&out, "funcs = [%s]%s\n", quote(f.name()), f.comment)
 		} else {
 			out.WriteString("funcs = [\n")
 			for _, f := range rule.funcs {
-				fmt.Fprintf(&out, "  %s,%s\n", quote(f.name()), f.comment())
+				fmt.Fprintf(&out, "  %s,%s\n", quote(f.name()), f.comment)
 			}
 			out.WriteString("]\n")
 		}
@@ -94,13 +94,6 @@ func (r Request) render(rules []*rule, t object.Header) []byte {
 # in = "loops"
 `, selector)
 	return out.Bytes()
-}
-
-func (f *function) comment() string {
-	if f.why == "" {
-		return ""
-	}
-	return " # " + f.why
 }
 
 // quote returns a TOML basic string. JSON's escapes are a subset of TOML's,

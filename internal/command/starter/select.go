@@ -29,8 +29,8 @@ type function struct {
 	code []*program.Func
 	// inlined counts the calls of it that were inlined, and inLoops those of them in a loop.
 	inlined, inLoops int
-	// why says, in the policy, why it was picked.
-	why string
+	// comment follows its name in the policy, and says why it was picked. It may be empty.
+	comment string
 	// unfit says why no rule can be written for it, if none can.
 	unfit string
 }
@@ -148,11 +148,11 @@ func guess(all []*function) []*function {
 	for _, f := range picked {
 		switch {
 		case f.inLoops > 0:
-			f.why = "inlined in loops: " + wording.Quantity(f.inLoops, "call", "calls")
+			f.comment = " # inlined in loops: " + wording.Quantity(f.inLoops, "call", "calls")
 		case tightLoop[f] > 0:
-			f.why = "a loop that calls nothing"
+			f.comment = " # a loop that calls nothing"
 		case f.inlined > 0:
-			f.why = "inlined: " + wording.Quantity(f.inlined, "call", "calls")
+			f.comment = " # inlined: " + wording.Quantity(f.inlined, "call", "calls")
 		}
 	}
 	return picked
@@ -183,9 +183,9 @@ func hottest(all []*function, profile *hotspots.Profile, percent float64) (picke
 				continue
 			}
 			picked = append(picked, f)
-			f.why = fmt.Sprintf("%.1f%% of the profile", 100*h.WithInlined)
+			f.comment = fmt.Sprintf(" # %.1f%% of the profile", 100*h.WithInlined)
 			if f.needsTests() {
-				f.why += "; only tests instantiate it, so check with -test"
+				f.comment += "; only tests instantiate it, so check with -test"
 			}
 		}
 	}
