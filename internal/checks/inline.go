@@ -85,7 +85,7 @@ func writtenCalls(pass *Pass, defined string) (calls []*program.Site) {
 
 // inlinedSomething is gcassert's test, by which one inlined call on a line is enough:
 //
-//	small(large(x)) //gcassert:inline
+//	small(large(x))
 //
 // This passes although large is called. With //gcgate:inline it would not.
 func inlinedSomething(pass *Pass) bool {

@@ -251,7 +251,7 @@ func (specs Specs) parseAllow(text string) (Directive, error) {
 // gcassertChecks has the check that each of gcassert's directives stands for.
 var gcassertChecks = map[string]string{"bce": nobounds, "inline": inline, "noescape": noescape}
 
-// parseGcassert reads a directive such as gcassert's inline,bce.
+// parseGcassert reads a directive of gcassert, which lists its checks: "inline,bce".
 func parseGcassert(d source.Directive) (Directive, error) {
 	var parsed Directive
 	for word := range strings.FieldsFuncSeq(strings.ToLower(d.Text), func(c rune) bool { return c == ',' }) {
