@@ -175,11 +175,11 @@ func TestMeasureTakesTurns(t *testing.T) {
 	b := &bench{ctx: t.Context(), temp: t.TempDir()}
 	order := ""
 	noted := func(name string) job {
-		return job{name: name, argv: []string{"go", "version"}, before: func() error { order += name; return nil }}
+		return job{name: name, argv: []string{"go", "version"}, before: func() { order += name }}
 	}
-	samples, err := b.measure(1, 2, noted("a"), noted("b"))
-	if err != nil || order != "ababab" || len(samples) != 2 || samples[0].name != "a" || samples[1].name != "b" {
-		t.Errorf("ran %q, and got %v, %v", order, samples, err)
+	times := b.measure(1, 2, noted("a"), noted("b"))
+	if order != "ababab" || len(times) != 2 || times[0] <= 0 || times[1] <= 0 {
+		t.Errorf("ran %q, and got %v", order, times)
 	}
 }
 
@@ -195,7 +195,7 @@ func TestOnlyAVerdictMayFail(t *testing.T) {
 		{job{argv: status1}, true},
 		{job{argv: status2, mayFail: true}, true},
 	} {
-		if _, err := b.once(tt.job); (err != nil) != tt.wantErr {
+		if _, err := b.output(tt.job); (err != nil) != tt.wantErr {
 			t.Errorf("%+v: got the error %v", tt.job, err)
 		}
 	}

@@ -4,6 +4,9 @@
 //
 // It works on a copy of the module, which needs a policy or directives. Give
 // "synthetic" for MODULE_DIR to run only the scenarios that need no module.
+//
+// A scenario is a script of commands, and any step that fails ends the whole run.
+// So the steps return no errors: they call [stopOn], which unwinds to [run].
 package main
 
 import (
@@ -12,7 +15,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -24,27 +26,22 @@ import (
 type scenario struct {
 	name        string
 	needsModule bool
-	run         func(*bench) error
+	run         func(*bench)
 }
 
-// bazelScenario runs only on request, since few modules are Bazel workspaces.
-const bazelScenario = "bazel"
-
-func scenarios() []scenario {
-	return []scenario{
-		{"first", true, (*bench).first},
-		{"warm", true, (*bench).warm},
-		{"policy", true, (*bench).policyEdit},
-		{"edit", true, (*bench).ruledEdit},
-		{"other-edits", true, (*bench).otherEdits},
-		{"commands", true, (*bench).commands},
-		{"diff", true, (*bench).diff},
-		{"cold", true, (*bench).cold},
-		{bazelScenario, true, (*bench).bazel},
-		{"passthrough", false, (*bench).passThrough},
-		{"capture", false, (*bench).capture},
-		{"scale", false, (*bench).scale},
-	}
+var scenarios = []scenario{
+	{"first", true, (*bench).first},
+	{"warm", true, (*bench).warm},
+	{"policy", true, (*bench).policyEdit},
+	{"edit", true, (*bench).ruledEdit},
+	{"other-edits", true, (*bench).otherEdits},
+	{"commands", true, (*bench).commands},
+	{"diff", true, (*bench).diff},
+	{"cold", true, (*bench).cold},
+	{"bazel", true, (*bench).bazel},
+	{"passthrough", false, (*bench).passThrough},
+	{"capture", false, (*bench).capture},
+	{"scale", false, (*bench).scale},
 }
 
 // A bench is one run.
@@ -65,7 +62,31 @@ func main() {
 	}
 }
 
+// A failure is what stopOn panics with.
+type failure struct{ err error }
+
+// stopOn ends the run if there is an error.
+func stopOn(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// must is stopOn for a call that has a result.
+func must[T any](result T, err error) T {
+	stopOn(err)
+	return result
+}
+
 func run(args []string) (err error) {
+	defer func() {
+		cause := recover()
+		if f, ok := cause.(failure); ok {
+			err = f.err
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	b := &bench{ctx: ctx}
@@ -77,63 +98,42 @@ func run(args []string) (err error) {
 	if err := flags.Parse(args); err != nil || flags.NArg() != 1 || b.runs < 1 {
 		return errors.New("usage: go run ./bench [-gcassert BINARY] [-only SCENARIOS] [-runs N] MODULE_DIR")
 	}
-	selected, err := choose(*only, flags.Arg(0) != "synthetic")
-	if err != nil {
-		return err
+	selected := must(choose(*only, flags.Arg(0) != "synthetic"))
+	b.temp = must(os.MkdirTemp("", "gcgate-bench"))
+	defer func() { stopOn(os.RemoveAll(b.temp)) }()
+	if b.gcgate == "" {
+		b.gcgate = filepath.Join(b.temp, "gcgate")
+		b.do("go", "build", "-o", b.gcgate, "github.com/gcgate/gcgate/cmd/gcgate")
 	}
-	if b.temp, err = os.MkdirTemp("", "gcgate-bench"); err != nil {
-		return err
+	b.gcgate = must(filepath.Abs(b.gcgate))
+	if b.gcassert != "" {
+		b.gcassert = must(filepath.Abs(b.gcassert))
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.temp)) }()
-	if err := b.prepare(flags.Arg(0), selected); err != nil {
-		return err
+	if slices.ContainsFunc(selected, func(s scenario) bool { return s.needsModule }) {
+		b.module = filepath.Join(b.temp, "module")
+		stopOn(os.CopyFS(b.module, os.DirFS(flags.Arg(0))))
+		b.survey()
 	}
 	fmt.Printf("%s %s/%s, %d cores\n\n| scenario | gcgate | compared with | its figure | ratio |\n|---|---|---|---|---|\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, s := range selected {
-		if err := s.run(b); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
-		}
+		s.run(b)
 	}
 	return nil
 }
 
-func choose(only string, haveModule bool) ([]scenario, error) {
-	all := scenarios()
+// choose returns the scenarios that -only names. By default it leaves out bazel,
+// since few modules are Bazel workspaces.
+func choose(only string, haveModule bool) (selected []scenario, err error) {
 	if only == "" {
-		return slices.DeleteFunc(all, func(s scenario) bool { return s.needsModule != haveModule || s.name == bazelScenario }), nil
+		return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return s.needsModule != haveModule || s.name == "bazel" }), nil
 	}
-	var selected []scenario
 	for name := range strings.SplitSeq(only, ",") {
-		i := slices.IndexFunc(all, func(s scenario) bool { return s.name == name && (haveModule || !s.needsModule) })
+		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name && (haveModule || !s.needsModule) })
 		if i < 0 {
 			return nil, fmt.Errorf("no scenario %q for this input", name)
 		}
-		selected = append(selected, all[i])
+		selected = append(selected, scenarios[i])
 	}
 	return selected, nil
-}
-
-func (b *bench) prepare(dir string, selected []scenario) (err error) {
-	if b.gcgate == "" {
-		b.gcgate = filepath.Join(b.temp, "gcgate")
-		if out, err := exec.CommandContext(b.ctx, "go", "build", "-o", b.gcgate, "github.com/gcgate/gcgate/cmd/gcgate").CombinedOutput(); err != nil {
-			return fmt.Errorf("building gcgate: %w\n%s", err, out)
-		}
-	}
-	for _, binary := range []*string{&b.gcgate, &b.gcassert} {
-		if *binary != "" {
-			if *binary, err = filepath.Abs(*binary); err != nil {
-				return err
-			}
-		}
-	}
-	if !slices.ContainsFunc(selected, func(s scenario) bool { return s.needsModule }) {
-		return nil
-	}
-	b.module = filepath.Join(b.temp, "module")
-	if err := os.CopyFS(b.module, os.DirFS(dir)); err != nil {
-		return err
-	}
-	return b.survey()
 }
