@@ -141,7 +141,7 @@ func checkFigures(t *testing.T, cells []string) {
 		}
 		return d.Seconds()
 	}
-	// The times are rounded to three digits, and the ratio to two decimals.
+	// The times and the ratio are rounded.
 	want := elapsed(cells[1]) / elapsed(cells[3])
 	if ratio, err := strconv.ParseFloat(cells[4], 64); err != nil || math.Abs(ratio-want) > 0.011*want+0.005 {
 		t.Errorf("%q: want the ratio %.2f", cells, want)
@@ -155,7 +155,7 @@ func TestChoose(t *testing.T) {
 		want       string // empty for an error
 	}{
 		{"", true, "first warm policy edit other-edits commands diff cold"},
-		{"", false, "passthrough capture scale"},
+		{"", false, "passthrough scale"},
 		{"bazel,scale", true, "bazel scale"},
 		{"warm", false, ""},
 		{"wram", true, ""},

@@ -40,7 +40,6 @@ var scenarios = []scenario{
 	{"cold", true, (*bench).cold},
 	{"bazel", true, (*bench).bazel},
 	{"passthrough", false, (*bench).passThrough},
-	{"capture", false, (*bench).capture},
 	{"scale", false, (*bench).scale},
 }
 

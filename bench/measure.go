@@ -76,10 +76,10 @@ func (b *bench) compare(scenario string, warmups, runs int, jobs ...job) {
 	}
 }
 
-// peakMemory runs a job, and returns the highest resident size, in bytes, of a
-// gcgate process whose first argument starts with arg. It polls Linux's /proc, because
+// peakMemory runs a job, and returns the highest resident size, in bytes, of its
+// gcgate check. It polls Linux's /proc, because
 // rusage would count the compiler's memory too.
-func (b *bench) peakMemory(j job, arg string) (peak float64) {
+func (b *bench) peakMemory(j job) (peak float64) {
 	done := make(chan error, 1)
 	go func() {
 		_, err := b.output(j)
@@ -88,7 +88,7 @@ func (b *bench) peakMemory(j job, arg string) (peak float64) {
 	for ; len(done) == 0; time.Sleep(time.Millisecond) {
 		for _, dir := range must(filepath.Glob("/proc/[0-9]*")) {
 			// A process may be gone by now.
-			if cmdline, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(cmdline), b.gcgate+"\x00"+arg) {
+			if cmdline, _ := os.ReadFile(dir + "/cmdline"); strings.HasPrefix(string(cmdline), b.gcgate+"\x00check") {
 				status, _ := os.ReadFile(dir + "/status")
 				_, rest, _ := strings.Cut(string(status), "VmHWM:")
 				number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
@@ -99,22 +99,15 @@ func (b *bench) peakMemory(j job, arg string) (peak float64) {
 	}
 	stopOn(<-done)
 	if peak == 0 {
-		stopOn(fmt.Errorf("saw no gcgate %s in /proc", arg))
+		stopOn(errors.New("saw no gcgate check in /proc"))
 	}
 	return peak
 }
 
 func timeRow(scenario string, own time.Duration, other string, others time.Duration) {
-	fmt.Printf("| %s | %s | %s | %s | %.2f |\n", scenario, seconds(own), other, seconds(others), float64(own)/float64(others))
+	fmt.Printf("| %s | %.2f ms | %s | %.2f ms | %.2f |\n", scenario, 1000*own.Seconds(), other, 1000*others.Seconds(), float64(own)/float64(others))
 }
 
 func sizeRow(scenario string, own float64, other string, others float64) {
 	fmt.Printf("| %s | %.3g MB | %s | %.3g MB | %.2f |\n", scenario, own/1e6, other, others/1e6, own/others)
-}
-
-func seconds(d time.Duration) string {
-	if d < time.Second {
-		return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%.3g s", d.Seconds())
 }

@@ -49,7 +49,7 @@ func (b *bench) first() {
 	noalloc := b.command("check", "-policy", b.noallocPolicy(), "./...")
 	b.compare("first check ./... after a build", 1, b.runs, b.forgetful(b.command("check", "./...")), list)
 	b.compare("the same with noalloc into std", 1, b.runs, b.forgetful(noalloc), list)
-	fmt.Printf("| its peak memory | %.0f MB | | | |\n", b.peakMemory(noalloc, "check")/1e6)
+	fmt.Printf("| its peak memory | %.0f MB | | | |\n", b.peakMemory(noalloc)/1e6)
 	if covered := b.layout.covered; b.gcassert != "" {
 		editAndBuild := func() {
 			b.edit(covered...)()

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
-
-	"github.com/gcgate/gcgate/internal/gc/output"
 )
 
 // This file holds the scenarios that bring their own input.
@@ -34,24 +31,6 @@ func (b *bench) passThrough() {
 	b.do("go", "build", "-C", dir, "-o", tool)
 	times := b.measure(20, 200*b.runs, job{argv: []string{b.gcgate, tool}}, job{argv: []string{tool}})
 	timeRow("wrapper pass-through, time added", times[0]-times[1], "an empty Go program", times[1])
-}
-
-// capture measures the parser, and the wrapper's memory, on go/types.
-func (b *bench) capture() {
-	printed := b.do("go", "build", "-C", b.temp, "-gcflags=-m=2 -d=ssa/check_bce/debug=1 -d=pctab=pctoinline", "go/types")
-	fastest := time.Hour
-	for range b.runs {
-		start := time.Now()
-		must(output.Parse(strings.NewReader(printed), runtime.GOARCH, output.Messages|output.Listing))
-		fastest = min(fastest, time.Since(start))
-	}
-	megabytes := float64(len(printed)) / 1e6
-	fmt.Printf("| parsing the %.0f MB that go/types prints | %.0f MB/s | | | |\n", megabytes, megabytes/fastest.Seconds())
-
-	// A flag that no cache has seen forces the compile.
-	unseen := fmt.Sprintf("-gcflags=-D=/bench%d", time.Now().UnixNano())
-	peak := b.peakMemory(b.command("facts", "-C", b.temp, "-o", "types", unseen, "go/types"), "-capture")
-	fmt.Printf("| the wrapper's peak memory on go/types | %.0f MB | | | |\n", peak/1e6)
 }
 
 // scale compares warm checks of generated modules that differ tenfold in one way.
@@ -86,7 +65,7 @@ func (b *bench) warmCost(files map[string]string) cost {
 	stopOn(writeFiles(check.dir, files))
 	elapsed := b.measure(1, b.runs, check)[0]
 	findings := must(os.Stat(filepath.Join(check.dir, "findings.txt")))
-	return cost{elapsed, b.peakMemory(check, "check"), float64(findings.Size())}
+	return cost{elapsed, b.peakMemory(check), float64(findings.Size())}
 }
 
 func onePackage(policy, src string) map[string]string {

@@ -1,10 +1,10 @@
 package policy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"sort"
+	"go/token"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -39,9 +39,10 @@ func (v *value) member(key string, line int) *value {
 
 // A tomlReader builds values from the nodes of the TOML parser.
 type tomlReader struct {
-	lineStarts []int
-	// err is about the first limit that was exceeded. Its File is not set.
-	err *textfile.Error
+	// file turns offsets into lines.
+	file *token.File
+	// err is about the first limit that was exceeded.
+	err error
 }
 
 const (
@@ -58,7 +59,7 @@ const (
 // limit records an error if n is over most, and reports whether reading goes on.
 func (r *tomlReader) limit(line, n, most int, what string) bool {
 	if r.err == nil && n > most {
-		r.err = &textfile.Error{Line: line, Message: fmt.Sprintf("more than the limit of %d %s", most, what)}
+		r.err = textfile.Errorf(r.file.Name(), line, "more than the limit of %d %s", most, what)
 	}
 	return r.err == nil
 }
@@ -68,28 +69,25 @@ func (r *tomlReader) limit(line, n, most int, what string) bool {
 // It walks the parser's syntax tree, because the library's decoder drops line
 // numbers. The limits above keep a hostile or generated file from taking much time or memory.
 func readTOML(name string, data []byte) (*value, error) {
-	r := &tomlReader{lineStarts: []int{0}}
-	for line := range bytes.Lines(data) {
-		r.lineStarts = append(r.lineStarts, r.lineStarts[len(r.lineStarts)-1]+len(line))
-	}
+	r := &tomlReader{file: token.NewFileSet().AddFile(name, -1, len(data)+1)}
+	r.file.SetLinesForContent(append(slices.Clip(data), 0)) // An error can be at the very end.
 	root := &value{kind: unstable.Table, line: 1}
 	table := root
 	var p unstable.Parser
 	for p.Reset(data); p.NextExpression(); {
 		switch expr := p.Expression(); expr.Kind {
 		case unstable.KeyValue:
-			r.assign(table, expr, 0)
+			r.fill(r.descend(table, expr), expr.Value(), 0)
 		case unstable.Table:
 			table = r.descend(root, expr)
 		case unstable.ArrayTable:
 			array := r.descend(root, expr)
-			table = &value{kind: unstable.Table, line: r.keyLine(expr)}
+			table = &value{kind: unstable.Table, line: r.line(expr.Child())}
 			array.kind = unstable.Array
 			array.items = append(array.items, table)
 		default:
 		}
 		if r.err != nil {
-			r.err.File = name
 			return nil, r.err
 		}
 	}
@@ -108,7 +106,7 @@ func (r *tomlReader) syntaxError(name string, data []byte, err error) *textfile.
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		var column int
 		result.Line, column = decodeErr.Position()
-		unexpected, _ = utf8.DecodeRune(data[min(r.lineStarts[result.Line-1]+column-1, len(data)):])
+		unexpected, _ = utf8.DecodeRune(data[min(r.file.Offset(r.file.LineStart(result.Line))+column-1, len(data)):])
 	}
 	// The parser would name the first byte of such a character.
 	switch {
@@ -127,13 +125,7 @@ func (r *tomlReader) syntaxError(name string, data []byte, err error) *textfile.
 }
 
 func (r *tomlReader) line(n *unstable.Node) int {
-	return sort.SearchInts(r.lineStarts, int(n.Raw.Offset)+1)
-}
-
-func (r *tomlReader) keyLine(expr *unstable.Node) int {
-	key := expr.Key()
-	key.Next()
-	return r.line(key.Node())
+	return r.file.Line(r.file.Pos(int(n.Raw.Offset)))
 }
 
 // descend follows a dotted key, into the last table of each array on the way.
@@ -155,10 +147,6 @@ func (r *tomlReader) descend(v *value, expr *unstable.Node) *value {
 	return v
 }
 
-func (r *tomlReader) assign(table *value, expr *unstable.Node, depth int) {
-	r.fill(r.descend(table, expr), expr.Value(), depth)
-}
-
 // fill copies the node n into v. depth counts the lists and tables around it.
 func (r *tomlReader) fill(v *value, n *unstable.Node, depth int) {
 	if !r.limit(v.line, depth, maxDepth, "levels of nesting") || !r.limit(v.line, len(n.Data), maxTextSize, "bytes in a value") {
@@ -168,7 +156,7 @@ func (r *tomlReader) fill(v *value, n *unstable.Node, depth int) {
 	for children := n.Children(); children.Next() && r.err == nil; {
 		child := children.Node()
 		if n.Kind == unstable.InlineTable {
-			r.assign(v, child, depth+1)
+			r.fill(r.descend(v, child), child.Value(), depth+1)
 			continue
 		}
 		item := &value{line: max(r.line(child), v.line)}

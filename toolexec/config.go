@@ -60,11 +60,10 @@ func loadConfig(opts Options, workDir string) (*buildConfig, error) {
 	}
 	// If the file is missing, or another compile has written only half of it, the work is done again.
 	name := filepath.Join(workDir, "gcgate-config.json")
-	err = host.ReadJSON(name, &c.savedConfig)
-	if err == nil {
+	if host.ReadJSON(name, &c.savedConfig) == nil {
 		err = c.restore()
-	} else {
-		err = c.computeAndSave(opts.Policy, name)
+	} else if err = c.compute(opts.Policy); err == nil {
+		err = c.save(name)
 	}
 	if err != nil {
 		return nil, err
@@ -99,17 +98,13 @@ func (c *buildConfig) compute(policyFlag string) (err error) {
 	return err
 }
 
-func (c *buildConfig) computeAndSave(policyFlag, name string) error {
-	if err := c.compute(policyFlag); err != nil {
-		return err
-	}
+// save writes the savedConfig, if this is the first compile to get here. Renaming a
+// finished file into place would fail on Windows while another compile has it open.
+func (c *buildConfig) save(name string) error {
 	data, err := json.Marshal(c.savedConfig)
-	if err != nil {
-		return err
+	if err == nil {
+		err = atomicfile.Create(name, data)
 	}
-	// The first compile to get here writes the file. Renaming a finished
-	// file into place would fail on Windows while another compile has it open.
-	err = atomicfile.Create(name, data)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}

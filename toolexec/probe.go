@@ -8,11 +8,11 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/factsfile"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/program"
@@ -62,7 +62,7 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 	}
 	key := fmt.Appendf(nil, "%s %x %v %v", self, c.gates.Digest(), c.FollowCalls, opts.SkipDebugBuilds)
 	for _, m := range c.workspace.Modules {
-		key = fmt.Appendf(key, " %q %q", m.Path, filepath.ToSlash(host.Rel(c.gates[0].Dir, m.Dir)))
+		key = fmt.Appendf(key, " %q %q", m.Path, finding.Relative(c.gates[0].Dir, m.Dir))
 	}
 	// A random key has everything compiled again. Only a compile can write a facts
 	// file. And under GOCACHEPROG, only a compile leaves its archive where findArchive looks.

@@ -21,19 +21,30 @@ func adviseCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.opts.NoPolicy = true
-			build.addProfileFlag(flags, "rank by the pprof CPU profile `FILE`")
+			flags.StringVar(&build.profileName, "profile", "", "rank by the pprof CPU profile `FILE`")
 			formatName := addChoiceOfFormat(flags, advise.Formats...)
 			least := flags.Float64("min", 1, "omit advice on code with less than `PERCENT` of the samples (default 1)")
 			return func(ctx context.Context, s streams, patterns []string) error {
-				if build.profile == "" {
+				if build.profileName == "" {
 					return errors.New("advise needs a CPU profile: go test -bench . -cpuprofile cpu.pprof, then gcgate advise -profile cpu.pprof")
 				}
 				if valid := *least >= 0 && *least <= 100; !valid { // NaN is not valid either.
 					return errors.New("-min must be from 0 to 100")
 				}
-				result, err := adviseOn(ctx, s, build, patterns, *least)
+				session, built, err := build.load(ctx, s, patterns)
 				if err != nil {
 					return err
+				}
+				named, err := built.Named()
+				if err != nil {
+					return err
+				}
+				result, err := advise.New(advise.Request{Build: built.Build, Named: named, Profile: build.profile, Least: *least, Dir: session.Workspace.Cwd})
+				if err != nil {
+					return err
+				}
+				if result.Covered == 0 {
+					return fmt.Errorf("%s has no sample in these packages: record a new profile, or run the benchmark for longer", build.profileName)
 				}
 				for _, gap := range result.Gaps {
 					format.Notice(s.stderr, "%s", gap)
@@ -42,24 +53,4 @@ func adviseCommand() command {
 			}
 		},
 	}
-}
-
-func adviseOn(ctx context.Context, s streams, build *buildFlags, patterns []string, least float64) (*advise.Result, error) {
-	profile, err := build.readProfile()
-	if err != nil {
-		return nil, err
-	}
-	session, built, err := build.load(ctx, s, patterns)
-	if err != nil {
-		return nil, err
-	}
-	named, err := built.Named()
-	if err != nil {
-		return nil, err
-	}
-	result, err := advise.New(advise.Request{Build: built.Build, Named: named, Profile: profile, Least: least, Dir: session.Workspace.Cwd})
-	if err == nil && result.Covered == 0 {
-		err = fmt.Errorf("%s has no sample in these packages: record a new profile, or run the benchmark for longer", build.profile)
-	}
-	return result, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/gcgate/gcgate/internal/command/accept"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/format"
-	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/driver"
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/policy"
@@ -61,7 +60,7 @@ func recordBaseline(ctx context.Context, s streams, session *driver.Session, bui
 	}
 	var changes []string
 	for _, r := range records {
-		change, err := accept.Write(ctx, r, host.Rel(cwd, baseline.File(r.Gate.Policy)))
+		change, err := accept.Write(ctx, r, finding.Relative(cwd, baseline.File(r.Gate.Policy)))
 		if err != nil {
 			return err
 		}

@@ -20,9 +20,11 @@ import (
 
 // buildFlags are the flags that the commands which compile have in common.
 type buildFlags struct {
-	// dir is -C. profile and output are relative to it, and empty if the command does not take them.
-	dir, profile, output string
-	opts                 driver.Options
+	// dir is -C. profileName and output are relative to it, and empty if the command does not take them.
+	dir, profileName, output string
+	// profile is read by options. It is nil without -profile.
+	profile *hotspots.Profile
+	opts    driver.Options
 }
 
 // The go build flags that are passed on. They have no usage text, which keeps them out of the help.
@@ -54,22 +56,6 @@ func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 
 func (b *buildFlags) addPolicyFlag(flags *flag.FlagSet) {
 	flags.StringVar(&b.opts.Policy, "policy", "", "use only the policy in `FILE` (default: $"+workspace.PolicyEnv+", or else every gcgate.toml)")
-}
-
-func (b *buildFlags) addProfileFlag(flags *flag.FlagSet, usage string) {
-	flags.StringVar(&b.profile, "profile", "", usage)
-}
-
-// readProfile returns nil without -profile.
-func (b *buildFlags) readProfile() (*hotspots.Profile, error) {
-	if b.profile == "" {
-		return nil, nil
-	}
-	return hotspots.Read(host.Abs(b.dir, b.profile))
-}
-
-func (b *buildFlags) addOutputFlag(flags *flag.FlagSet, usage string) {
-	flags.StringVar(&b.output, "o", "", usage)
 }
 
 // write writes a command's result to standard output, or to the file that -o names.
@@ -111,7 +97,7 @@ func (b *buildFlags) oneFunction(s streams, args []string, command ...string) (o
 	return opts, glob, err
 }
 
-// options returns what the driver needs to build patterns.
+// options returns what the driver needs to build patterns, and reads the profile.
 func (b *buildFlags) options(s streams, patterns []string) (driver.Options, error) {
 	opts := b.opts
 	cwd, err := os.Getwd()
@@ -124,6 +110,11 @@ func (b *buildFlags) options(s streams, patterns []string) (driver.Options, erro
 	opts.Progress = newProgress(s.stderr)
 	if _, err := os.Stat(opts.Dir); err != nil {
 		return opts, err
+	}
+	if b.profileName != "" {
+		if b.profile, err = hotspots.Read(host.Abs(b.dir, b.profileName)); err != nil {
+			return opts, err
+		}
 	}
 	opts.Self, err = os.Executable()
 	return opts, err

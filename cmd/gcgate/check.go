@@ -27,7 +27,7 @@ func checkCommand() command {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
 			name := flags.String("format", "text", "write findings in format `F`: "+strings.Join(format.Names(), ", "))
-			build.addOutputFlag(flags, "write findings to `FILE` instead of standard output")
+			flags.StringVar(&build.output, "o", "", "write findings to `FILE` instead of standard output")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				if err := format.Validate(*name); err != nil {
 					return err

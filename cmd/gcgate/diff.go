@@ -34,9 +34,9 @@ func diffCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			name := flags.String("format", "text", "write changes in format `F`: text, json, markdown")
-			build.addOutputFlag(flags, "write changes to `FILE` instead of standard output")
+			flags.StringVar(&build.output, "o", "", "write changes to `FILE` instead of standard output")
 			all := flags.Bool("all", false, "do not shorten long lists")
-			build.addProfileFlag(flags, "fail only for code that is hot in the CPU profile `FILE`, and list the hottest first")
+			flags.StringVar(&build.profileName, "profile", "", "fail only for code that is hot in the CPU profile `FILE`, and list the hottest first")
 			failOn := flags.String("fail-on", "default", "fail for regressions of these `KINDS`, and only list the others")
 			return func(ctx context.Context, s streams, args []string) error {
 				write, err := diff.WriterNamed(*name)
@@ -47,11 +47,8 @@ func diffCommand() command {
 				if err != nil {
 					return err
 				}
-				var rules diff.Options
+				rules := diff.Options{Profile: build.profile}
 				if rules.FailOn, err = diff.ParseKinds(*failOn); err != nil {
-					return err
-				}
-				if rules.Profile, err = build.readProfile(); err != nil {
 					return err
 				}
 				report, err := compare(ctx, opts, rules, args)

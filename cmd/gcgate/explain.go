@@ -19,7 +19,7 @@ func explainCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			var r explain.Request
 			build := addBuildFlags(flags)
-			build.addProfileFlag(flags, "add each line's share of the pprof CPU profile `FILE`")
+			flags.StringVar(&build.profileName, "profile", "", "add each line's share of the pprof CPU profile `FILE`")
 			flags.BoolVar(&r.Messages, "messages", false, "add the compiler's messages, as forbid_diagnostics sees them")
 			flags.BoolVar(&r.Instructions, "asm", false, "add each instruction, with its offset, function and line")
 			formatName := addChoiceOfFormat(flags, "text", "json")
@@ -31,9 +31,7 @@ func explainCommand() command {
 				if r.Build, r.Func, err = build.oneFunction(s, args, "explain"); err != nil {
 					return err
 				}
-				if r.Profile, err = build.readProfile(); err != nil {
-					return err
-				}
+				r.Profile = build.profile
 				return explain.Write(ctx, s.stdout, r)
 			}
 		},

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"flag"
 
@@ -21,7 +19,7 @@ func factsCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.opts.NoPolicy = true
-			build.addOutputFlag(flags, "write the files into `DIR`")
+			flags.StringVar(&build.output, "o", "", "write the files into `DIR`")
 			return build.facts
 		},
 	}
@@ -39,12 +37,10 @@ func (b *buildFlags) facts(ctx context.Context, s streams, patterns []string) er
 			return err
 		}
 	}
-	out := bufio.NewWriter(s.stdout)
-	err = built.Facts(func(u *program.Unit, pkg *facts.Package) error {
+	return built.Facts(func(u *program.Unit, pkg *facts.Package) error {
 		if dir != "" {
 			return factsfile.Write(dir, u.ID, pkg)
 		}
-		return factsfile.Encode(out, pkg)
+		return factsfile.Encode(s.stdout, pkg)
 	})
-	return cmp.Or(err, out.Flush())
 }

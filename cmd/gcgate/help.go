@@ -5,9 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/policy"
@@ -30,7 +33,8 @@ func helpCommand() command {
 	}
 }
 
-func printUsage(w io.Writer) {
+func printUsage(out io.Writer) {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(w, `gcgate fails a build when the Go compiler's decisions break a policy.
 
 Gate a build (also go test, run and install):
@@ -39,27 +43,15 @@ Gate a build (also go test, run and install):
 
 Commands:
 `)
-	var table [][2]string
 	for _, c := range commands() {
-		table = append(table, [2]string{c.name, c.summary})
+		fmt.Fprintf(w, "  %s\t%s\n", c.name, c.summary)
 	}
-	printTable(w, table)
 	fmt.Fprint(w, "\nChecks, and when they hold:\n")
-	table = nil
 	for _, c := range checks.All() {
-		table = append(table, [2]string{c.Name, c.Summary})
+		fmt.Fprintf(w, "  %s\t%s\n", c.Name, c.Summary)
 	}
-	printTable(w, table)
 	fmt.Fprint(w, "\nRun gcgate help COMMAND or gcgate help CHECK for more.\n")
-}
-
-// printTable prints names and their descriptions in two indented columns.
-func printTable(w io.Writer, rows [][2]string) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintf(table, "  %s\t%s\n", row[0], row[1])
-	}
-	_ = table.Flush() // If help cannot be printed, neither can an error.
+	_ = w.Flush() // If help cannot be printed, neither can an error.
 }
 
 // printTopic prints the help of a command or a check.
@@ -101,15 +93,41 @@ func (c command) printHelp(w io.Writer) {
 	}
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	c.setup(flags)
-	var table [][2]string
+	var table string
 	flags.VisitAll(func(f *flag.Flag) {
 		// The flags that are passed on to the go command have no usage text.
 		if value, usage := flag.UnquoteUsage(f); usage != "" {
-			table = append(table, [2]string{"-" + f.Name + " " + value, usage})
+			table += fmt.Sprintf("  -%s %s\t%s\n", f.Name, value, usage)
 		}
 	})
-	if table != nil {
-		fmt.Fprint(w, "\nFlags:\n")
-		printTable(w, table)
+	if table != "" {
+		columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		fmt.Fprint(columns, "\nFlags:\n", table)
+		_ = columns.Flush()
+	}
+}
+
+// version returns the module version that gcgate was built from.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func versionCommand() command {
+	return command{
+		name:    "version",
+		summary: "print the version",
+		help:    "The value after \"build\" is a checksum of the executable. gcgate reuses only what the same build has cached.",
+		setup: func(*flag.FlagSet) action {
+			return func(_ context.Context, s streams, _ []string) error {
+				id, err := buildid.Self()
+				if err == nil {
+					_, err = fmt.Fprintf(s.stdout, "gcgate %s, build %s, %s %s/%s\n", version(), id, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				}
+				return err
+			}
+		},
 	}
 }

@@ -40,7 +40,7 @@ func initCommand() command {
 			f := &initFlags{build: addBuildFlags(flags)}
 			f.build.opts.NoPolicy = true
 			flags.StringVar(&f.policy, "policy", "", "write the policy to `FILE`")
-			f.build.addProfileFlag(flags, "pick functions by the pprof CPU profile `FILE`")
+			flags.StringVar(&f.build.profileName, "profile", "", "pick functions by the pprof CPU profile `FILE`")
 			flags.Float64Var(&f.percent, "percent", policy.DefaultHotPercent, "pick the hottest functions, up to `N` percent of the packages' samples (default 80)")
 			return f.run
 		},
@@ -53,7 +53,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	if valid := f.percent > 0 && f.percent <= 100; !valid {
 		return errors.New("-percent must be above 0 and at most 100")
 	}
-	if f.build.profile == "" && f.percent != policy.DefaultHotPercent {
+	if f.build.profileName == "" && f.percent != policy.DefaultHotPercent {
 		return errors.New("-percent needs -profile")
 	}
 	opts, err := f.build.options(s, patterns)
@@ -66,7 +66,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	}
 	w := session.Workspace
 	file := cmp.Or(w.PolicyFile(f.policy), filepath.Join(w.Root, policy.FileName))
-	exists := fmt.Errorf("%s exists, and init never overwrites: edit it, or name a new file with -policy", host.Rel(w.Cwd, file))
+	exists := fmt.Errorf("%s exists, and init never overwrites: edit it, or name a new file with -policy", finding.Relative(w.Cwd, file))
 	if _, err := os.Lstat(file); err == nil {
 		return exists
 	} else if _, err := os.Stat(filepath.Dir(file)); err != nil {
@@ -82,7 +82,7 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", host.Rel(w.Cwd, file), wording.Quantity(draft.Rules, "rule", "rules"), wording.Quantity(draft.Funcs, "function", "functions"))
+	fmt.Fprintf(s.stdout, "wrote %s: %s on %s\n", finding.Relative(w.Cwd, file), wording.Quantity(draft.Rules, "rule", "rules"), wording.Quantity(draft.Funcs, "function", "functions"))
 	for _, why := range draft.LeftOut {
 		fmt.Fprintln(s.stdout, "left out", format.EscapeText(why))
 	}
@@ -102,13 +102,9 @@ func (f *initFlags) run(ctx context.Context, s streams, patterns []string) error
 
 // draft returns a policy for the folder dir. The tests are compiled only if package starter asks for them.
 func (f *initFlags) draft(ctx context.Context, session *driver.Session, opts driver.Options, dir string) (*starter.Draft, error) {
-	profile, err := f.build.readProfile()
-	if err != nil {
-		return nil, err
-	}
-	request := starter.Request{Dir: dir, Percent: f.percent, Profile: profile}
-	if profile != nil {
-		request.ProfileName = filepath.ToSlash(host.Rel(dir, host.Abs(opts.Dir, f.build.profile)))
+	request := starter.Request{Dir: dir, Percent: f.percent, Profile: f.build.profile}
+	if request.Profile != nil {
+		request.ProfileName = finding.Relative(dir, host.Abs(opts.Dir, f.build.profileName))
 	}
 	plain, err := withBuild(ctx, request, session)
 	if err != nil {

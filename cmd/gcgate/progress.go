@@ -25,31 +25,25 @@ func newProgress(w io.Writer) func(stage string) {
 		mu      sync.Mutex
 		current string
 		width   int
-		timer   *time.Timer
 	)
-	start := time.Now()
 	show := func(text string) {
 		fmt.Fprintf(w, "\r%-*s\r", width, text)
 		width = len(text)
 	}
-	tick := func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if current != "" {
-			show(fmt.Sprintf("gcgate: %s (%s)", current, time.Since(start).Round(time.Second)))
-			timer.Reset(time.Second)
+	start := time.Now()
+	go func() {
+		for range time.Tick(time.Second) {
+			mu.Lock()
+			if current != "" {
+				show(fmt.Sprintf("gcgate: %s (%s)", current, time.Since(start).Round(time.Second)))
+			}
+			mu.Unlock()
 		}
-	}
+	}()
 	return func(stage string) {
 		mu.Lock()
 		defer mu.Unlock()
-		if current == "" && stage != "" {
-			timer = time.AfterFunc(time.Second, tick)
-		}
 		current = stage
-		if stage == "" && timer != nil {
-			timer.Stop()
-		}
 		if stage == "" && width > 0 {
 			show("")
 		}

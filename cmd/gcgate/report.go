@@ -20,8 +20,8 @@ func reportCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
-			build.addProfileFlag(flags, "add each function's and each line's share of the pprof CPU profile `FILE`")
-			build.addOutputFlag(flags, "write the page to `FILE`")
+			flags.StringVar(&build.profileName, "profile", "", "add each function's and each line's share of the pprof CPU profile `FILE`")
+			flags.StringVar(&build.output, "o", "", "write the page to `FILE`")
 			return build.report
 		},
 	}
@@ -31,15 +31,11 @@ func (b *buildFlags) report(ctx context.Context, s streams, patterns []string) e
 	if b.output == "" {
 		return errors.New("report needs a file to write: gcgate report -o report.html")
 	}
-	profile, err := b.readProfile()
-	if err != nil {
-		return err
-	}
 	session, built, err := b.load(ctx, s, patterns)
 	if err != nil {
 		return err
 	}
-	r, err := report.New(ctx, session, built, profile, func(err error) { format.Error(s.stderr, err) })
+	r, err := report.New(ctx, session, built, b.profile, func(err error) { format.Error(s.stderr, err) })
 	if err != nil {
 		return err
 	}

@@ -6,12 +6,13 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"sync"
 )
 
 // Self returns a checksum of the running executable. It goes into cache keys,
 // so that a changed gcgate reuses no facts or verdicts. Every build pays for it,
 // hence two CRCs, which processors compute at memory speed, and not a digest.
-func Self() (string, error) {
+var Self = sync.OnceValues(func() (string, error) {
 	name, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -26,4 +27,4 @@ func Self() (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%08x%08x", ieee.Sum32(), castagnoli.Sum32()), nil
-}
+})

@@ -17,15 +17,6 @@ func Abs(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Rel returns name relative to dir. It returns name as it is where there is no
-// such path, as for another drive on Windows.
-func Rel(dir, name string) string {
-	if rel, err := filepath.Rel(dir, name); err == nil {
-		return rel
-	}
-	return name
-}
-
 // Within returns name relative to dir, and reports whether it is dir or lies below it.
 func Within(dir, name string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, name)

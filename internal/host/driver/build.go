@@ -15,6 +15,7 @@ import (
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/gc/cost"
 	"github.com/gcgate/gcgate/internal/host"
+	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -99,7 +100,8 @@ func (b *Build) isPartial() (bool, error) {
 	for _, p := range b.Packages {
 		built[p.Dir] = true
 	}
-	return w.AnyPackage(func(dir string, _ []string) bool { return !built[dir] })
+	folders, err := w.Folders()
+	return slices.ContainsFunc(folders, func(f workspace.Folder) bool { return f.GoFiles != nil && !built[f.Dir] }), err
 }
 
 // Named returns the compiled packages that the patterns match, by ID.

@@ -89,30 +89,24 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 		opts.Progress = func(string) {}
 	}
 	s := &Session{opts: opts, started: time.Now()}
-	var asking errgroup.Group
-	asking.Go(func() (err error) {
-		s.env, err = readGoEnv(ctx, opts, &s.goOutput)
-		return err
-	})
-	// Finding the workspace needs no go command, so it overlaps with "go env".
 	w, err := workspace.FindWith(opts.Dir, cmp.Or(opts.GOWORK, os.Getenv("GOWORK")))
-	err = cmp.Or(err, asking.Wait())
-	s.showGoOutput()
 	if err != nil {
 		return nil, err
 	}
 	s.Workspace = w
+	if err := s.readGoEnv(ctx); err != nil {
+		return nil, err
+	}
 	if len(opts.Patterns) == 0 {
 		s.opts.Patterns = w.DefaultPatterns()
 	}
 	object.GOROOT = func() fs.FS { return os.DirFS(s.env.GOROOT) }
-	if s.flags, err = readGoFlags(s.env.GOFLAGS, opts.BuildFlags); err != nil {
-		return nil, err
-	}
+	s.flags = readGoFlags(s.env.GOFLAGS, opts.BuildFlags)
 	if flag := s.flags.unjudged(); flag != "" {
 		return nil, fmt.Errorf("code built with %s is not the code that ships: check without it", flag)
 	}
-	if s.toolexec, err = s.flags.otherWrapper(opts.Self, w.Cwd); err != nil {
+	s.toolexec = s.flags.otherWrapper(opts.Self, w.Cwd)
+	if err := s.readGcflags(ctx); err != nil {
 		return nil, err
 	}
 	return s, s.sources.readOverlay(w.Cwd, s.flags.last("overlay"))
@@ -180,9 +174,6 @@ func (s *Session) Load(ctx context.Context) (*Build, error) {
 // compile builds the packages with their PGO profiles, and returns each after its imports.
 func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 	s.opts.Progress("compiling")
-	if err := s.readGcflags(ctx); err != nil {
-		return nil, err
-	}
 	// These profiles are only a guess. If a bad one is really used, it fails again below.
 	_ = s.prepare(ctx, s.likelyProfiles())
 	packages, err := s.list(ctx)

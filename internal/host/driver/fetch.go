@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/capture"
@@ -35,25 +38,29 @@ func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 
 // ask calls accept with the answer to each request. It takes the answer from the
 // cache if accept takes that, and otherwise from the compiler. Only an accepted
-// answer is cached, so a failure is tried again in the next run.
+// answer is cached, so a failure is tried again in the next run. It uses up requests.
 func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Request, accept func(*program.Unit, []byte) error) error {
-	cache, err := b.session.openCache()
+	cache := openCache()
+	self, err := buildid.Self()
 	if err != nil {
 		return err
 	}
+	// The build ID covers the source, the flags and the compiler. Messages name the
+	// files of the standard library by their full paths, hence GOROOT.
 	// The whole request is in the key. An entry that holds more than was asked for
 	// would make the output depend on what earlier runs have needed.
-	key := func(p *Package) string { return fmt.Sprint(p.listed.BuildID, " ", requests[p.Unit]) }
+	key := func(p *Package) string { return fmt.Sprintln(self, b.GOROOT, p.listed.BuildID, requests[p.Unit]) }
 	var missing []*Package
 	for _, p := range b.Packages {
 		if _, ok := requests[p.Unit]; ok && accept(p.Unit, cache.get(key(p))) != nil {
 			missing = append(missing, p)
+		} else {
+			delete(requests, p.Unit)
 		}
 	}
 	if len(missing) == 0 {
 		return nil
 	}
-	defer cache.trim()
 	temp, err := host.TempDir(b.session.env.GOTMPDIR)
 	if err != nil {
 		return err
@@ -87,16 +94,14 @@ func (b *Build) recompile(ctx context.Context, folder capture.Folder, packages [
 	s := b.session
 	defer s.showGoOutput()
 	s.opts.Progress("asking the compiler about " + wording.Quantity(len(packages), "package", "packages"))
-	wanted := map[*Package]capture.Request{}
 	dirs := map[string]bool{}
 	for _, p := range packages {
-		wanted[p] = requests[p.Unit]
 		dirs[p.Dir] = true
 	}
 	for _, p := range b.Packages {
 		// A marker reaches every variant of a package. Those that are not wanted
 		// get an empty request, which lets the wrapper reuse their archives.
-		if r := wanted[p]; dirs[p.Dir] {
+		if r := requests[p.Unit]; dirs[p.Dir] {
 			r.Archive, r.BuildID = p.listed.Export, p.listed.BuildID
 			if err := folder.Put(p.ID, r); err != nil {
 				return err
@@ -185,4 +190,28 @@ func (s *Session) checkUnchanged(p *Package) error {
 		}
 	}
 	return nil
+}
+
+// wrapperFor returns the executable to put in front of the compiles of packages.
+//
+// The go command passes long arguments in a file only to a program with the name
+// of one of its tools (golang/go#70046), and Windows refuses a long command line.
+// So for a package of many files, gcgate runs as "compile" from the folder temp.
+func (s *Session) wrapperFor(packages []*Package, temp string) (string, error) {
+	const long = 16_000
+	hasLongArgs := func(p *Package) bool { return len(strings.Join(p.listed.files(), "")) > long }
+	// Another wrapper could not take such a file, and has the same limit under go build.
+	if len(s.toolexec) > 0 || !slices.ContainsFunc(packages, hasLongArgs) {
+		return s.opts.Self, nil
+	}
+	name := filepath.Join(temp, "compile.exe")
+	if _, err := os.Stat(name); err == nil || os.Link(s.opts.Self, name) == nil {
+		return name, nil
+	}
+	// A hard link cannot lead to another volume, so copy the file.
+	data, err := os.ReadFile(s.opts.Self)
+	if err != nil {
+		return "", err
+	}
+	return name, os.WriteFile(name, data, 0o777)
 }

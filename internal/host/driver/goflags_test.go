@@ -15,16 +15,16 @@ func TestOtherWrapper(t *testing.T) {
 		"go run example.com/gcgate@v1.0.0":  nil,
 		`'C:/my tools/gcgate.exe' "a b" -c`: {"a b", "-c"},
 	} {
-		got, err := goFlags{all: []string{"-toolexec=" + value}}.otherWrapper("/self", "/")
-		if err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, %v; want %q", value, got, err, want)
+		got := readGoFlags("", []string{"-toolexec=" + value}).otherWrapper("/self", "/")
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", value, got, want)
 		}
 	}
 }
 
 func TestQuotedWordsSurvive(t *testing.T) {
 	words := []string{`C:\Program Files\gcgate.exe`, "/home/o'brien/gcgate", `say "x"`, "-capture"}
-	if got, err := splitQuoted(joinQuoted(words)); err != nil || !slices.Equal(got, words) {
-		t.Errorf("got %q, %v", got, err)
+	if got := splitQuoted(joinQuoted(words)); !slices.Equal(got, words) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -103,8 +103,7 @@ func (s *Session) newPackages(all []*listed) (packages []*Package) {
 		p.Named = !l.DepOnly || base != nil && !base.DepOnly
 		packages = append(packages, p)
 		if l.compiled() {
-			words, _ := splitQuoted(s.gcflagsFor(p)) // The go command has accepted them.
-			flags := compiler.ParseFlags(words)
+			flags := compiler.ParseFlags(splitQuoted(s.gcflagsFor(p)))
 			p.Unjudged = flags.Unjudged()
 			units[p.ID] = p.Unit
 		}

@@ -1,7 +1,7 @@
 package driver
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,23 +16,18 @@ import (
 // ErrBuild reports that the go command failed, and has said why.
 var ErrBuild = errors.New("the build failed, so nothing was judged")
 
-func goCommand(ctx context.Context, opts Options, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir = opts.Dir
-	if opts.GOWORK != "" {
-		cmd.Env = append(cmd.Environ(), "GOWORK="+opts.GOWORK)
-	}
-	return cmd
-}
-
 // runGo runs the go command. When the go command gets a signal, it neither stops
 // its compilers nor removes its temporary folder, so runGo does both.
 func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) error {
-	cmd := goCommand(ctx, s.opts, args...)
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = s.opts.Dir
+	if s.opts.GOWORK != "" {
+		cmd.Env = append(cmd.Environ(), "GOWORK="+s.opts.GOWORK)
+	}
 	cmd.Stdout, cmd.Stderr = stdout, &s.goOutput
 	cmd.WaitDelay = time.Minute
 	cancelWithChildren(cmd)
-	if !s.flags.isOn("work") {
+	if args[0] != "env" && !s.flags.isOn("work") {
 		temp, err := host.TempDir(s.env.GOTMPDIR)
 		if err != nil {
 			return err
@@ -56,14 +51,11 @@ func (s *Session) runGo(ctx context.Context, args []string, stdout io.Writer) er
 type goEnv struct{ GOFLAGS, GOMODCACHE, GOROOT, GOTMPDIR, GOWORK string }
 
 // readGoEnv asks the go command, since its settings can come from several files.
-func readGoEnv(ctx context.Context, opts Options, stderr io.Writer) (env goEnv, err error) {
-	cmd := goCommand(ctx, opts, "env", "-json", "GOFLAGS", "GOMODCACHE", "GOROOT", "GOTMPDIR", "GOWORK")
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	if _, failed := errors.AsType[*exec.ExitError](err); failed {
-		return env, cmp.Or(context.Cause(ctx), ErrBuild)
-	} else if err != nil {
-		return env, err
+func (s *Session) readGoEnv(ctx context.Context) error {
+	defer s.showGoOutput()
+	var out bytes.Buffer
+	if err := s.runGo(ctx, []string{"env", "-json", "GOFLAGS", "GOMODCACHE", "GOROOT", "GOTMPDIR", "GOWORK"}, &out); err != nil {
+		return err
 	}
-	return env, json.Unmarshal(out, &env)
+	return json.Unmarshal(out.Bytes(), &s.env)
 }

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -54,54 +53,41 @@ func (s *sources) file(name string) *source.File {
 	return f.(*source.File)
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// mentionsDirective reports whether a file may have a directive. It reads every file
-// of the main modules, and few have one, so it reuses its buffers and keeps no text.
+// mentionsDirective reports whether a file may have a directive. It is asked of
+// every file of the main modules, and few have one, so it keeps no text.
 func (s *sources) mentionsDirective(name string) (bool, error) {
 	if mentions, known := s.mentions.Load(name); known {
 		return mentions.(bool), nil
 	}
-	f, err := os.Open(s.onDisk(name))
+	src, err := os.ReadFile(s.onDisk(name))
 	if err != nil {
 		return false, err
 	}
-	defer f.Close()
-	buf := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buf)
-	buf.Reset()
-	if _, err := buf.ReadFrom(f); err != nil {
-		return false, err
-	}
-	mentions := source.MentionsDirective(buf.Bytes())
+	mentions := source.MentionsDirective(src)
 	s.mentions.Store(name, mentions)
 	return mentions, nil
 }
 
 // parseAhead parses the files that the checks will need, while the go command
-// runs, which leaves most cores idle. It starts with the packages that a rule
-// covers whole, goes on to the files with directives, and stops when ctx ends.
+// runs, which leaves most cores idle. Those are the files with directives, and
+// the packages that a rule covers whole. It stops when ctx ends.
 //
 // It ignores errors: whoever needs a file reads it again, and reports them.
 func (s *sources) parseAhead(ctx context.Context, w *workspace.Workspace, gates judge.Gates) {
-	parse := func(wanted func(dir, name string) bool) {
-		_, _ = w.AnyPackage(func(dir string, files []string) bool {
-			for _, name := range files {
-				if ctx.Err() == nil && wanted(dir, name) && !strings.HasSuffix(name, "_test.go") {
-					_, _ = s.file(name).Parse()
-				}
-			}
-			return ctx.Err() != nil
+	folders, _ := w.Folders()
+	for _, folder := range folders {
+		whole := slices.ContainsFunc(gates, func(g *judge.Gate) bool {
+			return slices.ContainsFunc(g.Rules, func(r *policy.Rule) bool {
+				return r.Funcs == nil && r.Covers(policy.Package{Dir: folder.Dir, Main: true}, g.Dir)
+			})
 		})
-	}
-	for _, g := range gates {
-		if whole := slices.DeleteFunc(slices.Clone(g.Rules), func(r *policy.Rule) bool { return r.Funcs != nil }); len(whole) > 0 {
-			p := &policy.Policy{Dir: g.Dir, Rules: whole}
-			parse(func(dir, _ string) bool { return p.Covers(policy.Package{Dir: dir, Main: true}) })
+		for _, name := range folder.GoFiles {
+			if ctx.Err() != nil || strings.HasSuffix(name, "_test.go") {
+				continue
+			}
+			if mentions, _ := s.mentionsDirective(name); mentions || whole {
+				_, _ = s.file(name).Parse()
+			}
 		}
 	}
-	parse(func(_, name string) bool {
-		mentions, _ := s.mentionsDirective(name)
-		return mentions
-	})
 }

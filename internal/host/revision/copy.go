@@ -2,6 +2,7 @@ package revision
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host"
 )
 
@@ -45,6 +47,9 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 	if c.entries, err = listTree(ctx, r.top, "", r.commit); err != nil {
 		return nil, err
 	}
+	if !c.Holds(".", true) {
+		return nil, fmt.Errorf("nothing to compare: %s has no Go file in or below %s", r.Name, filepath.ToSlash(filepath.Clean(r.prefix)))
+	}
 	if c.temp, err = host.TempDir(""); err != nil {
 		return nil, err
 	}
@@ -61,9 +66,6 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 		return nil, err
 	}
 	defer c.root.Close()
-	if !c.Holds(".", true) {
-		return nil, fmt.Errorf("nothing to compare: %s has no Go file in or below %s", r.Name, filepath.ToSlash(filepath.Clean(r.prefix)))
-	}
 	if mayOverlay {
 		done, err := c.overlay(ctx)
 		if done || err != nil {
@@ -84,7 +86,7 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 // below also under it. dir is absolute, or relative to the folder that was given to Resolve.
 func (c *Copy) Holds(dir string, below bool) bool {
 	if filepath.IsAbs(dir) {
-		dir = host.Rel(c.revision.dir, dir)
+		dir = finding.Relative(c.revision.dir, dir)
 	}
 	dir = filepath.Join(c.revision.prefix, dir)
 	if !filepath.IsLocal(dir) {
@@ -151,13 +153,12 @@ func (c *Copy) extract(ctx context.Context, sub string, entries []entry) error {
 
 // writeAll writes the files into the copy, with one git process for all of them.
 func (c *Copy) writeAll(ctx context.Context, repository string, files []entry) error {
-	var ids strings.Builder
+	var ids, stderr bytes.Buffer
 	for _, e := range files {
 		ids.WriteString(e.id + "\n")
 	}
 	cmd := command(ctx, repository, "cat-file", "--batch", "--buffer")
-	var stderr strings.Builder
-	cmd.Stdin, cmd.Stderr = strings.NewReader(ids.String()), &stderr
+	cmd.Stdin, cmd.Stderr = &ids, &stderr
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -193,43 +194,27 @@ func (c *Copy) writeNext(objects *bufio.Reader, e entry) error {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("the repository lacks the content of %s at %s", e.name, c.revision.Name))
 		return nil
 	}
-	if content := io.LimitReader(objects, size); e.mode == modeLink {
-		err = c.link(e.name, content)
-	} else {
-		err = c.create(e.name, content)
+	content := make([]byte, size+1)
+	if _, err := io.ReadFull(objects, content); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = objects.Discard(1)
-	}
-	return err
+	return c.write(e, content[:size])
 }
 
-// create writes a file of the copy, and notes a go.mod or go.work for relocate.
-func (c *Copy) create(name string, content io.Reader) error {
-	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+// write writes a file or link of the copy, and notes a go.mod or go.work for relocate.
+func (c *Copy) write(e entry, content []byte) error {
+	dir := path.Dir(e.name)
+	if err := c.root.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	f, err := c.root.Create(name)
-	if err != nil {
-		return err
+	if e.mode == modeLink {
+		// Git stores the target of a link as its content.
+		return c.root.Symlink(c.retarget(c.original(dir), filepath.FromSlash(string(content))), e.name)
 	}
-	if base := path.Base(name); base == "go.mod" || base == "go.work" {
-		c.manifests = append(c.manifests, name)
+	if base := path.Base(e.name); base == "go.mod" || base == "go.work" {
+		c.manifests = append(c.manifests, e.name)
 	}
-	_, err = io.Copy(f, content)
-	return errors.Join(err, f.Close())
-}
-
-// link makes a symbolic link. Git stores its target as the content.
-func (c *Copy) link(name string, content io.Reader) error {
-	data, err := io.ReadAll(content)
-	if err != nil {
-		return err
-	}
-	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	return c.root.Symlink(c.retarget(c.original(path.Dir(name)), filepath.FromSlash(string(data))), name)
+	return c.root.WriteFile(e.name, content, 0o666)
 }
 
 // original returns where the file name of the copy is in the working tree.
@@ -248,11 +233,8 @@ func (c *Copy) borrowIgnored(ctx context.Context) error {
 		if info, err := os.Stat(c.original(name)); err != nil || !info.Mode().IsRegular() || exists(filepath.Join(c.root.Name(), name)) {
 			continue
 		}
-		f, err := os.Open(c.original(name))
-		if err == nil {
-			err = errors.Join(c.create(name, f), f.Close(), context.Cause(ctx))
-		}
-		if err != nil {
+		content, err := os.ReadFile(c.original(name))
+		if err := errors.Join(err, c.write(entry{name: name}, content), context.Cause(ctx)); err != nil {
 			return err
 		}
 	}

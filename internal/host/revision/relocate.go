@@ -104,42 +104,27 @@ func (c *Copy) borrowWork(gowork string) error {
 // rewritePaths maps the folders in the use and replace lines of a go.mod or
 // go.work. A file that does not parse is left for the go command to judge.
 func rewritePaths(name string, data []byte, mapped func(string) string) []byte {
-	var (
-		syntax   *modfile.FileSyntax
-		uses     []*modfile.Use
-		replaces []*modfile.Replace
-	)
-	if path.Base(name) == "go.work" {
-		work, err := modfile.ParseWork(name, data, nil)
-		if err != nil {
-			return data
+	work, err := modfile.ParseWork(name, data, nil)
+	if path.Base(name) == "go.mod" {
+		// Treat it as a go.work that uses nothing, and accept every version as it is written.
+		var mod *modfile.File
+		if mod, err = modfile.Parse(name, data, func(_, version string) (string, error) { return version, nil }); err == nil {
+			work = &modfile.WorkFile{Syntax: mod.Syntax, Replace: mod.Replace}
 		}
-		syntax, uses, replaces = work.Syntax, work.Use, work.Replace
-	} else {
-		// Accept every version as it is written.
-		mod, err := modfile.Parse(name, data, func(_, version string) (string, error) { return version, nil })
-		if err != nil {
-			return data
-		}
-		syntax, replaces = mod.Syntax, mod.Replace
 	}
-	changed := false
+	if err != nil {
+		return data
+	}
 	rewrite := func(line *modfile.Line, target string) {
-		if next := mapped(target); next != target {
-			line.Token[len(line.Token)-1] = modfile.AutoQuote(next)
-			changed = true
-		}
+		line.Token[len(line.Token)-1] = modfile.AutoQuote(mapped(target))
 	}
-	for _, use := range uses {
+	for _, use := range work.Use {
 		rewrite(use.Syntax, use.Path)
 	}
-	for _, replace := range replaces {
+	for _, replace := range work.Replace {
 		if replace.New.Version == "" {
 			rewrite(replace.Syntax, replace.New.Path)
 		}
 	}
-	if !changed {
-		return data
-	}
-	return modfile.Format(syntax)
+	return modfile.Format(work.Syntax)
 }

@@ -2,8 +2,12 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,22 +15,24 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/mod/module"
+
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/policy"
 )
 
-// A Catalog is the audit.Catalog of a workspace. It reads the main modules
+// A Catalog is the audit.Catalog and audit.Library of a workspace. It reads the main modules
 // from disk, and asks the go command about other packages.
 type Catalog struct {
-	ctx           context.Context
-	w             *Workspace
-	goroot, goCmd string
-	flags         []string
-	packages      map[catalogQuery][]policy.Package
-	sources       map[string][]sourceFile
-	modules       map[Module][]policy.Package
-	dependencies  func() []Module
+	ctx          context.Context
+	w            *Workspace
+	goroot       string
+	flags        []string
+	packages     map[catalogQuery][]policy.Package
+	sources      map[string][]sourceFile
+	modules      map[Module][]policy.Package
+	dependencies func() []Module
 	// err is the first error of a method that cannot return one.
 	err error
 }
@@ -37,7 +43,7 @@ type catalogQuery struct{ pattern, root string }
 // where packages are, such as -modfile.
 func (w *Workspace) Catalog(ctx context.Context, goroot string, flags []string) *Catalog {
 	c := &Catalog{
-		ctx: ctx, w: w, goroot: goroot, goCmd: goCommand(goroot), flags: flags,
+		ctx: ctx, w: w, goroot: goroot, flags: flags,
 		packages: map[catalogQuery][]policy.Package{}, sources: map[string][]sourceFile{}, modules: map[Module][]policy.Package{},
 	}
 	c.dependencies = sync.OnceValue(c.listDependencies)
@@ -48,24 +54,13 @@ func (w *Workspace) Catalog(ctx context.Context, goroot string, flags []string) 
 // yielded too little, so a verdict that relies on c must not be used.
 func (c *Catalog) Err() error { return c.err }
 
-// goCommand returns the go command that is running the build.
-func goCommand(goroot string) string {
-	if path, err := exec.LookPath(filepath.Join(goroot, "bin", "go")); err == nil && filepath.IsAbs(path) {
-		return path
-	}
-	return "go"
-}
-
 // Packages implements audit.Catalog.
-func (c *Catalog) Packages(pattern policy.Pattern, root string) ([]policy.Package, error) {
+func (c *Catalog) Packages(pattern policy.Pattern, root string) (_ []policy.Package, err error) {
 	query := catalogQuery{pattern.Text, root}
-	packages, known := c.packages[query]
-	var err error
-	if !known {
-		packages, err = c.find(pattern, root)
-		c.packages[query] = packages
+	if _, known := c.packages[query]; !known {
+		c.packages[query], err = c.find(pattern, root)
 	}
-	return packages, err
+	return c.packages[query], err
 }
 
 // find looks for the packages of a pattern on disk where it can, since the go command is slow to start.
@@ -128,12 +123,12 @@ func (c *Catalog) below(dir string) (packages []policy.Package, err error) {
 		} else if !spelledAsOnDisk(m.Dir, dir) {
 			continue
 		}
-		err := m.walk(start, func(importPath, dir string, _ []string) error {
-			packages = append(packages, c.w.Package(importPath, importPath, dir, false))
-			return nil
-		})
+		own, err := m.packages(start)
 		if err != nil {
 			return nil, err
+		}
+		for _, p := range own {
+			packages = append(packages, c.w.Package(p.Path, p.Path, p.Dir, false))
 		}
 	}
 	return packages, nil
@@ -159,7 +154,12 @@ func (c *Catalog) list(pattern string) (packages []policy.Package, err error) {
 
 // goList runs go list with more environment variables. The user's flags go between flags and args.
 func goList[T any](c *Catalog, env, flags []string, args ...string) ([]T, error) {
-	cmd := exec.CommandContext(c.ctx, c.goCmd, slices.Concat([]string{"list"}, flags, c.flags, args)...)
+	// Under -toolexec, the go command that runs the build need not be the one in PATH.
+	goCmd, err := exec.LookPath(filepath.Join(c.goroot, "bin", "go"))
+	if err != nil || !filepath.IsAbs(goCmd) {
+		goCmd = "go"
+	}
+	cmd := exec.CommandContext(c.ctx, goCmd, slices.Concat([]string{"list"}, flags, c.flags, args)...)
 	var stderr bytes.Buffer
 	cmd.Dir = c.w.Cwd
 	cmd.Env = append(cmd.Environ(), env...)
@@ -182,4 +182,141 @@ func (c *Catalog) Decls(u policy.Package, needle string) (decls []*source.Func, 
 		decls = append(decls, f.Funcs...)
 	}
 	return decls, c.err
+}
+
+// Importable implements audit.Library. Callers mostly stop at the first match, so
+// it yields what is cheap to find first: the package whose path is prefix, then the
+// main modules, the standard library, and the dependencies.
+func (c *Catalog) Importable(prefix string) iter.Seq[policy.Package] {
+	return func(yield func(policy.Package) bool) {
+		std := Module{"std", filepath.Join(c.goroot, "src")}
+		first, _, isPath := strings.Cut(prefix, "/")
+		mayBeStd := c.goroot != "" && (!isPath || !strings.Contains(first, "."))
+		if u := c.w.Locate(prefix); u != nil && !yield(*u) {
+			return
+		}
+		if dir := filepath.Join(std.Dir, prefix); mayBeStd && prefix != "" && spelledAsOnDisk(std.Dir, dir) {
+			if hasGoFiles(dir) && !yield(policy.Package{Path: prefix, Dir: dir, Std: true}) {
+				return
+			}
+		}
+		// each yields the packages of the modules that prefix can lead into, and reports whether to go on.
+		each := func(modules ...Module) bool {
+			for _, m := range modules {
+				related := !isPath || m == std || m.Path == "" || strings.HasPrefix(prefix, m.Path) || strings.HasPrefix(m.Path, prefix)
+				if related && slices.ContainsFunc(c.packagesOf(m), func(u policy.Package) bool { return !yield(u) }) {
+					return false
+				}
+			}
+			return true
+		}
+		// Listing the dependencies runs the go command, so they come last.
+		if each(c.w.Modules...) && (!mayBeStd || each(std)) {
+			each(c.dependencies()...)
+		}
+	}
+}
+
+// MainPackages implements audit.Library.
+func (c *Catalog) MainPackages() iter.Seq[policy.Package] {
+	var packages []policy.Package
+	for _, m := range c.w.Modules {
+		packages = append(packages, c.packagesOf(m)...)
+	}
+	return slices.Values(packages)
+}
+
+// packagesOf returns the packages of a module. One that has not been downloaded
+// gives a single package without a folder, whose functions are unknown.
+func (c *Catalog) packagesOf(m Module) []policy.Package {
+	if m.Dir == "" {
+		return []policy.Package{{Path: m.Path}}
+	}
+	if _, known := c.modules[m]; !known {
+		packages, err := m.packages(m.Dir)
+		c.fail(err)
+		c.modules[m] = packages
+	}
+	return c.modules[m]
+}
+
+// listDependencies returns the other modules of the build list. It downloads none.
+func (c *Catalog) listDependencies() (modules []Module) {
+	if vendor := filepath.Join(c.w.Root, "vendor"); isFile(filepath.Join(vendor, "modules.txt")) {
+		modules = append(modules, Module{Dir: vendor})
+	}
+	if len(c.w.Modules) == 0 {
+		return modules // Outside a module there is no build list.
+	}
+	type listed struct {
+		Module
+		Main bool
+	}
+	// With -e, a module that is not on disk is listed without a folder, and is no error.
+	offline := []string{"GOPROXY=off", "GOTOOLCHAIN=local"}
+	all, err := goList[listed](c, offline, []string{"-m", "-e", "-json=Path,Dir,Main"}, "-mod=readonly", "all")
+	if err != nil {
+		// Without the list, a misspelt callee would look like one in a module that is not required.
+		c.fail(fmt.Errorf("listing the dependencies, to check the names of callees: go list -m all: %w", err))
+	}
+	for _, l := range all {
+		if !l.Main {
+			modules = append(modules, l.Module)
+		}
+	}
+	return modules
+}
+
+// fail records err for Err, unless it only says that a file or folder is not there.
+func (c *Catalog) fail(err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Op == "open" && errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	c.err = cmp.Or(c.err, err)
+}
+
+// Outlines implements audit.Library.
+func (c *Catalog) Outlines(u policy.Package, wanted func(src []byte) bool) iter.Seq[*source.Parsed] {
+	return func(yield func(*source.Parsed) bool) {
+		files, err := c.filesIn(u.Dir)
+		c.fail(err)
+		for _, f := range files {
+			if wanted(f.text()) && !yield(f.outline()) {
+				return
+			}
+		}
+	}
+}
+
+// Vacant implements audit.Library.
+func (c *Catalog) Vacant(importPath string) (policy.Package, bool) {
+	// A path such as "m/v2" is that of another major version.
+	if _, major, _ := module.SplitPathVersion(importPath); major != "" || !c.w.Gone(importPath) {
+		return policy.Package{}, false
+	}
+	return policy.Package{Path: importPath, LinkPath: importPath, Dir: c.w.dirsOf(importPath)[0], Main: true}, true
+}
+
+// A sourceFile is read and parsed when it is first needed.
+type sourceFile struct {
+	text    func() []byte
+	outline func() *source.Parsed
+}
+
+// filesIn returns the Go files of a folder, whatever their build constraints.
+func (c *Catalog) filesIn(dir string) ([]sourceFile, error) {
+	if files, known := c.sources[dir]; known {
+		return files, nil
+	}
+	folder, err := readFolder(dir)
+	for _, name := range folder.GoFiles {
+		text := sync.OnceValue(func() []byte {
+			src, err := os.ReadFile(name)
+			c.fail(err)
+			return src
+		})
+		outline := sync.OnceValue(func() *source.Parsed { return source.Outline(filepath.Base(name), text()) })
+		c.sources[dir] = append(c.sources[dir], sourceFile{text, outline})
+	}
+	return c.sources[dir], err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/checks"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/judge"
@@ -44,39 +44,32 @@ func (w *Workspace) PolicyFiles(flag string) ([]string, error) {
 	if name := w.namedPolicy(flag); name != "" {
 		return []string{name}, nil
 	}
-	found := map[string]bool{}
-	look := func(dir string) { found[dir] = found[dir] || isFile(filepath.Join(dir, policy.FileName)) }
-	starts := []string{w.Cwd}
-	for _, m := range w.Modules {
-		starts = append(starts, m.Dir)
-		err := walkFolders(m.Dir, skippedByWildcard, func(dir string, entries []fs.DirEntry) error {
-			// The file system decides whether letter case matters.
-			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), policy.FileName) }) {
-				look(dir)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
+	folders, err := w.Folders()
+	var dirs []string
+	for _, f := range folders {
+		// The file system decides, further down, whether letter case matters.
+		if slices.ContainsFunc(f.entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), policy.FileName) }) {
+			dirs = append(dirs, f.Dir)
 		}
 	}
 	// A policy can also stand between the root and a module, or the folder of the run.
-	for _, dir := range starts {
-		for rel := host.Rel(w.Root, dir); filepath.IsLocal(rel) && rel != "."; rel = filepath.Dir(rel) {
-			look(filepath.Join(w.Root, rel))
+	for _, dir := range append([]string{w.Cwd}, w.moduleDirs...) {
+		for rel, below := host.Within(w.Root, dir); below && rel != "."; rel = filepath.Dir(rel) {
+			dirs = append(dirs, filepath.Join(w.Root, rel))
 		}
 	}
 	// With GOWORK, or in a module that go.work uses from elsewhere, the run is not below the root.
 	if name := w.PolicyFile(""); name != "" {
-		look(filepath.Dir(name))
+		dirs = append(dirs, filepath.Dir(name))
 	}
+	slices.Sort(dirs)
 	files := []string{nearest(w.Root, w.Root, policy.FileName)}
-	for _, dir := range slices.Sorted(maps.Keys(found)) {
-		if found[dir] && dir != w.Root {
-			files = append(files, filepath.Join(dir, policy.FileName))
+	for _, dir := range slices.Compact(dirs) {
+		if name := filepath.Join(dir, policy.FileName); dir != w.Root && isFile(name) {
+			files = append(files, name)
 		}
 	}
-	return files, nil
+	return files, err
 }
 
 // ReadGates reads the result of PolicyFiles, with the baselines but not the profiles.
@@ -118,7 +111,7 @@ func (w *Workspace) placePatterns(p *policy.Policy) {
 		for i, pattern := range r.Packages {
 			for _, dir := range w.dirsOf(pattern.Text) {
 				// A folder that no pattern can name, such as one with a comma, is matched by its import path alone.
-				if folders, err := policy.NewPattern("./"+host.Rel(p.Dir, dir), pattern.Line); err == nil {
+				if folders, err := policy.NewPattern("./"+finding.Relative(p.Dir, dir), pattern.Line); err == nil {
 					r.Packages[i].Folders = append(r.Packages[i].Folders, folders)
 				}
 			}
@@ -147,7 +140,7 @@ func ReadProfiles(p *policy.Policy) error {
 
 // shown shortens a path for messages.
 func (w *Workspace) shown(name string) string {
-	if rel := host.Rel(w.Cwd, name); len(rel) < len(name) {
+	if rel := finding.Relative(w.Cwd, name); len(rel) < len(name) {
 		return rel
 	}
 	return name

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/judge"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // This file walks the folders of a module by the rules of the go command.
@@ -17,38 +18,30 @@ import (
 // isHidden reports whether the go command ignores a file or folder because of its name.
 func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
 
-// goFiles returns the paths of the Go files in dir, whatever their build constraints.
-func goFiles(dir string) (files []string, err error) {
-	entries, err := os.ReadDir(dir)
-	return goFilesIn(dir, entries), err
+// A Folder is a folder of a module.
+type Folder struct {
+	Dir string
+	// GoFiles are the paths of its Go files, whatever their build constraints.
+	GoFiles []string
+	entries []fs.DirEntry
+}
+
+func readFolder(dir string) (f Folder, err error) {
+	f.Dir = dir
+	f.entries, err = os.ReadDir(dir)
+	for _, e := range f.entries {
+		if name := e.Name(); !e.IsDir() && strings.HasSuffix(name, ".go") && !isHidden(name) {
+			f.GoFiles = append(f.GoFiles, filepath.Join(dir, name))
+		}
+	}
+	return f, err
 }
 
 // hasGoFiles reports whether dir is a package. A folder that cannot be read is
 // not one, to the go command either.
 func hasGoFiles(dir string) bool {
-	files, _ := goFiles(dir)
-	return len(files) > 0
-}
-
-func goFilesIn(dir string, entries []fs.DirEntry) (files []string) {
-	for _, e := range entries {
-		if name := e.Name(); !e.IsDir() && strings.HasSuffix(name, ".go") && !isHidden(name) {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files
-}
-
-// walk visits the packages of m in and below dir, as a "..." pattern does.
-func (m Module) walk(dir string, visit func(importPath, dir string, files []string) error) error {
-	return walkFolders(dir, skippedByWildcard, func(dir string, entries []fs.DirEntry) error {
-		files := goFilesIn(dir, entries)
-		if len(files) == 0 {
-			return nil
-		}
-		importPath, _ := m.importPath(dir)
-		return visit(importPath, dir, files)
-	})
+	f, _ := readFolder(dir)
+	return f.GoFiles != nil
 }
 
 // skippedByWildcard reports whether a "..." pattern stays out of a folder.
@@ -56,63 +49,48 @@ func skippedByWildcard(name string) bool {
 	return isHidden(name) || name == "testdata" || name == "vendor"
 }
 
-// walkFolders visits dir and the folders below it. It stays out of other modules,
+// walk returns dirs and the folders below them. It stays out of other modules,
 // and out of the folders whose names skip accepts.
-func walkFolders(dir string, skip func(name string) bool, visit func(dir string, entries []fs.DirEntry) error) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil // The go command builds nothing from there either.
-	} else if err != nil {
-		return fmt.Errorf("looking for packages: %w", err)
-	}
-	if err := visit(dir, entries); err != nil {
-		return err
-	}
-	for _, e := range entries {
-		name := e.Name()
-		if !e.IsDir() || skip(name) || isFile(filepath.Join(dir, name, "go.mod")) {
-			continue
+func walk(skip func(name string) bool, dirs ...string) (folders []Folder, err error) {
+	dirs = slices.Clone(dirs)
+	for i := 0; i < len(dirs); i++ {
+		f, err := readFolder(dirs[i])
+		// The go command builds nothing from a folder that is missing or closed either.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return nil, fmt.Errorf("looking for packages: %w", err)
 		}
-		if err := walkFolders(filepath.Join(dir, name), skip, visit); err != nil {
-			return err
+		folders = append(folders, f)
+		for _, e := range f.entries {
+			if e.IsDir() && !skip(e.Name()) && !isFile(filepath.Join(f.Dir, e.Name(), "go.mod")) {
+				dirs = append(dirs, filepath.Join(f.Dir, e.Name()))
+			}
 		}
 	}
-	return nil
+	return folders, nil
 }
 
-// AnyPackage reports whether accept takes a package of a main module, given its folder and Go files.
-func (w *Workspace) AnyPackage(accept func(dir string, files []string) bool) (bool, error) {
-	for _, m := range w.Modules {
-		err := m.walk(m.Dir, func(_, dir string, files []string) error {
-			if accept(dir, files) {
-				return fs.SkipAll
-			}
-			return nil
-		})
-		if errors.Is(err, fs.SkipAll) {
-			return true, nil
-		} else if err != nil {
-			return false, err
+// packages returns the packages of m in and below dir, as a "..." pattern does.
+func (m Module) packages(dir string) (packages []policy.Package, err error) {
+	folders, err := walk(skippedByWildcard, dir)
+	for _, f := range folders {
+		if importPath, _ := m.importPath(f.Dir); f.GoFiles != nil {
+			packages = append(packages, policy.Package{Path: importPath, Dir: f.Dir})
 		}
 	}
-	return false, nil
+	return packages, err
 }
 
 // MayFollowCalls reports whether a file of a main module may hold a directive that
 // reads the code of callees. A build can name or import a package in testdata too.
-func (w *Workspace) MayFollowCalls() (found bool, err error) {
-	for _, m := range w.Modules {
-		skip := func(name string) bool { return found || name[0] == '.' || name == "vendor" }
-		err := walkFolders(m.Dir, skip, func(dir string, entries []fs.DirEntry) error {
-			found = found || slices.ContainsFunc(goFilesIn(dir, entries), func(name string) bool {
-				src, _ := os.ReadFile(name) // A file that cannot be read cannot be compiled.
-				return judge.MayFollowCalls(src)
-			})
-			return nil
-		})
-		if err != nil {
-			return false, err
+func (w *Workspace) MayFollowCalls() (bool, error) {
+	folders, err := walk(func(name string) bool { return name[0] == '.' || name == "vendor" }, w.moduleDirs...)
+	for _, f := range folders {
+		for _, name := range f.GoFiles {
+			// A file that cannot be read cannot be compiled.
+			if src, _ := os.ReadFile(name); judge.MayFollowCalls(src) {
+				return true, nil
+			}
 		}
 	}
-	return found, nil
+	return false, err
 }

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -32,6 +33,10 @@ type Workspace struct {
 	// Cwd is the go command's folder, and Root that of go.work, else of go.mod, else Cwd.
 	Cwd, Root string
 	Modules   []Module
+	// Folders returns the folders of the main modules that "..." reaches. It reads them once.
+	Folders func() ([]Folder, error)
+
+	moduleDirs []string
 }
 
 // Find returns the workspace of a go command that runs in the absolute folder cwd.
@@ -46,7 +51,6 @@ func FindWith(cwd, work string) (*Workspace, error) {
 	if work == "" || work == "auto" {
 		work = nearest(cwd, "", "go.work")
 	}
-	var dirs []string
 	if work != "" && work != "off" {
 		data, err := os.ReadFile(work)
 		if err != nil {
@@ -58,19 +62,20 @@ func FindWith(cwd, work string) (*Workspace, error) {
 		}
 		w.Root = filepath.Dir(work)
 		for _, use := range file.Use {
-			dirs = append(dirs, host.Abs(w.Root, use.Path))
+			w.moduleDirs = append(w.moduleDirs, host.Abs(w.Root, use.Path))
 		}
 	} else if mod := nearest(cwd, "", "go.mod"); mod != "" {
 		w.Root = filepath.Dir(mod)
-		dirs = []string{w.Root}
+		w.moduleDirs = []string{w.Root}
 	}
-	for _, dir := range dirs {
+	for _, dir := range w.moduleDirs {
 		data, err := os.ReadFile(filepath.Join(dir, "go.mod"))
 		if err != nil {
 			return nil, err
 		}
 		w.Modules = append(w.Modules, Module{modfile.ModulePath(data), dir})
 	}
+	w.Folders = sync.OnceValues(func() ([]Folder, error) { return walk(skippedByWildcard, w.moduleDirs...) })
 	return w, nil
 }
 
@@ -94,13 +99,10 @@ func isFile(name string) bool {
 // importPath returns the import path that a package in dir has in m, and reports whether dir is in m's folder.
 func (m Module) importPath(dir string) (string, bool) {
 	rel, ok := host.Within(m.Dir, dir)
-	if !ok {
-		return "", false
-	}
 	if m.Path == "std" {
-		return filepath.ToSlash(rel), true
+		return filepath.ToSlash(rel), ok
 	}
-	return path.Join(m.Path, filepath.ToSlash(rel)), true
+	return path.Join(m.Path, filepath.ToSlash(rel)), ok
 }
 
 // DefaultPatterns returns "./..." or, in a folder of a workspace that is in no
