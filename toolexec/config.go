@@ -52,7 +52,7 @@ func loadConfig(opts Options, workDir string) (*buildConfig, error) {
 		return nil, err
 	}
 	c := new(buildConfig)
-	if c.workspace, err = workspace.Find(cwd); err != nil {
+	if c.workspace, err = workspace.Find(cwd, ""); err != nil {
 		return nil, err
 	}
 	if workDir == "" {

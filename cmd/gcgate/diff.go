@@ -72,7 +72,7 @@ func compare(ctx context.Context, opts driver.Options, rules diff.Options, args 
 	if len(args) == 0 || args[0] == "" {
 		return nil, errors.New("diff needs a git revision, such as HEAD or main, or two folders of facts")
 	}
-	w, err := workspace.Find(opts.Dir)
+	w, err := workspace.Find(opts.Dir, "")
 	if err != nil {
 		return nil, err
 	}

@@ -19,9 +19,7 @@ func Nearest(typo string, words []string) (word string, edits int) {
 // distance returns the number of insertions, deletions, replacements and swaps of
 // two neighbours that turn a into b. It keeps only the last three rows of the usual table.
 func distance(a, b string) int {
-	width := len(b) + 1
-	cells := make([]int, 3*width)
-	older, last, row := cells[:width], cells[width:2*width], cells[2*width:]
+	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range last {
 		last[j] = j
 	}

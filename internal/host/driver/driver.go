@@ -13,7 +13,6 @@ package driver
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 		opts.Progress = func(string) {}
 	}
 	s := &Session{opts: opts, started: time.Now()}
-	w, err := workspace.FindWith(opts.Dir, cmp.Or(opts.GOWORK, os.Getenv("GOWORK")))
+	w, err := workspace.Find(opts.Dir, opts.GOWORK)
 	if err != nil {
 		return nil, err
 	}

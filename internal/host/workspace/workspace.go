@@ -11,6 +11,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path"
@@ -40,15 +41,13 @@ type Workspace struct {
 }
 
 // Find returns the workspace of a go command that runs in the absolute folder cwd.
-func Find(cwd string) (*Workspace, error) { return FindWith(cwd, os.Getenv("GOWORK")) }
-
-// FindWith is Find for a go command whose GOWORK is work.
-func FindWith(cwd, work string) (*Workspace, error) {
+// work, if it is not empty, takes the place of $GOWORK.
+func Find(cwd, work string) (*Workspace, error) {
 	if os.Getenv("GO111MODULE") == "off" {
 		return nil, errors.New("GO111MODULE=off is not supported: without a main module, no directive would count")
 	}
 	w := &Workspace{Cwd: cwd, Root: cwd}
-	if work == "" || work == "auto" {
+	if work = cmp.Or(work, os.Getenv("GOWORK")); work == "" || work == "auto" {
 		work = nearest(cwd, "", "go.work")
 	}
 	if work != "" && work != "off" {
