@@ -83,7 +83,7 @@ func (c *buildConfig) compute(policyFlag string) (err error) {
 		return err
 	}
 	for _, g := range c.gates {
-		if err := errors.Join(g.NeedsNoTags(), workspace.ReadProfiles(g.Policy)); err != nil {
+		if err := errors.Join(g.NeedsNoTags(), workspace.ReadProfiles(g.Policy, c.workspace.ProfileSource)); err != nil {
 			return err
 		}
 		for _, hot := range hotOf(g) {

@@ -112,12 +112,26 @@ func (b *buildFlags) options(s streams, patterns []string) (driver.Options, erro
 		return opts, err
 	}
 	if b.profileName != "" {
-		if b.profile, err = hotspots.Read(host.Abs(b.dir, b.profileName)); err != nil {
+		if b.profile, err = readProfile(opts.Dir, host.Abs(b.dir, b.profileName)); err != nil {
 			return opts, err
 		}
 	}
 	opts.Self, err = os.Executable()
 	return opts, err
+}
+
+// readProfile reads a CPU profile, and matches its functions to those of the workspace that has the folder dir.
+func readProfile(dir, name string) (*hotspots.Profile, error) {
+	profile, err := hotspots.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	w, err := workspace.Find(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	src, err := w.ProfileSource()
+	return profile.Match(src), err
 }
 
 // load opens a session and compiles patterns.

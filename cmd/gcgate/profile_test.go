@@ -13,7 +13,7 @@ import (
 
 // cmdProfile is "profile FILE SAMPLES": write a CPU profile from text. Each line is a
 // weight and a stack, innermost first. A frame is SYMBOL:LINE, or SYMBOL:START:LINE with the
-// line of its declaration. A "+" after one says that it was inlined into the next.
+// line of its declaration. SYMBOL can end in "=FILE". A "+" after one says that it was inlined into the next.
 func cmdProfile(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 2 {
 		ts.Fatalf("usage: profile FILE SAMPLES")
@@ -59,6 +59,7 @@ func writeProfile(ts *testscript.TestScript, file, samples string) {
 			frame, inlined := strings.CutSuffix(frame, "+")
 			parts := strings.Split(frame, ":")
 			fn := &profile.Function{ID: uint64(len(p.Function) + 1), Name: parts[0]}
+			fn.Name, fn.Filename, _ = strings.Cut(fn.Name, "=")
 			if len(parts) == 3 {
 				fn.StartLine = number(parts[1])
 			}

@@ -15,6 +15,7 @@
 //
 // A profile is usually older than the source. So functions are known by a Name that
 // survives most edits, and lines are counted from the start of their function (lines.go).
+// Where a symbol does not spell that name, Match finds it in the source (match.go).
 package hotspots
 
 import (
@@ -36,7 +37,7 @@ type Func struct {
 	Own, WithInlined, WithCallees float64
 }
 
-// A Name identifies a function. Package is an import path, or "main". Func is "F" or
+// A Name identifies a function. Package is an import path, or "main" before Match. Func is "F" or
 // "T.M", without type arguments, and whether or not the receiver is a pointer.
 type Name struct{ Package, Func string }
 
@@ -62,10 +63,16 @@ type Profile struct {
 	// Funcs are those with samples in their machine code, with the largest Own first.
 	Funcs []Func
 
+	// samples are as they were read. column is the index of the time among their values.
+	samples []*profile.Sample
+	column  int
+
 	stacks []*stack
 	// holding has the stacks that a function is in, and declared its file and line.
 	holding  map[Name][]*stack
 	declared map[Name]*profile.Function
+	// unnamedLiterals marks the packages with samples in a literal at package level that was not matched.
+	unnamedLiterals map[string]bool
 }
 
 // A stack is one sample. Its frames are innermost first.
@@ -84,19 +91,25 @@ type frame struct {
 	inlined bool
 }
 
-// weigh builds a Profile. column is the index of the time among the values of a sample.
+// weigh builds a Profile in which each function has the name that its symbol spells.
 func weigh(samples []*profile.Sample, column int) *Profile {
-	p := &Profile{holding: map[Name][]*stack{}, declared: map[Name]*profile.Function{}}
+	return (&Profile{samples: samples, column: column}).renamed(func(f *profile.Function) Name { return NameOf(f.Name) })
+}
+
+// renamed adds up the samples again, under the names that nameOf gives.
+func (p *Profile) renamed(nameOf func(*profile.Function) Name) *Profile {
+	p = &Profile{samples: p.samples, column: p.column, holding: map[Name][]*stack{}, declared: map[Name]*profile.Function{}, unnamedLiterals: map[string]bool{}}
+	names := map[*profile.Function]Name{}
 	framesAt := map[*profile.Location][]frame{}
 	total := 0.0
-	for _, sample := range samples {
-		s := &stack{share: float64(sample.Value[column])}
+	for _, sample := range p.samples {
+		s := &stack{share: float64(sample.Value[p.column])}
 		if s.share <= 0 || len(sample.Location) == 0 {
 			continue
 		}
 		for _, at := range sample.Location {
 			if framesAt[at] == nil {
-				framesAt[at] = p.frames(at)
+				framesAt[at] = p.frames(at, names, nameOf)
 			}
 			s.frames = append(s.frames, framesAt[at]...)
 		}
@@ -123,13 +136,20 @@ func weigh(samples []*profile.Sample, column int) *Profile {
 }
 
 // frames returns the inline stack at a location, and notes where its functions start.
-func (p *Profile) frames(at *profile.Location) (frames []frame) {
+// names remembers the results of nameOf.
+func (p *Profile) frames(at *profile.Location, names map[*profile.Function]Name, nameOf func(*profile.Function) Name) (frames []frame) {
 	for i, line := range at.Line {
 		if line.Function == nil {
 			continue
 		}
-		f := frame{NameOf(line.Function.Name), line.Function.Name, int(line.Line), i < len(at.Line)-1}
+		if _, known := names[line.Function]; !known {
+			names[line.Function] = nameOf(line.Function)
+		}
+		f := frame{names[line.Function], line.Function.Name, int(line.Line), i < len(at.Line)-1}
 		frames = append(frames, f)
+		if _, isInLiteral := sym.PackageLiteralOf(f.symbol); isInLiteral && f.Func == sym.Init {
+			p.unnamedLiterals[f.Package] = true
+		}
 		// A closure has the Name of its function, but starts on another line.
 		if p.declared[f.Name] == nil || !sym.IsClosure(f.symbol) {
 			p.declared[f.Name] = line.Function
@@ -141,13 +161,17 @@ func (p *Profile) frames(at *profile.Location) (frames []frame) {
 // Names returns the functions that are in the stack of any sample, in order.
 func (p *Profile) Names() []Name { return slices.SortedFunc(maps.Keys(p.holding), Name.compare) }
 
-// NameFor returns the name that p has for a declared function. A command is
-// "main" in its own profile, and has its import path in that of its tests.
-func (p *Profile) NameFor(importPath, linkPath, declared string) Name {
-	if name := (Name{importPath, sym.PlainName(declared)}); p.holding[name] != nil {
-		return name
+// NameFor returns the name that p has for a declared function. isLiteral says that it is a
+// literal at package level. Only what Match could not find has another name than its own.
+func (p *Profile) NameFor(importPath, linkPath, declared string, isLiteral bool) Name {
+	for _, pkg := range []string{importPath, linkPath} {
+		if name := (Name{pkg, sym.PlainName(declared)}); p.holding[name] != nil {
+			return name
+		} else if isLiteral && p.unnamedLiterals[pkg] {
+			return Name{pkg, sym.Init}
+		}
 	}
-	return Name{linkPath, sym.PlainName(declared)}
+	return Name{importPath, sym.PlainName(declared)}
 }
 
 // IsTest reports whether a function was declared in a test file.
@@ -216,8 +240,9 @@ func ByPackage(funcs []Func) map[string][]string {
 	for _, f := range funcs {
 		names[f.Package] = append(names[f.Package], f.Func)
 	}
-	for _, list := range names {
+	for pkg, list := range names {
 		slices.Sort(list)
+		names[pkg] = slices.Compact(list)
 	}
 	return names
 }

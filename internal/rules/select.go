@@ -34,7 +34,7 @@ func Takes(r *policy.Rule, g policy.Glob, d *source.Func, paths ...string) bool 
 		return false
 	}
 	if r.Hot != nil {
-		// A profile knows the literals at package level only by number, as closures of init.
+		// A literal at package level that could not be told from the others is hot as init.
 		hot := IsHot(r.Hot, sym.PlainName(d.Name), paths...) || d.Literal && IsHot(r.Hot, "init", paths...)
 		if !hot {
 			return false

@@ -79,7 +79,7 @@ func (a *adviser) hasHotLoop(f *function) bool {
 func (a *adviser) editableLine(s *program.Site) loopLine {
 	for _, frame := range slices.Backward(s.Stack) {
 		if d, home := frame.Decl(); d != nil && a.isNamed(home.Path) {
-			return loopLine{a.find(a.Profile.NameFor(home.Path, home.LinkPath, d.Name)), frame.Line, s.Kind}
+			return loopLine{a.find(a.Profile.NameFor(home.Path, home.LinkPath, d.Name, d.Literal)), frame.Line, s.Kind}
 		}
 	}
 	return loopLine{}

@@ -116,7 +116,7 @@ func (a *Annotator) addTimes(f *Func, lines lineTable, t Target) {
 	if a.Profile == nil {
 		return
 	}
-	name := a.Profile.NameFor(t.Home.Path, t.Home.LinkPath, t.Decl.Name)
+	name := a.Profile.NameFor(t.Home.Path, t.Home.LinkPath, t.Decl.Name, t.Decl.Literal)
 	whole := a.Profile.Func(name)
 	f.Time = &Time{hotspots.Percent(whole.WithInlined), hotspots.Percent(whole.WithCallees)}
 	// Samples fall outside the function if it was edited after the profile was recorded.

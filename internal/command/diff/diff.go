@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -195,7 +196,7 @@ func (c *comparison) share(p pair, kind Kind) (share float64) {
 		if profile == nil || f == nil {
 			continue
 		}
-		samples := profile.Func(profile.NameFor(f.key.path, f.linkPath(), f.name))
+		samples := profile.Func(profile.NameFor(f.key.path, f.linkPath(), f.name, sym.IsPackageLiteral(f.symbol)))
 		if kind.isCheap() {
 			share = max(share, samples.WithInlined)
 		} else {

@@ -84,6 +84,16 @@ func IsWithin(name, holder string) bool {
 	return ok && (rest == "" || rest[0] == '.' || rest[0] == '-')
 }
 
+// PackageLiteralOf reports whether symbol is a function literal at package level, or a closure
+// inside one. It returns the name of that literal: "p.init.func2.1" gives "init.func2".
+func PackageLiteralOf(symbol string) (literal string, ok bool) {
+	_, name := Split(symbol)
+	initialiser, rest, found := strings.Cut(name, ".func")
+	number := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	isOwn := IsVarInit(initialiser) && TrimClosure(name) == TrimClosure(initialiser)
+	return initialiser + ".func" + number, found && isOwn
+}
+
 // TrimClosureGlob is TrimClosure for a glob, in which "F.func*" stands for all the closures of F.
 func TrimClosureGlob(glob string) string { return TrimClosure(strings.TrimSuffix(glob, ".func*")) }
 

@@ -111,7 +111,7 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 	gates, policyErr := files.read()
 	err = errors.Join(err, policyErr, g.addStd())
 	for _, gate := range gates {
-		err = errors.Join(err, workspace.ReadProfiles(gate.Policy))
+		err = errors.Join(err, workspace.ReadProfiles(gate.Policy, g.profileSource(false)))
 	}
 	if err != nil {
 		return nil, nil, err

@@ -15,8 +15,10 @@ import (
 
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/checks"
+	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
+	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/textfile"
@@ -113,7 +115,7 @@ func (f PolicyFiles) extract(s *summary, b *targetPolicy) (parts []gatePart, err
 		units = append(units, g.newUnit(c))
 	}
 	for _, gate := range gates {
-		if err := narrow(gate, units); err != nil {
+		if err := narrow(gate, units, g.profileSource(true)); err != nil {
 			return nil, err
 		}
 	}
@@ -155,8 +157,28 @@ func (f PolicyFiles) extract(s *summary, b *targetPolicy) (parts []gatePart, err
 	return parts, err
 }
 
+// profileSource lists the packages of g for a profile. partial says that g has only one target.
+func (g *graph) profileSource(partial bool) func() (hotspots.Source, error) {
+	return func() (hotspots.Source, error) {
+		src := hotspots.Source{Partial: partial}
+		for _, c := range g.compiles {
+			if c.Std {
+				continue
+			}
+			// A library can be compiled again for a test, or for another platform.
+			u := g.newUnit(c)
+			if i := slices.IndexFunc(src.Packages, func(p hotspots.Package) bool { return p.Path == u.Path }); i >= 0 {
+				src.Packages[i].Files = append(src.Packages[i].Files, u.Source.Files...)
+			} else {
+				src.Packages = append(src.Packages, hotspots.Package{Path: u.Path, Folder: finding.Relative(g.root, u.Dir), Files: u.Source.Files})
+			}
+		}
+		return src, nil
+	}
+}
+
 // narrow drops all that a gate says of other packages than units.
-func narrow(g *judge.Gate, units []*program.Unit) error {
+func narrow(g *judge.Gate, units []*program.Unit, getSource func() (hotspots.Source, error)) error {
 	isOwn := func(path string) bool {
 		return slices.ContainsFunc(units, func(u *program.Unit) bool { return u.Path == path || u.LinkPath == path })
 	}
@@ -167,7 +189,7 @@ func narrow(g *judge.Gate, units []*program.Unit) error {
 	for _, entries := range g.Baseline.Targets {
 		maps.DeleteFunc(entries, func(k baseline.Key, _ baseline.Entries) bool { return !isOwn(k.Package) })
 	}
-	err := workspace.ReadProfiles(g.Policy)
+	err := workspace.ReadProfiles(g.Policy, getSource)
 	for _, r := range g.Rules {
 		if r.Hot != nil {
 			maps.DeleteFunc(r.Hot.Funcs, func(path string, _ []string) bool { return !isOwn(path) })

@@ -131,7 +131,7 @@ func (s *Session) readGates() error {
 		return err
 	}
 	for _, g := range s.Gates {
-		err = errors.Join(err, workspace.ReadProfiles(g.Policy))
+		err = errors.Join(err, workspace.ReadProfiles(g.Policy, s.Workspace.ProfileSource))
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/hotspots"
 	"github.com/gcgate/gcgate/internal/judge"
+	"github.com/gcgate/gcgate/internal/source"
 	"github.com/gcgate/gcgate/internal/textfile"
 	"github.com/gcgate/gcgate/policy"
 )
@@ -119,8 +120,29 @@ func (w *Workspace) placePatterns(p *policy.Policy) {
 	}
 }
 
-// ReadProfiles fills in the functions of p's hot rules.
-func ReadProfiles(p *policy.Policy) error {
+// ProfileSource returns the packages of the main modules, to which a profile is matched.
+func (w *Workspace) ProfileSource() (src hotspots.Source, err error) {
+	folders, err := w.Folders()
+	for _, folder := range folders {
+		pkg := hotspots.Package{}
+		// Of two modules that hold the folder, it is the inner one's.
+		for _, m := range w.Modules {
+			rel, inside := host.Within(m.Dir, folder.Dir)
+			if inside && (pkg.Path == "" || len(rel) < len(pkg.Folder) || rel == ".") {
+				pkg.Path, _ = m.importPath(folder.Dir)
+				pkg.Folder = filepath.ToSlash(rel)
+			}
+		}
+		for _, name := range folder.GoFiles {
+			pkg.Files = append(pkg.Files, source.NewFile(name, func() ([]byte, error) { return os.ReadFile(name) }))
+		}
+		src.Packages = append(src.Packages, pkg)
+	}
+	return src, err
+}
+
+// ReadProfiles fills in the functions of p's hot rules. It asks for the source only if there is such a rule.
+func ReadProfiles(p *policy.Policy, getSource func() (hotspots.Source, error)) error {
 	profiles := map[string]*hotspots.Profile{}
 	for _, r := range p.Rules {
 		if r.Hot == nil {
@@ -133,7 +155,11 @@ func ReadProfiles(p *policy.Policy) error {
 				return textfile.Errorf(p.File, r.Hot.Line, "%v", err)
 			}
 		}
-		r.Hot.Funcs = hotspots.ByPackage(profiles[name].Hottest(r.Hot.Percent))
+		src, err := getSource()
+		if err != nil {
+			return err
+		}
+		r.Hot.Funcs = profiles[name].HotIn(src, r.Hot.Percent)
 	}
 	return nil
 }
