@@ -109,6 +109,10 @@ func (a *bazelAction) enforce(ctx context.Context, s streams) error {
 func (a *bazelAction) test(ctx context.Context) error {
 	stem := strings.TrimSuffix(a.output, ".txt")
 	result, gates, err := a.judge.Whole(ctx, a.files)
+	for _, g := range gates {
+		_, unreadable := g.Baseline.FormatReadable(filepath.Base(baseline.File(g.Policy)))
+		err = errors.Join(err, unreadable)
+	}
 	if err != nil {
 		// Bazel wants every output. The baseline gets the message too, so that it
 		// cannot be mistaken for an empty one.

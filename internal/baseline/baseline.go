@@ -1,7 +1,7 @@
 // Package baseline holds the findings that a team has accepted, and matches new ones to them.
 //
 // A baseline lets a project turn a rule on before all of its code keeps that rule. The file
-// has a line for each site that is accepted:
+// has a line for each site that is accepted (file.go):
 //
 //	go1.27 linux/amd64 example.com/m Decode nobounds 2 loop `out[n] = in[i]`
 //
@@ -11,6 +11,9 @@
 // or has moved into a loop. Package compare has the rules for that, which gcgate diff shares.
 //
 // Compilers differ, so the entries are in a Section for each Go release and platform.
+//
+// A finding at a call counts as all the sites that the call leads to. The file has those once
+// for each callee, and not for each caller (callee.go).
 //
 // A Matcher does the work for one build. It turns each Report into sites (report.go), and
 // compares those with the entries, one function and check at a time (match.go). It follows a
@@ -65,8 +68,14 @@ type Site struct {
 	Text, Via string
 	// When is the build constraint of the files that it is written in.
 	When string
+	// Callee is set for a call, which stands for the sites below it. Via is then empty.
+	Callee *Callee
 	// Unknown marks an entry from schema 1, which is only a count.
 	Unknown bool
+}
+
+func (s Site) compare(other Site) int {
+	return cmp.Or(cmp.Compare(other.Frequency, s.Frequency), cmp.Compare(s.Text, other.Text), cmp.Compare(s.Via, other.Via), cmp.Compare(s.When, other.When))
 }
 
 // Entries count the sites of one key. For a budget they count the excess.
@@ -81,11 +90,7 @@ func (e Entries) Total() (n int) {
 }
 
 // Sorted returns the sites, the most frequent first.
-func (e Entries) Sorted() []Site {
-	return slices.SortedFunc(maps.Keys(e), func(a, b Site) int {
-		return cmp.Or(cmp.Compare(b.Frequency, a.Frequency), cmp.Compare(a.Text, b.Text), cmp.Compare(a.Via, b.Via), cmp.Compare(a.When, b.When))
-	})
-}
+func (e Entries) Sorted() []Site { return slices.SortedFunc(maps.Keys(e), Site.compare) }
 
 // Union returns the entries that excuse all that e or other does.
 func (e Entries) Union(other Entries) Entries {
@@ -106,7 +111,7 @@ type Verdict struct {
 	Eased []Site
 }
 
-// Excuse compares the sites now with e. Those of allocators are in allocators,
+// Excuse compares the sites now with e, which must both be expanded. Those of allocators are in allocators,
 // if e is of an earlier release.
 func (e Entries) Excuse(now Entries, allocators map[Site]bool) Verdict {
 	v := Verdict{Worse: map[Site]*compare.Site{}}
@@ -153,12 +158,12 @@ func (e Entries) toCompare(sites []Site, allocators map[Site]bool) (list []compa
 // A Section has the entries of one target.
 type Section map[Key]Entries
 
-// Allowance returns the entries that count for key.
-func (s Section) Allowance(key Key) Entries {
+// allowance returns the entries that count for key, expanded.
+func (s Section) allowance(key Key) Entries {
 	if key.Test {
-		return s[key].Union(s[key.Ordinary()])
+		return s[key].expanded(key.Unproven).Union(s.allowance(key.Ordinary()))
 	}
-	return s[key]
+	return s[key].expanded(key.Unproven)
 }
 
 // A Baseline is the contents of a file. The zero value is that of no file.

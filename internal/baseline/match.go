@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/compare"
 	"github.com/gcgate/gcgate/internal/finding"
@@ -17,17 +18,18 @@ type Matcher struct {
 	// old was recorded for from, which is Target or an earlier release.
 	old  Section
 	from Target
-	// now has the sites that were found. A generic function has all that any shape has.
+	// now has the sites that were found, expanded. A generic function has all that any shape has.
 	now Section
+	// calls has the calls that those of each key are below.
+	calls map[Key][]Site
 	// worse marks the keys of which some site is not excused.
 	worse map[Key]bool
 	// formerly has the names under which old knows the functions that were renamed or moved.
 	formerly map[Func]Func
 
-	// hasEntries marks the functions of old. oldFuncs and oldFeatures are featuresOf(old), once a rename is looked for.
-	hasEntries  map[Func]bool
-	oldFuncs    []Func
-	oldFeatures [][]string
+	// hasEntries marks the functions of old. oldFuncs is outlinesOf(old), once a rename is looked for.
+	hasEntries map[Func]bool
+	oldFuncs   []outline
 	// variants has the packages of the build by import path.
 	variants map[string][]*program.Package
 }
@@ -51,7 +53,7 @@ func NewMatcher(c Config) *Matcher {
 	if c.Declares == nil {
 		c.Declares = func(Func) (declared, known bool) { return false, false }
 	}
-	m := &Matcher{Config: c, now: Section{}, worse: map[Key]bool{}, formerly: map[Func]Func{}, hasEntries: map[Func]bool{}, variants: map[string][]*program.Package{}}
+	m := &Matcher{Config: c, now: Section{}, calls: map[Key][]Site{}, worse: map[Key]bool{}, formerly: map[Func]Func{}, hasEntries: map[Func]bool{}, variants: map[string][]*program.Package{}}
 	m.old, m.from = c.Baseline.For(c.Target)
 	for key := range m.old {
 		m.hasEntries[key.Func] = true
@@ -84,7 +86,7 @@ const mostNotes = 20
 func (m *Matcher) Match(reports []*Report, test bool) map[*Report]Match {
 	// The cheap count is enough for most builds, which have nothing new.
 	groups := groupSites(reports, test, atWorst)
-	if m.Recording || slices.ContainsFunc(groups, func(g *group) bool { return !m.allowance(g.key).covers(g.entries) }) {
+	if m.Recording || slices.ContainsFunc(groups, func(g *group) bool { return !m.allowance(g.key).covers(m.comparable(g.key, g.entries)) }) {
 		groups = groupSites(reports, test, exactly)
 	}
 	m.followRenames(groups)
@@ -98,7 +100,17 @@ func (m *Matcher) Match(reports []*Report, test bool) map[*Report]Match {
 // allowance returns the entries that count for key.
 func (m *Matcher) allowance(key Key) Entries {
 	key.Func = cmp.Or(m.formerly[key.Func], key.Func)
-	return m.old.Allowance(key)
+	return m.old.allowance(key)
+}
+
+// comparable returns those of the sites that the entries of key say anything of. Entries that name
+// no callee may be from an earlier schema, which did not count further calls of a function.
+func (m *Matcher) comparable(key Key, sites Entries) Entries {
+	key.Func = cmp.Or(m.formerly[key.Func], key.Func)
+	if m.old[key].hasCalls() || m.old[key.Ordinary()].hasCalls() {
+		return sites
+	}
+	return sites.withoutExtraCalls()
 }
 
 // matchGroup compares one group with its entries, and adds the outcome for each site to the
@@ -120,8 +132,9 @@ func (m *Matcher) matchGroup(g *group, matches map[*Report]Match) {
 	if m.from != m.Target {
 		allocators = g.allocators
 	}
-	verdict := allowance.Excuse(g.entries, allocators)
+	verdict := allowance.Excuse(m.comparable(g.key, g.entries), allocators)
 	m.now[g.key] = m.now[g.key].Union(g.entries)
+	m.calls[g.key] = append(m.calls[g.key], g.calls...)
 	m.worse[g.key] = m.worse[g.key] || len(verdict.Worse) > 0
 
 	for _, s := range g.sites {
@@ -158,6 +171,8 @@ func (m *Match) addNew(note finding.Note) {
 func (m *Matcher) whyNotExcused(g *group, site Site, was *compare.Site, allowance Entries) string {
 	sameFiles := func(old Site) bool { return old.When == "" || old.When == site.When }
 	switch {
+	case site.isExtraCall():
+		return "the baseline has fewer calls of " + strings.TrimPrefix(site.Via, extraCall) + " below this one, or less frequent ones"
 	case was != nil:
 		return fmt.Sprintf("the baseline has this as %q, and it is now %q", was.Frequency, site.Frequency)
 	case allowance[site] > 0:

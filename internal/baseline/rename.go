@@ -2,7 +2,8 @@ package baseline
 
 import (
 	"cmp"
-	"maps"
+	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -13,11 +14,10 @@ import (
 )
 
 // followRenames lets a function that has no entries take over those of a function that is
-// gone, if at least half of their sites read alike. Renaming or moving a function then
-// needs no new baseline. One that has changed its package must keep its name.
+// gone, if it is the same under another name. Renaming or moving a function then needs no new baseline.
 //
 // Suppose that the baseline has `out[n] = in[i]` for Decode, no file declares Decode any more,
-// and the build has that site in a new decodeBlock. Then the entry counts for decodeBlock.
+// and the build has just that site in a new unpack. Then the entry counts for unpack.
 func (m *Matcher) followRenames(groups []*group) {
 	found := Section{}
 	for _, g := range groups {
@@ -29,34 +29,77 @@ func (m *Matcher) followRenames(groups []*group) {
 		return
 	}
 	if m.oldFuncs == nil {
-		m.oldFuncs, m.oldFeatures = featuresOf(m.old)
+		m.oldFuncs = outlinesOf(m.old)
 	}
-	newFuncs, newFeatures := featuresOf(found)
-	mayBeSame := func(old, now int, likeness float64) bool {
-		was, is := m.oldFuncs[old], newFuncs[now]
-		sameName := strings.EqualFold(sym.LastName(was.Name), sym.LastName(is.Name))
-		return likeness >= 0.5 && (was.Package == is.Package || sameName) && !m.exists(was)
+	newFuncs := outlinesOf(found)
+	mayBeSame := func(old, now int, _ float64) bool {
+		return newFuncs[now].continues(m.oldFuncs[old]) && !m.exists(m.oldFuncs[old].Func)
 	}
-	for old, now := range compare.Likest(m.oldFeatures, newFeatures, mayBeSame) {
-		m.formerly[newFuncs[now]] = m.oldFuncs[old]
+	for old, now := range compare.Likest(tokensOf(m.oldFuncs), tokensOf(newFuncs), mayBeSame) {
+		m.formerly[newFuncs[now].Func] = m.oldFuncs[old].Func
 	}
 }
 
-// featuresOf returns the functions of s in order, and what each is recognised by: the check and the shape of the code of each of its sites.
-func featuresOf(s Section) (funcs []Func, features [][]string) {
-	byFunc := map[Func][]string{}
+// An outline is all that a baseline knows of a function: the lines on which it has sites.
+type outline struct {
+	Func
+	// shapes has the check and the compare.Shape of each line, sorted.
+	shapes []string
+	// tokens are those of the lines. names has the identifiers among them that the programmer chose.
+	tokens, names []string
+}
+
+// outlinesOf returns the outlines of the functions of s, in order.
+func outlinesOf(s Section) (outlines []outline) {
+	type line struct{ check, text string }
+	byFunc := map[Func]map[line]bool{}
 	for key, entries := range s {
+		if byFunc[key.Func] == nil {
+			byFunc[key.Func] = map[line]bool{}
+		}
 		for site := range entries {
-			if !site.Unknown {
-				byFunc[key.Func] = append(byFunc[key.Func], key.Check+" "+compare.Shape(site.Text))
-			}
+			byFunc[key.Func][line{key.Check, site.Text}] = true
 		}
 	}
-	funcs = slices.SortedFunc(maps.Keys(byFunc), func(a, b Func) int { return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name)) })
-	for _, fn := range funcs {
-		features = append(features, byFunc[fn])
+	for fn, lines := range byFunc {
+		o := outline{Func: fn}
+		for l := range lines {
+			tokens := compare.Tokens(l.text)
+			o.shapes, o.tokens = append(o.shapes, l.check+" "+compare.Shape(l.text)), append(o.tokens, tokens...)
+			// The text of a finding about a whole function is its signature, which many others share.
+			if !strings.HasPrefix(l.text, "func(") {
+				o.names = append(o.names, slices.DeleteFunc(tokens, func(t string) bool { return !token.IsIdentifier(t) || types.Universe.Lookup(t) != nil })...)
+			}
+		}
+		slices.Sort(o.shapes)
+		outlines = append(outlines, o)
 	}
-	return funcs, features
+	slices.SortFunc(outlines, func(a, b outline) int { return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name)) })
+	return outlines
+}
+
+func tokensOf(outlines []outline) (lists [][]string) {
+	for _, o := range outlines {
+		lists = append(lists, o.tokens)
+	}
+	return lists
+}
+
+// continues reports whether o is the function old under another name.
+//
+// A wrong yes would excuse findings that nobody accepted. So the two must have the same lines,
+// apart from the names of variables. Many functions have just one such as "return _[_]", so
+// something else must have stayed too: the function's name, or most of the names in those lines.
+func (o outline) continues(old outline) bool {
+	if !slices.Equal(o.shapes, old.shapes) {
+		return false
+	}
+	is, was := strings.ToLower(sym.LastName(o.Name)), strings.ToLower(sym.LastName(old.Name))
+	if o.Package != old.Package {
+		return is == was
+	}
+	kept := slices.DeleteFunc(slices.Clone(o.names), func(name string) bool { return !slices.Contains(old.names, name) })
+	return strings.HasPrefix(is, was) || strings.HasPrefix(was, is) || 2*len(kept) > len(o.names)
 }
 
 // exists reports whether a function is known to exist, in this build or another.

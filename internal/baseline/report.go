@@ -36,18 +36,9 @@ type Occurrence struct {
 	// Count is how many it counts for. For a limit, that is the excess.
 	Count    int
 	Unproven bool
-	// Causes, if it is set and returns any, has the sites in callees that count in its
+	// Below, if it is set and returns a callee, gives the code whose sites count in its
 	// place. With all set, it also enters the callees that have findings of their own.
-	Causes func(all bool) []Cause
-}
-
-// A Cause is a site below a call, to which a finding at that call is due. A baseline lists
-// each one, so that a new cause is not excused by an old one behind the same call.
-type Cause struct {
-	Site *program.Site
-	// Frequency is in one run of that call.
-	Frequency program.Frequency
-	Unproven  bool
+	Below func(all bool) *Callee
 }
 
 // A foundSite is one Site of a report, as this build has it.
@@ -56,7 +47,8 @@ type foundSite struct {
 	site   Site
 	id     siteID
 	count  int
-	// cause is the site in a callee that it stands for, if any, and causePos the line of that.
+	// call is set if it stands for a site in a callee. That site is cause, and causePos is its line.
+	call     Site
 	cause    *program.Site
 	causePos source.Pos
 
@@ -65,8 +57,9 @@ type foundSite struct {
 
 // A siteID is equal where several rules report one site, which must count only once.
 type siteID struct {
-	at, cause instruction
-	what      string
+	at    instruction
+	cause stepID
+	what  string
 }
 
 type instruction struct {
@@ -124,35 +117,31 @@ func (r *Report) sitesOf(o Occurrence, how counting) (sites []foundSite) {
 		_, inlined := compare.LinesOf(site)
 		writers = append(writers, inlined.Decl)
 	}
-	if o.Causes != nil {
-		for _, c := range o.Causes(how == asSchema1) {
-			sites = append(sites, own.dueTo(c, writers))
-		}
-	}
-	if sites != nil {
-		return sites
-	}
 	own.site.When = constraintOf(writers...)
-	return []foundSite{own}
+	if o.Below != nil {
+		sites = own.dueTo(o.Below(how == asSchema1))
+	}
+	if sites == nil {
+		return []foundSite{own}
+	}
+	return sites
 }
 
-// dueTo returns the site that stands for one cause below the call s. writers are the
-// functions in which that call is written.
-func (s foundSite) dueTo(c Cause, writers []*source.Func) foundSite {
-	allocation := allocationOf(c.Site)
-	line, last := compare.LinesOf(allocation)
-	if last.Decl == nil {
-		last = line
+// dueTo returns the sites that the call s counts as. callee may be nil.
+func (s foundSite) dueTo(callee *Callee) (sites []foundSite) {
+	if callee == nil {
+		return nil
 	}
-	s.site.Frequency = compare.Through(s.site.Frequency, c.Frequency)
-	s.site.Via = last.String()
-	s.site.When = constraintOf(append(slices.Clip(writers), line.Decl, last.Decl)...)
-	s.id.cause = instructionOf(allocation)
-	s.count = 1
-	s.cause, s.causePos = c.Site, last.Pos
-	s.unproven = c.Unproven
-	s.allocator = allocation.Kind == program.Alloc
-	return s
+	s.call = Site{Frequency: s.site.Frequency, Text: s.site.Text, When: s.site.When, Callee: callee}
+	for _, unproven := range []bool{false, true} {
+		for _, r := range callee.reach(unproven) {
+			s.site, s.count, s.id.cause = s.call.below(r), r.count, r.id
+			s.cause, s.causePos = r.model, r.pos
+			s.unproven, s.allocator = unproven, r.allocator
+			sites = append(sites, s)
+		}
+	}
+	return sites
 }
 
 // constraintOf returns the build constraint under which all the functions are compiled.
@@ -182,6 +171,8 @@ type group struct {
 	key     Key
 	sites   []foundSite
 	entries Entries
+	// calls are the calls whose callees some of the entries are in.
+	calls []Site
 	// allocators marks the entries that are calls of an allocator.
 	allocators map[Site]bool
 	// counted has how many each site has been entered for.
@@ -223,6 +214,10 @@ func (g *group) add(s foundSite) {
 		g.entries[s.site] += more
 		g.counted[s.id] = s.count
 	}
+	// The sites below one call come in a row.
+	if last := len(g.sites) - 1; s.call.Callee != nil && (last < 0 || g.sites[last].call != s.call || g.sites[last].id.at != s.id.at) {
+		g.calls = append(g.calls, s.call)
+	}
 	g.sites = append(g.sites, s)
 	g.allocators[s.site] = g.allocators[s.site] || s.allocator
 }
@@ -235,8 +230,8 @@ func (g *group) totalInSchema1() int {
 	}
 	for _, other := range groupSites(slices.Compact(reports), g.key.Test, asSchema1) {
 		if other.key == g.key {
-			return other.entries.Total()
+			return other.entries.withoutExtraCalls().Total()
 		}
 	}
-	return g.entries.Total()
+	return g.entries.withoutExtraCalls().Total()
 }

@@ -35,6 +35,7 @@ type UpdateOptions struct {
 func (m *Matcher) Update(opts UpdateOptions) (u Update, unused int) {
 	u = Update{Target: m.Target, Section: Section{}}
 	old := m.underCurrentNames(u.Section)
+	unusedLines := map[Line]bool{}
 	// A key needs a look if it has old entries, or sites now.
 	keys := maps.Clone(old)
 	maps.Copy(keys, m.now)
@@ -46,18 +47,32 @@ func (m *Matcher) Update(opts UpdateOptions) (u Update, unused int) {
 		if key.Test && m.now[key.Ordinary()].covers(now) {
 			now = nil // Tests have entries only for the shapes that are worse.
 		}
+		was := old[key].expanded(key.Unproven)
 		if m.mayReplace(key, now != nil, opts) {
-			here, elsewhere := m.splitByConstraint(key.Func, old[key], now)
-			u.Section[key] = elsewhere.Union(now)
-			if verdict := here.Excuse(now, nil); len(verdict.Worse) == 0 {
-				unused += len(verdict.Eased)
+			here, elsewhere := m.splitByConstraint(key.Func, was, now)
+			// Builds with other tags would write the same sites with other callees, and undo each other.
+			if next := elsewhere.Union(now); len(elsewhere) == 0 || !old[key].hasCalls() || !maps.Equal(next, was) {
+				u.Section[key] = next.withCalls(m.calls[key], key.Unproven)
+			}
+			if verdict := here.Excuse(m.comparable(key, now), nil); len(verdict.Worse) == 0 {
+				for _, site := range verdict.Eased {
+					unusedLines[lineOf(key, site, old[key])] = true
+				}
 			}
 		} else if m.worse[key] {
 			// The build saw only some of the sites, so it may add entries and take none away.
-			u.Section[key] = old[key].Union(now)
+			u.Section[key] = was.Union(now).withCalls(m.calls[key], key.Unproven)
 		}
 	}
-	return u, unused
+	return u, len(unusedLines)
+}
+
+// lineOf identifies the line of the file that an expanded site comes from. That of a callee is the same for all its callers.
+func lineOf(key Key, site Site, entries Entries) Line {
+	if entries[site] == 0 {
+		return Line{key.Check, site.Via}
+	}
+	return Line{key.String(), site.format("")}
 }
 
 // underCurrentNames returns the old entries, with those of renamed functions under their

@@ -12,6 +12,7 @@ import (
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/rules"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // This file puts into words how a site of a function leads to an effect:
@@ -78,26 +79,41 @@ func (c *callChain) explainOnly(causes []*program.Site) (Diagnostic, bool) {
 	return c.diagnostic(paths[0], x), true
 }
 
-// causes returns the causes below the chain's first call, for the baseline. With all set,
-// it also enters the callees that have the same findings of their own.
-func (c *callChain) causes(all bool) (causes []baseline.Cause) {
-	enters := func(e *calltree.Edge) bool {
-		return c.enters(e) || all && e.To != nil && c.pass.isUsers(e.To.Code.Entry())
-	}
-	if !enters(c.first) {
+// below returns the code below the chain's first call, for the baseline, or nil if that call is itself
+// the cause. With all set, it also enters the callees that have the same findings of their own.
+func (c *callChain) below(all bool) *baseline.Callee { return c.calleeOf(c.first, all) }
+
+// A calleeKey is equal for the calls that lead to the same baseline.Callee: see isJudgedAlike.
+type calleeKey struct {
+	node  *calltree.Node
+	pkg   *program.Package
+	rule  *policy.Rule
+	limit int
+	all   bool
+}
+
+// calleeOf is below, for any call.
+func (c *callChain) calleeOf(e *calltree.Edge, all bool) *baseline.Callee {
+	if enters := c.enters(e) || all && e.To != nil && c.pass.isUsers(e.To.Code.Entry()); !enters {
 		return nil
 	}
-	if known, ok := c.tree.causes[c.first.To]; ok && !all {
-		return known
+	key := calleeKey{e.To, nil, c.pass.Assertion.Rule, c.pass.Assertion.Limit, all}
+	// The code of another package can lead back to this one only through a callback.
+	if e.To.Code.Package == c.pass.Pkg || e.To.HasCallbacks() {
+		key.pkg = c.pass.Pkg
 	}
-	for _, end := range c.tree.search.Ends(c.first.To, enters) {
-		unproven := c.tree.search.Status(end.Edge) == finding.Unproven
-		causes = append(causes, baseline.Cause{Site: end.Edge.Site, Frequency: end.Frequency, Unproven: unproven})
+	if c.tree.callees[key] == nil {
+		callee := baseline.NewCallee(e.To.Code, c.pass.Check.Name)
+		c.tree.callees[key] = callee
+		for _, next := range c.tree.search.Bad(e.To) {
+			if to := c.calleeOf(next, all); to != nil {
+				callee.AddCall(next.Site, next.Frequency(), to)
+			} else {
+				callee.AddCause(next.Site, next.Frequency(), c.tree.search.Status(next) == finding.Unproven)
+			}
+		}
 	}
-	if !all {
-		c.tree.causes[c.first.To] = causes
-	}
-	return causes
+	return c.tree.callees[key]
 }
 
 // enters reports whether the causes below a call are listed one by one. If not, the call

@@ -104,7 +104,7 @@ func (pass *Pass) report(pos source.Pos, d Diagnostic) {
 	}
 	o := baseline.Occurrence{Site: d.site, Message: d.Message, What: d.What, Count: cmp.Or(d.Count, 1), Unproven: f.Status == finding.Unproven}
 	if d.chain != nil {
-		o.Causes = d.chain.causes
+		o.Below = d.chain.below
 	}
 	r.Occurrences = append(r.Occurrences, o)
 }

@@ -76,7 +76,7 @@ type tree struct {
 	found map[*calltree.Edge]Diagnostic
 
 	explanations map[*calltree.Node]*explanation
-	causes       map[*calltree.Node][]baseline.Cause
+	callees      map[calleeKey]*baseline.Callee
 }
 
 // tree returns the tree in which the pass looks for an effect.
@@ -96,7 +96,7 @@ func (pass *Pass) tree(effect *Effect) *tree {
 			effect: effect, graph: key.graph, search: key.graph.NewSearch(),
 			found:        map[*calltree.Edge]Diagnostic{},
 			explanations: map[*calltree.Node]*explanation{},
-			causes:       map[*calltree.Node][]baseline.Cause{},
+			callees:      map[calleeKey]*baseline.Callee{},
 		}
 	}
 	return r.trees[key]

@@ -12,6 +12,7 @@ import (
 	"github.com/gcgate/gcgate/internal/baseline"
 	"github.com/gcgate/gcgate/internal/checks"
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
@@ -87,6 +88,38 @@ func TestBaselineExcusesExactlyWhatItRecorded(t *testing.T) {
 		addBoundsCheck(fn, 5)
 		if !p.judge(t, pol).Failed() {
 			t.Errorf("a new bounds check in %s passed", fn.Symbol)
+		}
+	})
+}
+
+// Only F0 has the rule, so the other functions are its callees. They have recursions, and several paths to one site.
+func TestBaselineKeepsWhatCalleesMean(t *testing.T) {
+	eachChain(t, "funcs = 'F0'\nrequire = 'noalloc'", func(r *rand.Rand, p *chain, pol *judge.Gate) {
+		text := p.record(t, pol).Format()
+		if err := pol.ParseBaseline("gcgate.baseline", text); err != nil {
+			t.Fatal(err)
+		}
+		if result := p.judge(t, pol); result.Failed() || result.Summary.Unused > 0 {
+			t.Errorf("after recording\n%sthe verdict is %+v", text, result)
+		}
+		if again := p.record(t, pol).Format(); !bytes.Equal(again, text) {
+			t.Errorf("recorded\n%sand then\n%s", text, again)
+		}
+		// A call that is added before the return must fail if it leads from some F0 to an allocation.
+		random := func() *code.Func { return p.packages[r.IntN(len(p.packages))][r.IntN(funcsInPackage)] }
+		fn, callee := random(), "runtime.newobject"
+		if other := random(); r.IntN(2) == 0 && other.Symbol[:len("m/p0")] <= fn.Symbol[:len("m/p0")] && !strings.HasSuffix(other.Symbol, ".F0") {
+			callee = other.Symbol
+		}
+		ops := fn.Ops
+		fn.Ops, fn.Spans = nil, nil
+		addOp(fn, code.Op{Kind: code.Call, Callee: callee}, 4)
+		for _, op := range ops {
+			addOp(fn, op, 1)
+		}
+		isReached := slices.ContainsFunc(p.packages, func(pkg madeUpCode) bool { return p.reaches(pkg[0].Symbol, "none", fn.Symbol) })
+		if isReached && p.reaches(callee, fn.Symbol[:len("m/p0")]+".F0", "runtime.newobject") && !p.judge(t, pol).Failed() {
+			t.Errorf("a new call of %s in %s passed under\n%s", callee, fn.Symbol, text)
 		}
 	})
 }

@@ -47,7 +47,11 @@ func Write(ctx context.Context, r judge.Record, shown string) (string, error) {
 	}
 	old, _ := g.Baseline.For(r.Target)
 	g.Baseline = g.Baseline.With(r.Update)
-	return "wrote " + shown + ": " + describe(r.Target, old, g.Baseline.Targets[r.Target]), atomicfile.Write(name, g.Baseline.Format())
+	text, err := g.Baseline.FormatReadable(shown)
+	if err != nil {
+		return "", err
+	}
+	return "wrote " + shown + ": " + describe(r.Target, old, g.Baseline.Targets[r.Target]), atomicfile.Write(name, text)
 }
 
 // KeepAccepted leaves in before only what the new baseline accepts: the findings that failed then, and are gone in after.
@@ -71,23 +75,18 @@ func isNoChange(b baseline.Baseline, u baseline.Update) bool {
 }
 
 func describe(target baseline.Target, old, next baseline.Section) string {
-	var entries, added, raised, lowered int
-	for key, sites := range next {
-		for site, count := range sites {
-			entries++
-			switch {
-			case old[key][site] == 0:
-				added++
-			case old[key][site] < count:
-				raised++
-			case old[key][site] > count:
-				lowered++
-			}
+	before, after := old.Lines(), next.Lines()
+	var added, raised, lowered int
+	for line, count := range after {
+		switch {
+		case before[line] == 0:
+			added++
+		case before[line] < count:
+			raised++
+		case before[line] > count:
+			lowered++
 		}
 	}
-	removed := added - entries
-	for _, sites := range old {
-		removed += len(sites)
-	}
-	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", wording.Quantity(entries, "entry", "entries"), target, added, raised, lowered, removed)
+	removed := len(before) + added - len(after)
+	return fmt.Sprintf("%s for %s (%d added, %d raised, %d lowered, %d removed)", wording.Quantity(len(after), "entry", "entries"), target, added, raised, lowered, removed)
 }
