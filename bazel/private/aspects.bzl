@@ -19,6 +19,8 @@ GcgateInfo = provider(
         "importable": "Files for the packages that an importer of the target may need.",
         "imports": "Files for the packages that the target's sources may need, wherever they are compiled.",
         "std": "Files for the standard library that the target compiles against, or provides.",
+        "if_imported": "Files that count only once the target is imported, and so is known to be a whole package.",
+        "folder": "The folder of the target's package, or \"\" if the target does not tell.",
         "stands_alone": "Whether the target is a library that compiles without those that embed it.",
     },
 )
@@ -60,6 +62,32 @@ def _dependencies(ctx):
 def _is_test(ctx):
     return ctx.rule.kind.endswith("_test")
 
+def _own_folder(ctx):
+    """Returns the folder that the target's srcs and importpath point to, or ""."""
+    written = [f for f in getattr(ctx.rule.files, "srcs", []) if f.is_source and f.extension == "go"]
+    at_home = [f for f in written if f.owner.package == ctx.label.package]
+    if not at_home and getattr(ctx.rule.attr, "importpath", "").endswith("/" + ctx.label.package):
+        return _build_folder(ctx)
+    return ((at_home or written)[0].dirname or ".") if written else ""
+
+def _build_folder(ctx):
+    return "./%s/%s" % (ctx.label.workspace_root, ctx.label.package)
+
+def _folder(ctx):
+    """Returns the folder that relative patterns match, or "" if only that of the BUILD file is left.
+
+    A test lies where its library does, and so does any other target without sources of its own.
+    A go_source from another Bazel package has no say, since several packages can share it.
+    """
+    embedded = [
+        dep[GcgateInfo].folder
+        for dep in getattr(ctx.rule.attr, "embed", [])
+        if GcgateInfo in dep and (dep[GcgateInfo].own or dep.label.package == ctx.label.package)
+    ]
+    own = [_own_folder(ctx)]
+    known = [folder for folder in (embedded + own if _is_test(ctx) else own + embedded) if folder]
+    return known[0] if known else ""
+
 def _compile_actions(target, ctx):
     actions = [action for action in target.actions if action.mnemonic.startswith("GoCompilePkg")]
     if GoArchive not in target or target[GoArchive].data.file.owner != ctx.label:
@@ -91,7 +119,7 @@ def _is_judged(ctx):
 def _declare(ctx, name):
     return ctx.actions.declare_file(ctx.label.name + ".gcgate/" + name)
 
-def _describe(ctx, std, compiles, sources, inputs):
+def _describe(ctx, folder, std, compiles, sources, inputs):
     """Returns the files for a target's packages, and the file with its part of the policy."""
     outputs = {"o": _declare(ctx, "summary.json"), "target-policy": _declare(ctx, "policy.json")}
     run(
@@ -102,7 +130,7 @@ def _describe(ctx, std, compiles, sources, inputs):
         files = {"std": std, "policy": ctx.files._policy, "baseline": ctx.files._baseline},
         words = [
             "-label=" + str(ctx.label).replace("@@//", "//").replace("@//", "//"),
-            "-dir=" + ctx.label.workspace_root + "/" + ctx.label.package,
+            "-dir=" + folder,
             "-coverage=%s" % ctx.configuration.coverage_enabled,
         ],
         compiles = compiles,
@@ -117,42 +145,50 @@ def _describe(ctx, std, compiles, sources, inputs):
 def _describe_std(ctx, action):
     sources, settings = _declare(ctx, "sources.zip"), _declare(ctx, "settings.json")
     run(ctx, "std", {"o": sources, "std": settings}, inputs = [action.inputs], compiles = [action], mnemonic = "GcgateStd", progress_message = "Listing the Go standard library")
-    files, _ = _describe(ctx, [sources], [], [], [sources] + action.outputs.to_list())
-    return files | {"std_settings": depset([settings])}
+    files, target_policy = _describe(ctx, "", [sources], [], [], [sources] + action.outputs.to_list())
+    common = dict(inputs = [files["inputs"], action.inputs], summaries = files["summaries"])
+    return files | {"std_settings": depset([settings])} | _verdicts(ctx, "Std", target_policy, common)
 
-def _judge(ctx, own, target_policy, seen, embeds):
-    """Returns the verdict on a target, and the reports that can be asked for."""
-    name = ctx.label.name
-    verdict = _declare(ctx, "passed")
-    sarif = ctx.actions.declare_file(name + ".gcgate.sarif")
-    facts = []
-    common = dict(
-        inputs = [own["inputs"], seen["inputs"]],
-        words = ["-embeds=%s" % embeds],
-        summaries = depset(own["summaries"].to_list(), transitive = [seen["summaries"]], order = "postorder"),
-    )
+def _verdicts(ctx, kind, target_policy, common):
+    """Registers an action that fails on a finding, and one that writes findings as SARIF. kind ends their mnemonics."""
+    stem = kind.lower() + "." if kind else ""
+    verdict = _declare(ctx, stem + "passed")
+    sarif = ctx.actions.declare_file("%s.gcgate.%ssarif" % (ctx.label.name, stem))
     for verb, output in {"judge": verdict, "sarif": sarif}.items():
-        unused = _declare(ctx, verb + ".unused")
+        unused = _declare(ctx, stem + verb + ".unused")
         run(
             ctx,
             verb,
             {"o": output, "unused": unused},
             files = {"target-policy": [target_policy]},
             unused_inputs_list = unused,
-            mnemonic = "Gcgate" + verb.capitalize(),
+            mnemonic = "Gcgate" + verb.capitalize() + kind,
             progress_message = "Judging %{label} by the gcgate policy",
             **common
         )
+    return {"verdicts": depset([verdict]), "sarif": depset([sarif])}
+
+def _judge(ctx, own, target_policy, seen, embeds, may_be_part):
+    """Returns the verdict on a target with the reports that can be asked for, and the files for if_imported."""
+    common = dict(
+        inputs = [own["inputs"], seen["inputs"]],
+        summaries = depset(own["summaries"].to_list(), transitive = [seen["summaries"]], order = "postorder"),
+    )
+    files = _verdicts(ctx, "", target_policy, common | {"words": ["-embeds=%s" % embeds, "-skip-names=%s" % may_be_part]})
     if not ctx.label.workspace_name and not _is_test(ctx):
-        facts.append(ctx.actions.declare_file(name + ".gcgate.json"))
-        run(ctx, "facts", {"o": facts[0]}, mnemonic = "GcgateFacts", **common)
-    return {"verdicts": depset([verdict]), "sarif": depset([sarif]), "facts": depset(facts)}
+        facts = ctx.actions.declare_file(ctx.label.name + ".gcgate.json")
+        run(ctx, "facts", {"o": facts}, mnemonic = "GcgateFacts", **common)
+        files["facts"] = depset([facts])
+    if not may_be_part:
+        return files, {}
+    alone = dict(inputs = [own["summaries"]], summaries = own["summaries"], words = ["-skip-code"])
+    return files, _verdicts(ctx, "Names", target_policy, alone)
 
 def _walk_impl(target, ctx):
     # A gcgate_test reports on its dependencies itself, maybe by another policy.
-    is_tool = "-exec" in ctx.bin_dir.path and not ctx.attr._tools[FlagInfo].value
+    is_tool = ctx.attr._is_exec[FlagInfo].value and not ctx.attr._tools[FlagInfo].value
     if is_tool or ctx.rule.kind == "gcgate_test":
-        return [GcgateInfo(own = {}, below = {}, importable = {}, imports = {}, std = {}, stands_alone = False)]
+        return [GcgateInfo(own = {}, below = {}, importable = {}, imports = {}, std = {}, if_imported = {}, folder = "", stands_alone = False)]
     std, below, imports, embeds = [], [], [], False
     for name, dep in _dependencies(ctx):
         if name in _STD_ATTRS:
@@ -167,29 +203,43 @@ def _walk_impl(target, ctx):
         below += [dep.own, dep.below] if whole else [dep.below]
         if name not in _FILE_ATTRS:
             imports.append(dep.importable if whole else dep.imports)
+        if name == "deps":
+            below.append(dep.if_imported)
 
     compiles = _compile_actions(target, ctx)
     std_builds = [action for action in target.actions if action.mnemonic == "GoStdlib"]
     if [action for action in compiles + std_builds if not action.args]:
         fail("gcgate: the arguments of the actions of %s cannot be read: %s" % (ctx.label, _CHANGED))
     std = merge([_describe_std(ctx, action) for action in std_builds] or std)
-    imports, own = merge(imports), {}
+    imports, own, if_imported = merge(imports), {}, {}
+    is_program = GoArchive in target and getattr(target[GoArchive].source, "is_main", False)
+    folder = _folder(ctx) if compiles or ctx.rule.kind == "go_source" else ""
     if compiles:
         if not std["std_settings"]:
             fail("gcgate: no GoStdlib action makes the standard library of %s: %s" % (ctx.label, _CHANGED))
         sources = [f for action in compiles for f in action.inputs.to_list() if f.extension == "go" or f.is_directory and f.basename != "pkg"]
         archives = [out for action in compiles for out in action.outputs.to_list() if out.extension == "a"]
-        own, target_policy = _describe(ctx, std["std_settings"].to_list(), compiles, sources, archives)
+        is_generated = not [f for f in sources if f.is_source and f.owner.workspace_name == ctx.label.workspace_name]
+        folder = folder or _build_folder(ctx)
+        own, target_policy = _describe(ctx, folder, std["std_settings"].to_list(), compiles, sources, archives)
         if _is_judged(ctx):
-            own |= _judge(ctx, own, target_policy, merge([imports, std]), embeds)
-        below.append(std)
-    is_program = GoArchive in target and getattr(target[GoArchive].source, "is_main", False)
+            # What a rule such as go_proto_library generates is often a part of a library that
+            # embeds it. So a name that it lacks is stale only if something imports it as it is.
+            may_be_part = is_generated and not is_program and ctx.rule.kind != "go_library"
+            verdicts, if_imported = _judge(ctx, own, target_policy, merge([imports, std]), embeds, may_be_part)
+            own |= verdicts
+            below.append(std)
+        else:
+            # Only a target that is judged asks for the verdict on the standard library.
+            below.append({kind: std[kind] for kind in ["summaries", "inputs"]})
     return [GcgateInfo(
         own = own,
         below = merge(below),
         importable = {} if is_program else merge([own, imports]),
         imports = imports,
         std = std,
+        if_imported = if_imported,
+        folder = folder,
         stands_alone = bool(compiles) and not is_program and "manual" not in ctx.rule.attr.tags,
     )]
 
@@ -199,7 +249,11 @@ walk = aspect(
     # A program can lie behind any attribute, such as those of a filegroup or genrule.
     attr_aspects = ["*"],
     apply_to_generating_rules = True,
-    attrs = FLAG_ATTRS | {"_packages": attr.label(default = "//:packages"), "_tools": attr.label(default = "//:tools")},
+    attrs = FLAG_ATTRS | {
+        "_is_exec": attr.label(default = ":is_exec"),
+        "_packages": attr.label(default = "//:packages"),
+        "_tools": attr.label(default = "//:tools"),
+    },
     provides = [GcgateInfo],
     toolchains = [config_common.toolchain_type(GO_TOOLCHAIN, mandatory = False)],
 )

@@ -7,6 +7,9 @@ _MODE = "//command_line_option:compilation_mode"
 _GOOPTS = str(Label("@rules_go//go/config:gc_goopts"))
 _SWITCHES = ["//command_line_option:collect_code_coverage"] + [str(Label("@rules_go//go/config:" + name)) for name in ["debug", "msan", "race"]]
 
+# The arguments are the test's status, its log, and the file to write.
+_REQUIRE_VERDICT = 'read -r status <"$1"; if [ "$status" -gt 1 ]; then cat "$2" >&2; exit 1; fi; : >"$3"'
+
 def _as_shipped_impl(settings, _attr):
     return {name: False for name in _SWITCHES} | {
         _MODE: "fastbuild" if str(settings[_MODE]) == "dbg" else str(settings[_MODE]),
@@ -35,9 +38,21 @@ def _gcgate_test_impl(ctx):
             "policy": ctx.files.policy if ctx.attr.policy else ctx.files._policy,
             "baseline": ctx.files.baseline if ctx.attr.policy or ctx.attr.baseline else ctx.files._baseline,
         },
+        words = ["-partial=%s" % ctx.attr.partial],
         summaries = found["summaries"],
         mnemonic = "GcgateTest",
         progress_message = "Judging the dependencies of %{label} by the gcgate policy",
+    )
+
+    # A test that could not check has no baseline and no SARIF to offer, so asking for those fails.
+    checked = ctx.actions.declare_file(ctx.label.name + ".checked")
+    ctx.actions.run(
+        executable = "/bin/sh",
+        arguments = ["-c", _REQUIRE_VERDICT, "sh", status.path, log.path, checked.path],
+        inputs = [status, log],
+        outputs = [checked],
+        mnemonic = "GcgateChecked",
+        toolchain = GO_TOOLCHAIN,
     )
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.expand_template(
@@ -48,7 +63,7 @@ def _gcgate_test_impl(ctx):
     )
     return [
         DefaultInfo(executable = script, runfiles = ctx.runfiles([log, junit, status])),
-        OutputGroupInfo(gcgate_baseline = [baseline, baselines], gcgate_test_sarif = [sarif]),
+        OutputGroupInfo(gcgate_baseline = [checked, baseline, baselines], gcgate_test_sarif = [checked, sarif]),
     ]
 
 gcgate_test = rule(
@@ -71,6 +86,9 @@ gcgate_test = rule(
         "baseline": attr.label(
             doc = "The baseline, or a filegroup of several. Unless policy is set, the default is the baseline flag.",
             allow_files = True,
+        ),
+        "partial": attr.bool(
+            doc = "Whether the policy also has rules for packages that deps do not reach, as when several services share it.",
         ),
         "_script": attr.label(default = ":test.sh.tpl", allow_single_file = True),
     },

@@ -8,6 +8,23 @@ def _flag_impl(ctx):
 bool_flag = rule(_flag_impl, build_setting = config.bool(flag = True))
 list_flag = rule(_flag_impl, build_setting = config.string_list(flag = True))
 
+_IS_EXEC = "//command_line_option:is exec configuration"
+
+def _copy_is_exec_impl(settings, _attr):
+    return {"//private:is_exec_value": settings[_IS_EXEC]}
+
+def _exec_probe_impl(ctx):
+    return [ctx.attr.value[FlagInfo]]
+
+# Before Bazel 9 only a transition can read that option. The name of the output folder
+# is no guide, since --platform_suffix can put "-exec" in any.
+exec_probe = rule(
+    implementation = _exec_probe_impl,
+    doc = "Tells whether it is configured as a tool of the build.",
+    attrs = {"value": attr.label()},
+    cfg = transition(implementation = _copy_is_exec_impl, inputs = [_IS_EXEC], outputs = ["//private:is_exec_value"]),
+)
+
 FLAG_ATTRS = {
     "_baseline": attr.label(default = "//:baseline", allow_files = True),
     "_binary": attr.label(default = "//:binary", allow_files = True, cfg = "exec"),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -50,8 +51,12 @@ func addBazelFlags(flags *flag.FlagSet) *bazelAction {
 			return nil
 		})
 	}
-	flags.BoolVar(&a.target.Coverage, "coverage", false, "")
-	flags.BoolVar(&a.judge.Embeds, "embeds", false, "")
+	for name, value := range map[string]*bool{
+		"coverage": &a.target.Coverage, "embeds": &a.judge.Embeds, "partial": &a.judge.Partial,
+		"skip-names": &a.judge.SkipNames, "skip-code": &a.judge.SkipCode,
+	} {
+		flags.BoolVar(value, name, false, "")
+	}
 	return a
 }
 
@@ -114,10 +119,7 @@ func (a *bazelAction) test(ctx context.Context) error {
 		err = errors.Join(err, unreadable)
 	}
 	if err != nil {
-		// Bazel wants every output. The baseline gets the message too, so that it
-		// cannot be mistaken for an empty one.
-		message := fmt.Appendln(nil, "gcgate:", err)
-		return writeFiles(stem, map[string][]byte{".txt": message, ".sarif": message, ".baseline": message, ".xml": nil, ".status": fmt.Appendln(nil, exitUnchecked)})
+		return a.unchecked(stem, err)
 	}
 	status := exitHeld
 	if result.Failed() {
@@ -129,6 +131,24 @@ func (a *bazelAction) test(ctx context.Context) error {
 		files[filepath.Join(".baselines", filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))] = g.Baseline.Format()
 	}
 	return errors.Join(writeFiles(stem, files), a.write(a.output, "text", result), a.write(stem+".xml", "junit", result), a.write(stem+".sarif", "sarif", result))
+}
+
+// unchecked writes the outputs of a test that could not check, since Bazel wants them all.
+// The baselines stay as they were, so that copying them to the workspace loses nothing.
+func (a *bazelAction) unchecked(stem string, cause error) error {
+	files := map[string][]byte{".txt": fmt.Appendln(nil, "gcgate:", cause), ".status": fmt.Appendln(nil, exitUnchecked), ".xml": nil, ".sarif": nil, ".baseline": nil}
+	outermostFirst := func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }
+	for i, name := range slices.SortedFunc(slices.Values(a.files.Baseline), outermostFirst) {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		files[filepath.Join(".baselines", bazel.WorkspacePath(name))] = data
+		if i == 0 {
+			files[".baseline"] = data
+		}
+	}
+	return writeFiles(stem, files)
 }
 
 // writeFiles writes files whose names start with stem, given the rest of each name.

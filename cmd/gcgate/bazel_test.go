@@ -206,6 +206,69 @@ func TestBazelNeverPassesInSilence(t *testing.T) {
 	w.want(w.bazel(buildFailed, "test", "//:gcgate_test"), "no Go package is compiled")
 }
 
+// wantFindings requires one finding for each of the parts, and no other.
+func (w *bazelWorkspace) wantFindings(output string, parts ...string) {
+	w.t.Helper()
+	lines := regexp.MustCompile(`(?m)^\S+:\d+(:\d+)?: .* \(\w+\)$`).FindAllString(output, -1)
+	isMissing := func(part string) bool { return !strings.Contains(strings.Join(lines, "\n"), part) }
+	if len(lines) != len(parts) || slices.ContainsFunc(parts, isMissing) {
+		w.t.Fatalf("want a finding for each of %q in:\n%s", parts, output)
+	}
+}
+
+// The steps share a workspace, since starting Bazel takes longer than any of them.
+func TestBazelLayouts(t *testing.T) {
+	t.Parallel()
+	w := newBazelWorkspace(t)
+	w.extract("layouts.txtar", w.dir)
+	w.edit(".bazelrc", "//:gcgate.toml", "//:policy\nbuild --@gcgate//:baseline=//:gcgate.baseline")
+
+	// Neither the name of the output folder nor its absence from paths changes a verdict.
+	all := []string{"BadOwn", "BadShared", "made/made.go:4", "Box", "BadExternal", "BadInternal", "ValidRune"}
+	w.wantFindings(w.bazel(buildFailed, "build", "--platform_suffix=remote-exec", "--experimental_output_paths=strip", "//..."), all...)
+	w.wantFindings(w.bazel(buildFailed, "build", "//..."), all...)
+
+	// One service can be judged by the policy of all.
+	w.wantFindings(w.bazel(testFailed, "test", "--norun_validations", "//:part_test"), "BadOwn", "BadShared", "ValidRune")
+
+	// A test that does not see every instance leaves their entries alone, and those of the listed test files.
+	record := func(status int, test string) (baseline, output string) {
+		output = w.bazel(status, "build", "--output_groups=gcgate_baseline", "//:"+test)
+		return w.read("bazel-bin/" + test + ".baseline"), output
+	}
+	baseline, _ := record(0, "whole_test")
+	w.want(baseline, "Box", "BadInternal", "example.com/sum/box_test")
+	w.write("gcgate.baseline", baseline)
+	if got, _ := record(0, "some_test"); got != baseline {
+		t.Fatalf("a test with some of the binaries changed the baseline from:\n%s\nto:\n%s", baseline, got)
+	}
+	// A test that cannot check says so, and offers the baseline as it is.
+	got, output := record(buildFailed, "narrow_test")
+	if w.want(output, "matches no package", "partial = True"); got != baseline {
+		t.Fatalf("a test that could not check offers the baseline:\n%s", got)
+	}
+
+	// Facts can be compared.
+	facts := func() string {
+		w.bazel(0, "build", "--output_groups=gcgate_facts", "//varint")
+		dir := t.TempDir()
+		w.copy("bazel-bin/varint/varint.gcgate.json", filepath.Join(dir, "varint.json"))
+		return dir
+	}
+	old := facts()
+	w.edit("varint/varint.go", "i < len(b)", "i < 10")
+	w.want(w.run(exitFailed, filepath.Join(binDir, "gcgate"), "diff", old, facts()), "Decode", "bounds check")
+
+	// Names go stale in a test's file, in a generated library, and in a part that is imported as it is.
+	w.bazel(0, "build", "//...")
+	w.edit("box/box_test.go", "func helper", "func renamed")
+	w.edit("made/made.go.in", "func Allowed", "func Renamed")
+	w.edit("proto/proto.go.in", "func Get", "func Renamed")
+	w.wantFindings(w.bazel(buildFailed, "build", "//box", "//made", "//proto"), `"helper" matches no`, `"Allowed" matches no`)
+	w.want(w.bazel(buildFailed, "build", "//one"), `"Get" matches no`)
+	w.want(w.bazel(testFailed, "test", "--norun_validations", "//:some_test"), `"helper" matches no`)
+}
+
 func TestBazelWithoutModules(t *testing.T) {
 	t.Parallel()
 	w := newBazelWorkspace(t)

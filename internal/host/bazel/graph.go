@@ -29,6 +29,8 @@ type graph struct {
 	summaries []*summary
 	compiles  []*compile
 	byExport  map[string]*compile
+	// crowded has the short paths that several files would get. See place.
+	crowded map[string]bool
 	// used holds the names of the inputs that a verdict may depend on.
 	used sync.Map
 }
@@ -39,7 +41,45 @@ func newGraph(root string, summaries ...*summary) *graph {
 	for _, s := range summaries {
 		g.add(s)
 	}
+	g.placeCopies()
+	g.findCrowded()
 	return g
+}
+
+// placeCopies moves each copy from the folder of the test that compiles it to that of its original.
+func (g *graph) placeCopies() {
+	originals := map[string]*compile{}
+	for _, c := range g.compiles {
+		if !c.Test {
+			originals[c.LinkPath] = c
+		}
+	}
+	for _, c := range g.compiles {
+		if original := originals[c.LinkPath]; c.Copy && original != nil {
+			c.Dir, c.Main, c.Directives = original.Dir, original.Main, original.Directives
+		}
+	}
+}
+
+func (g *graph) findCrowded() {
+	g.crowded = map[string]bool{}
+	owners := map[string]string{}
+	for _, c := range g.compiles {
+		for _, name := range c.Files {
+			short, owner := c.shortPath(name), withoutConfiguration(name)
+			g.crowded[short] = g.crowded[short] || owners[short] != "" && owners[short] != owner
+			owners[short] = owner
+		}
+	}
+}
+
+// place returns the path by which findings name a file of c. That is its short
+// path, unless it is generated and another file would have the same.
+func (g *graph) place(c *compile, name string) string {
+	if isGenerated(name) && g.crowded[c.shortPath(name)] {
+		return path.Join("bazel-bin", WorkspacePath(name))
+	}
+	return c.shortPath(name)
 }
 
 func (g *graph) add(s *summary) {
@@ -117,13 +157,14 @@ func (g *graph) newUnit(c *compile) *program.Unit {
 	}
 	names := map[string]string{}
 	file := func(name string) *source.File {
-		placed := filepath.Join(g.root, c.place(name))
+		placed := filepath.Join(g.root, g.place(c, name))
 		// The compiler drops the folder from the name of a file in a cgo package.
 		if c.Cgo {
 			names[path.Base(name)] = placed
 		}
 		if !c.Std {
 			names[name] = placed
+			names[withoutConfiguration(name)] = placed
 		}
 		return source.NewFile(placed, func() ([]byte, error) { return g.read(c, name) })
 	}
@@ -163,13 +204,15 @@ func (g *graph) build(ctx context.Context, judged func(*compile) bool) (*program
 		}
 	}
 	hasStd := map[string]bool{}
+	stdAlone := !slices.ContainsFunc(g.compiles, func(c *compile) bool { return !c.Std })
 	for _, c := range g.compiles {
 		if c.Std {
 			b.GOROOT = filepath.Join(g.root, strings.TrimSuffix(c.Dir, c.stdName(c.Dir)))
-			continue
 		}
-		add(c, c)
-		if !hasStd[c.configuration()] {
+		if !c.Std || stdAlone {
+			add(c, c)
+		}
+		if !c.Std && !hasStd[c.configuration()] {
 			hasStd[c.configuration()] = true
 			for _, std := range g.compiles {
 				if std.Std && std.Goroot == c.Goroot {

@@ -18,6 +18,7 @@ import (
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/textfile"
+	"github.com/gcgate/gcgate/policy"
 )
 
 // A Judge holds the inputs of an action that gives a verdict.
@@ -30,6 +31,10 @@ type Judge struct {
 	Policy string
 	// Embeds marks a test whose library is judged by its own target.
 	Embeds bool
+	// SkipNames leaves out the stale names in the target's rules, and SkipCode all but those.
+	SkipNames, SkipCode bool
+	// Partial marks a gcgate_test whose policy also speaks of packages that it does not reach.
+	Partial bool
 	// Unused is the file for the list of inputs that were not read.
 	Unused string
 }
@@ -67,23 +72,40 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 	if err != nil {
 		return nil, err
 	}
+	result = &finding.Result{Root: gates[0].Dir}
 	target := g.summaries[len(g.summaries)-1]
-	hasDirectives := slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives })
-	if target.Packages[0].Embedded || !gates.HasRules() && !hasDirectives {
-		return &finding.Result{Root: gates[0].Dir}, nil
+	if slices.ContainsFunc(target.Packages, func(c *compile) bool { return c.Embedded }) {
+		return result, nil
 	}
+	hasDirectives := slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Directives })
+	if !j.SkipCode && (gates.HasRules() || hasDirectives) {
+		if result, err = j.judgeCode(ctx, g, gates, target); err != nil {
+			return nil, err
+		}
+	}
+	if !j.SkipNames {
+		addStale(result, own.Stale)
+	}
+	return result, nil
+}
+
+// judgeCode judges the code that target compiles, and the part of the standard library that falls to it.
+func (j *Judge) judgeCode(ctx context.Context, g *graph, gates judge.Gates, target *summary) (*finding.Result, error) {
 	if err := g.addStd(); err != nil {
 		return nil, err
 	}
-	// No target of the user's stands for a standard package. If a rule covers one, it
-	// is judged by each target that imports it and has no dependency that does.
+	// The target of the standard library judges the packages that rules name. If rules
+	// concern others, each is judged by a target that imports it and has no dependency that does.
 	var inTarget, elsewhere map[*compile]bool
 	if slices.ContainsFunc(g.compiles, func(c *compile) bool { return c.Std && gates.Covers(c.under(g.root)) }) {
-		inTarget = g.closure(func(c *compile) bool { return c.summary == target })
+		inTarget = g.closure(func(c *compile) bool { return c.summary == target && !c.Std })
 		elsewhere = g.closure(func(c *compile) bool { return c.summary != target && !c.Std })
 	}
 	b, err := g.build(ctx, func(c *compile) bool {
-		return c.summary == target && !c.Copy || c.Std && inTarget[c] && !elsewhere[c]
+		if c.Std && !g.isNamedStd(gates, c) {
+			return inTarget[c] && !elsewhere[c]
+		}
+		return c.summary == target && !c.Copy
 	})
 	if err != nil {
 		return nil, err
@@ -95,13 +117,25 @@ func (j *Judge) Target(ctx context.Context) (result *finding.Result, err error) 
 			u.Original = b.Imported[i]
 		}
 	}
-	if result, err = g.judge(gates, b, nil); err != nil {
-		return nil, err
+	return g.judge(gates, b, nil)
+}
+
+// isNamedStd reports whether c is a standard package that a rule names in full, and that
+// can be judged without an importer. That is not so under a rule with when, since only
+// an importer has the user's build tags.
+func (g *graph) isNamedStd(gates judge.Gates, c *compile) (named bool) {
+	for _, gate := range gates {
+		for _, r := range gate.Rules {
+			if !c.Std || !r.Covers(c.under(g.root), gate.Dir) {
+				continue
+			}
+			if r.When != nil {
+				return false
+			}
+			named = named || slices.ContainsFunc(r.Packages, func(pattern policy.Pattern) bool { return pattern.Text == c.Path })
+		}
 	}
-	stale, err := g.confirmStale(gates, target, own.Stale)
-	result.Findings = append(result.Findings, stale...)
-	result.Summary.Unproven += len(stale)
-	return result, err
+	return named
 }
 
 // Whole judges every package at once, as gcgate check does. The gates that it
@@ -116,8 +150,10 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 	if err != nil {
 		return nil, nil, err
 	}
+	g.addDeclarations(files)
 	linked := g.closure(func(c *compile) bool { return !c.Std })
-	b, err := g.build(ctx, func(c *compile) bool { return linked[c] && !c.Copy })
+	// The aspect judges a named standard package whoever imports it, so the baseline must be able to excuse it.
+	b, err := g.build(ctx, func(c *compile) bool { return linked[c] && !c.Copy || !j.Partial && g.isNamedStd(gates, c) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -129,19 +165,64 @@ func (j *Judge) Whole(ctx context.Context, files PolicyFiles) (*finding.Result, 
 		}
 		u.Target = new(a.Header())
 	}
-	b.Whole = true
 	b.LeftOut = g.leftOutDirectives()
-	result, err := g.judge(gates, b, g)
-	if _, ofPolicy := errors.AsType[*textfile.Error](err); ofPolicy {
-		return nil, nil, fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen", err)
-	} else if err != nil {
+	verdict := g.judgeWhole
+	if j.Partial {
+		verdict = g.judgePart
+	}
+	result, err := verdict(gates, b)
+	if err != nil {
 		return nil, nil, err
 	}
-	_, records, err := gates.Record(b, g, judge.RecordOptions{Tests: slices.ContainsFunc(b.Units, func(u *program.Unit) bool { return u.Test })})
+	return result, gates, g.record(gates, b, &result.Summary)
+}
+
+// record brings the baselines of gates up to date, and corrects the count of unused entries.
+//
+// No test can know that it has every binary and every go_test. So the entries of generic
+// functions, which the others may instantiate, are neither removed nor counted.
+func (g *graph) record(gates judge.Gates, b *program.Build, counts *finding.Summary) error {
+	b.Partial = true
+	var all audit.Catalog
+	if b.Whole {
+		all = g
+	}
+	if counts.Unused > 0 {
+		result, err := gates.Judge(b, all)
+		if err != nil {
+			return err
+		}
+		counts.Unused = result.Summary.Unused
+	}
+	_, records, err := gates.Record(b, all, judge.RecordOptions{})
 	for _, r := range records {
 		r.Gate.Baseline = r.Gate.Baseline.With(r.Update)
 	}
-	return result, gates, err
+	return err
+}
+
+// judgeWhole takes b for all that the policy speaks of, so any name that it lacks is stale.
+func (g *graph) judgeWhole(gates judge.Gates, b *program.Build) (*finding.Result, error) {
+	b.Whole = true
+	result, err := g.judge(gates, b, g)
+	if _, ofPolicy := errors.AsType[*textfile.Error](err); ofPolicy {
+		err = fmt.Errorf("%w\nOnly the packages in and below the deps of the test are seen. If they are not meant to reach all that the policy names, set partial = True", err)
+	}
+	return result, err
+}
+
+// judgePart leaves alone what the policy says of packages outside b.
+func (g *graph) judgePart(gates judge.Gates, b *program.Build) (*finding.Result, error) {
+	result, err := g.judge(gates, b, nil)
+	if err != nil {
+		return nil, err
+	}
+	stale, err := g.staleNames(gates)
+	addStale(result, stale)
+	if err == nil && result.Summary == (finding.Summary{}) {
+		err = judge.ErrNothingToCheck
+	}
+	return result, err
 }
 
 // leftOutDirectives counts the directives in the files that build constraints exclude.

@@ -29,7 +29,8 @@ import (
 type PolicyFiles struct {
 	// Root is the execution root.
 	Root string
-	// Policy holds the policies, and the profiles that they name.
+	// Policy holds the policies, the profiles that they name, and any Go files in
+	// which to look for the names in their rules.
 	Policy   []string
 	Baseline []string
 }
@@ -45,7 +46,7 @@ func (f PolicyFiles) read() (gates judge.Gates, err error) {
 		if err != nil {
 			return nil, err
 		}
-		p, err := policy.Parse(workspacePath(name), data, checks.Grammar())
+		p, err := policy.Parse(WorkspacePath(name), data, checks.Grammar())
 		if err != nil {
 			return nil, err
 		}
@@ -66,12 +67,12 @@ func (f PolicyFiles) read() (gates judge.Gates, err error) {
 		gates = slices.Insert(gates, 0, &judge.Gate{Policy: &policy.Policy{Dir: f.Root}})
 	}
 	for _, name := range f.Baseline {
-		i := slices.IndexFunc(gates, func(g *judge.Gate) bool { return baseline.File(g.Policy) == filepath.Join(f.Root, workspacePath(name)) })
+		i := slices.IndexFunc(gates, func(g *judge.Gate) bool { return baseline.File(g.Policy) == filepath.Join(f.Root, WorkspacePath(name)) })
 		if i < 0 && len(f.Baseline) > 1 {
 			return nil, fmt.Errorf("the baseline %s stands beside no policy that Bazel knows of", name)
 		}
 		data, err := os.ReadFile(name)
-		if err := errors.Join(err, gates[max(i, 0)].ParseBaseline(workspacePath(name), data)); err != nil {
+		if err := errors.Join(err, gates[max(i, 0)].ParseBaseline(WorkspacePath(name), data)); err != nil {
 			return nil, err
 		}
 	}
@@ -153,7 +154,11 @@ func (f PolicyFiles) extract(s *summary, b *targetPolicy) (parts []gatePart, err
 			b.Gates = append(b.Gates, own)
 		}
 	}
-	b.Stale, err = g.staleNames(gates, s, nil)
+	// A test leaves its names to its library, and the standard library to a gcgate_test.
+	if !s.Packages[0].Test && s.Sources == "" {
+		g.addDeclarations(f)
+		b.Stale, err = g.staleNames(gates)
+	}
 	return parts, err
 }
 

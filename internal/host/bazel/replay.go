@@ -100,9 +100,10 @@ func (g *graph) replay(ctx context.Context, c *compile, r capture.Request) ([]by
 		}
 	}
 	if c.Std {
-		// The standard library has a builder of its own, which is not among the inputs.
-		user := slices.IndexFunc(g.compiles, func(user *compile) bool { return !user.Std && user.Goroot == c.Goroot })
-		argv[0] = g.compiles[user].Command.Argv[0]
+		// The standard library has a builder of its own, which an importer's judge is not given.
+		if user := slices.IndexFunc(g.compiles, func(user *compile) bool { return !user.Std && user.Goroot == c.Goroot }); user >= 0 {
+			argv[0] = g.compiles[user].Command.Argv[0]
+		}
 		flags, err := c.unpack(dir)
 		if err != nil {
 			return nil, err

@@ -2,10 +2,7 @@ package bazel
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/baseline"
@@ -32,9 +29,9 @@ func (g *graph) Decls(pkg policy.Package, needle string) (decls []*source.Func, 
 		if c.Path != pkg.Path {
 			continue
 		}
-		for _, name := range slices.Concat(c.Files, c.LeftOut) {
+		for _, name := range slices.Concat(c.Files, c.LeftOut, c.declarations) {
 			src, err := g.read(c, name)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) { // An editor's lock file is a link to nothing.
+			if err != nil {
 				return nil, err
 			}
 			if bytes.Contains(src, []byte(needle)) {
@@ -56,54 +53,59 @@ func (g *graph) declares(fn baseline.Func) (declared, known bool) {
 	return host.Declares(g, policy.Package{Path: fn.Package}, fn.Name), true
 }
 
-// staleNames returns the findings about names in the policy that a target does not
-// declare. It looks only at rules that name no other package, since it sees no other.
-// A test leaves this to its library. A generated library is skipped too, since it is
-// often only a part of another. neighbours are more files to look in.
-func (g *graph) staleNames(gates judge.Gates, s *summary, neighbours []string) ([]finding.Finding, error) {
-	c := s.Packages[0]
-	if len(s.Packages) > 1 || c.Test || c.Std || !slices.ContainsFunc(c.Files, isSourceFile) {
-		return nil, nil
+// addDeclarations tells each package of the Go files in its folder that are among the policy's.
+//
+// A rule may name a function that only a test declares, or a library that embeds this one.
+// Those files are no inputs of this target's actions. To read them all the same would let
+// Bazel keep a pass after the function is gone, so the user has to list them.
+func (g *graph) addDeclarations(files PolicyFiles) {
+	for _, name := range files.Policy {
+		for _, c := range g.compiles {
+			if path.Ext(name) == ".go" && path.Dir(WorkspacePath(name)) == c.Dir {
+				c.declarations = append(c.declarations, name)
+			}
+		}
 	}
-	var own judge.Gates
+}
+
+// isInView reports whether all the packages that a pattern can match are in g.
+func (g *graph) isInView(pattern policy.Pattern, root string) bool {
+	return !pattern.Wild() && slices.ContainsFunc(g.compiles, func(c *compile) bool {
+		// The first test leaves out "all", "std" and "work".
+		return (pattern.Relative || pattern.Text == c.Path) && pattern.Match(c.under(g.root), root)
+	})
+}
+
+// staleNames returns the findings about names in the policy that nothing declares, for a
+// graph that is only a part of the workspace. It passes over a rule that also names other packages.
+func (g *graph) staleNames(gates judge.Gates) ([]finding.Finding, error) {
+	var inView judge.Gates
 	for _, gate := range gates {
 		p := *gate.Policy
 		p.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(r *policy.Rule) bool {
-			return slices.ContainsFunc(r.Packages, func(pattern policy.Pattern) bool {
-				return pattern.Wild() || !pattern.Relative && pattern.Text != c.Path || !pattern.Match(c.under(g.root), p.Dir)
-			})
+			return slices.ContainsFunc(r.Packages, func(pattern policy.Pattern) bool { return !g.isInView(pattern, p.Dir) })
 		})
-		own = append(own, &judge.Gate{Policy: &p})
+		inView = append(inView, &judge.Gate{Policy: &p})
 	}
-	whole := *c
-	whole.Files, whole.LeftOut = slices.Concat(c.Files, c.LeftOut, neighbours), nil
-	result, err := own.Judge(&program.Build{Imported: []*program.Unit{g.newUnit(&whole)}}, &graph{root: g.root, compiles: []*compile{&whole}})
+	// A callee can be in any file of a package, compiled or not.
+	b := new(program.Build)
+	for _, c := range g.compiles {
+		whole := *c
+		whole.Files = slices.Concat(c.Files, c.LeftOut, c.declarations)
+		b.Imported = append(b.Imported, g.newUnit(&whole))
+	}
+	result, err := inView.Judge(b, g)
 	if err != nil {
 		return nil, err
 	}
 	return result.Findings, nil
 }
 
-// confirmStale drops the findings about names that another file in the folder
-// declares: a test, or the rest of a library that embeds this one. A target does
-// not know of those files, so they are found through the link that stands for one
-// of its own. Bazel keeps no failure, so a name that is added there is seen at once.
-func (g *graph) confirmStale(gates judge.Gates, s *summary, stale []finding.Finding) ([]finding.Finding, error) {
-	if len(stale) == 0 {
-		return nil, nil
+// addStale adds the findings of staleNames to a result.
+func addStale(result *finding.Result, stale []finding.Finding) {
+	for _, f := range stale {
+		f.Hint += "; if it is in a test, or in a library that embeds this one, list that file in a filegroup with the policy"
+		result.Findings = append(result.Findings, f)
+		result.Summary.Unproven++
 	}
-	files := s.Packages[0].Files
-	written, err := filepath.EvalSymlinks(filepath.Join(g.root, files[slices.IndexFunc(files, isSourceFile)]))
-	neighbours, listErr := fs.Glob(os.DirFS(filepath.Dir(written)), "*.go")
-	if err := errors.Join(err, listErr); err != nil {
-		return nil, err
-	}
-	for i, name := range neighbours {
-		neighbours[i] = filepath.Join(filepath.Dir(written), name)
-	}
-	// The rules that the judge is given have no line numbers, so the first findings are kept.
-	confirmed, err := g.staleNames(gates, s, neighbours)
-	return slices.DeleteFunc(stale, func(f finding.Finding) bool {
-		return !slices.ContainsFunc(confirmed, func(other finding.Finding) bool { return other.Message == f.Message })
-	}), err
 }

@@ -70,6 +70,8 @@ type compile struct {
 	Embedded bool `json:",omitempty"`
 
 	summary *summary
+	// declarations are the Go files in its folder that the policy flag names.
+	declarations []string
 }
 
 // under returns the package as patterns see it.
@@ -79,11 +81,19 @@ func (c *compile) under(root string) policy.Package {
 	return p
 }
 
-// place returns the path by which findings name a file of c. A generated file is
-// shown in the folder of its package, as the go command would have it.
-func (c *compile) place(name string) string {
+// shortPath puts a generated file of c in the folder of its package, as the go command would have it.
+func (c *compile) shortPath(name string) string {
 	if isGenerated(name) {
 		return path.Join(c.Dir, path.Base(name))
+	}
+	return name
+}
+
+// withoutConfiguration returns the name that the compiler is given for a file under
+// --experimental_output_paths=strip, where "bazel-out/k8-opt/bin/a.go" is "bazel-out/cfg/bin/a.go".
+func withoutConfiguration(name string) string {
+	if parts := strings.SplitN(name, "/", 3); isGenerated(name) && len(parts) == 3 {
+		return "bazel-out/cfg/" + parts[2]
 	}
 	return name
 }
@@ -91,10 +101,8 @@ func (c *compile) place(name string) string {
 // isGenerated reports whether an action has written the file, as against a person.
 func isGenerated(name string) bool { return strings.HasPrefix(name, "bazel-out/") }
 
-func isSourceFile(name string) bool { return !isGenerated(name) }
-
-// workspacePath drops "bazel-out/CONFIGURATION/bin" from the path of a generated file.
-func workspacePath(name string) string {
+// WorkspacePath drops "bazel-out/CONFIGURATION/bin" from the path of a generated file.
+func WorkspacePath(name string) string {
 	if parts := strings.SplitN(name, "/", 4); isGenerated(name) && len(parts) == 4 {
 		return parts[3]
 	}
@@ -103,7 +111,7 @@ func workspacePath(name string) string {
 
 // A Target is one of Bazel's, as the action that describes it is told.
 type Target struct {
-	// Dir is the folder of its BUILD file. Std is the stdContext from ListStd or,
+	// Dir is the folder of its package. Std is the stdContext from ListStd or,
 	// for the standard library itself, the zip file.
 	Label, Dir, Std string
 	Coverage        bool
@@ -151,6 +159,10 @@ func (t Target) packages(compiles []string) (packages []*compile, err error) {
 		}
 		c := &compile{Command: cmd, Skipped: map[string]int{}, Archive: cmd.value("-lo"), Export: cmd.value("-o"), Goroot: cmd.stdDir("-goroot")}
 		c.Path, c.LinkPath = cmd.value("-importpath"), cmd.value("-p")
+		// rules_go drops this suffix from the import path, as in an external test, and the go command does not.
+		if strings.HasSuffix(c.LinkPath, "_test") && !strings.HasSuffix(c.Path, "_test") {
+			c.Path += "_test"
+		}
 		c.Tags = cmd.tags()
 		c.Test = isTest
 		c.Copy = isTest && cmd.value("-testfilter") == ""
@@ -159,11 +171,7 @@ func (t Target) packages(compiles []string) (packages []*compile, err error) {
 			c.Unjudged = cmp.Or(c.Unjudged, compiler.CoverFlag)
 		}
 		names := slices.DeleteFunc(cmd.values("-src"), func(name string) bool { return path.Ext(name) != ".go" })
-		if i := slices.IndexFunc(names, isSourceFile); i >= 0 {
-			c.Dir = path.Dir(names[i])
-		} else {
-			c.Dir = path.Clean("./" + t.Dir)
-		}
+		c.Dir = path.Clean(t.Dir)
 		folders := strings.Split(c.Dir, "/")
 		c.Main = folders[0] != "external" && folders[0] != ".." && !slices.Contains(folders[:len(folders)-1], "vendor")
 		for _, name := range names {
@@ -204,7 +212,7 @@ func (c *compile) addFile(name string, std stdContext) error {
 	cgo := slices.Contains(imports, "C")
 	if !matches || cgo && !constraints.CgoEnabled {
 		c.LeftOut = append(c.LeftOut, name)
-		if n := source.CountDirectives(src); n > 0 && c.Main {
+		if n := source.CountDirectives(src); n > 0 && c.Main && !c.Copy {
 			c.Skipped[name] = n
 		}
 		return nil
