@@ -136,7 +136,7 @@ func hashContents(callees map[*Callee][]step) (content map[*Callee]uint64) {
 	ofText := map[*Callee][]uint64{}
 	for c, steps := range callees {
 		for _, s := range steps {
-			ofText[c] = append(ofText[c], hash(fmt.Append(nil, s.Site.format(""), s.unproven)))
+			ofText[c] = append(ofText[c], hash(fmt.Append(nil, s.format(""), s.unproven)))
 		}
 		ofText[c] = append(ofText[c], hash([]byte(Key{Func: c.Func, Check: c.check}.String())))
 	}
