@@ -128,7 +128,10 @@ func (a *bazelAction) test(ctx context.Context) error {
 	files := map[string][]byte{".status": fmt.Appendln(nil, status), ".baseline": gates[0].Baseline.Format()}
 	// The folder of baselines is laid out as the workspace is.
 	for _, g := range gates {
-		files[filepath.Join(".baselines", filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))] = g.Baseline.Format()
+		name := filepath.Join(filepath.Dir(g.File), filepath.Base(baseline.File(g.Policy)))
+		if files[filepath.Join(".baselines", name)], err = g.Baseline.FormatReadable(name); err != nil {
+			return a.unchecked(stem, err)
+		}
 	}
 	return errors.Join(writeFiles(stem, files), a.write(a.output, "text", result), a.write(stem+".xml", "junit", result), a.write(stem+".sarif", "sarif", result))
 }
