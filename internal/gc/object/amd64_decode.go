@@ -10,11 +10,17 @@ type amd64 struct{}
 
 func (amd64) frame(locals int) int { return max(locals, 0) }
 
+// A relocation fills in an operand, which comes after the opcode.
+func (amd64) holds(in instruction, r reloc) bool {
+	return in.pc < r.offset && r.offset+int32(r.size) <= in.end
+}
+
 func (amd64) decode(text []byte, visit func(instruction)) int {
 	pc := 0
 	for pc < len(text) {
-		inst, err := x86asm.Decode(text[pc:], 64)
-		if err != nil || inst.Op == 0 {
+		inst, err := decodeX86(text[pc:])
+		// The assembler and x86asm disagree on the length of UD1, which the compiler never emits.
+		if err != nil || inst.Op == 0 || inst.Op == x86asm.UD1 {
 			break
 		}
 		in := instruction{pc: int32(pc), end: int32(pc + inst.Len), control: true}
@@ -44,4 +50,19 @@ func (amd64) decode(text []byte, visit func(instruction)) int {
 		pc += inst.Len
 	}
 	return pc
+}
+
+// decodeX86 decodes the instruction that text starts with.
+//
+// x86asm takes every instruction with a VEX prefix to have a ModRM byte. VZEROUPPER and
+// VZEROALL, which share their opcode, have none, so it would swallow what follows them.
+func decodeX86(text []byte) (x86asm.Inst, error) {
+	const vex2, vex3, map0F, vzero = 0xc5, 0xc4, 1, 0x77
+	switch {
+	case len(text) >= 3 && text[0] == vex2 && text[2] == vzero:
+		return x86asm.Inst{Op: x86asm.VZEROUPPER, Len: 3}, nil
+	case len(text) >= 4 && text[0] == vex3 && text[1]&0x1f == map0F && text[3] == vzero:
+		return x86asm.Inst{Op: x86asm.VZEROUPPER, Len: 4}, nil
+	}
+	return x86asm.Decode(text, 64)
 }

@@ -17,6 +17,9 @@ func (arm64) frame(locals int) int {
 	return locals + 8
 }
 
+// A relocation starts with an instruction, and can run on into the next.
+func (arm64) holds(in instruction, r reloc) bool { return in.pc == r.offset }
+
 func (arm64) decode(text []byte, visit func(instruction)) int {
 	const stackPointer, scratch, buffer = 31, 27, 25
 	// constants holds the addresses of the words that are data.

@@ -14,6 +14,8 @@ import (
 type machine interface {
 	// frame returns the size that the listing gives to a frame with these locals.
 	frame(locals int) int
+	// holds reports whether a relocation that has a size lies where one of in can.
+	holds(in instruction, r reloc) bool
 	// decode visits the instructions in order, and returns the address of the
 	// first that it does not understand, or the end.
 	decode(text []byte, visit func(instruction)) int
@@ -100,8 +102,14 @@ func (d *decoder) reject(reason string) {
 func (d *decoder) visit(in instruction) {
 	var target ref
 	for ; len(d.relocs) > 0 && d.relocs[0].offset < in.end; d.relocs = d.relocs[1:] {
-		if d.relocs[0].size > 0 {
-			target = d.relocs[0].target
+		r := d.relocs[0]
+		if r.size > 0 {
+			target = r.target
+		}
+		// The assembler wrote the relocations, so they are a second account of the code.
+		// A wrong length of one instruction would otherwise hide the calls after it.
+		if r.size > 0 && !d.set.machine.holds(in, r) || r.isCall() && !in.control {
+			d.reject(fmt.Sprintf("the instruction at offset %d does not fit the relocation at offset %d", in.pc, r.offset))
 		}
 	}
 	if in.setsFirst {

@@ -15,9 +15,7 @@ import (
 
 // TestDamageIsNoCrash changes bytes of an object, and then asks for everything.
 func TestDamageIsNoCrash(t *testing.T) {
-	// A patch release that has no generated table is read with one from its source.
-	root := compiletest.GOROOT(t)
-	GOROOT = func() fs.FS { return os.DirFS(root) }
+	useToolchain(t)
 	for _, goarch := range []string{"amd64", "arm64"} {
 		whole := compiletest.Compile(t, goarch, `package sample
 type T struct{ p, q *int }
@@ -58,6 +56,13 @@ func F(t *T, s []int, f func()) (n int) {
 			t.Errorf("%s: no object was read", goarch)
 		}
 	}
+}
+
+// useToolchain lets a patch release that has no generated table be read with one from its source.
+func useToolchain(t *testing.T) {
+	t.Helper()
+	root := compiletest.GOROOT(t)
+	GOROOT = func() fs.FS { return os.DirFS(root) }
 }
 
 func openCode(t testing.TB, file string) (*Archive, code.Set) {
