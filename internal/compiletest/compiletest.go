@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/testenv"
@@ -26,15 +27,16 @@ type Result struct {
 }
 
 // Compile compiles a source without imports for goarch, with full diagnostics.
-func Compile(t testing.TB, goarch, source string) Result {
+// goarch can also be a pair such as "aix/ppc64".
+func Compile(t testing.TB, goarch, source string, flags ...string) Result {
 	t.Helper()
 	dir := t.TempDir()
 	r := Result{File: filepath.Join(dir, "sample.go"), ArchiveFile: filepath.Join(dir, "sample.a")}
 	if err := os.WriteFile(r.File, []byte(source), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	cmd := testenv.Command(t, "tool", "compile", "-p", LinkPath, "-pack", "-o", r.ArchiveFile,
-		"-m=2", "-d=ssa/check_bce/debug=1", "-d=pctab=pctoinline", r.File)
+	args := []string{"tool", "compile", "-p", LinkPath, "-pack", "-o", r.ArchiveFile, "-m=2", "-d=ssa/check_bce/debug=1", "-d=pctab=pctoinline"}
+	cmd := testenv.Command(t, slices.Concat(args, flags, []string{r.File})...)
 	cmd.Env = environment(goarch)
 	var err error
 	if r.Output, err = cmd.CombinedOutput(); err != nil {

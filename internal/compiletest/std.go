@@ -99,6 +99,8 @@ func environment(goarch string) []string {
 	goos := "linux"
 	if goarch == "wasm" {
 		goos = "js"
+	} else if system, arch, isPair := strings.Cut(goarch, "/"); isPair {
+		goos, goarch = system, arch
 	}
 	return append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0")
 }

@@ -15,7 +15,7 @@ const (
 	constant
 	// memory is "8(AX)", "(AX)(CX*8)", "pkg.x+8(SP)" or "pkg.V(SB)".
 	memory
-	// address is memory with "$" in front.
+	// address is memory with "$" in front, or "pkg.V@GOT(SB)".
 	address
 )
 
@@ -62,6 +62,10 @@ func parseOperands(text string) (first, last operand) {
 
 func parseOperand(text string) operand {
 	text, immediate := strings.CutPrefix(text, "$")
+	// Code for dynamic linking loads the address of a symbol from a table.
+	if symbol, ok := strings.CutSuffix(text, "@GOT(SB)"); ok {
+		text, immediate = symbol+"(SB)", true
+	}
 	rest, inner, bracketed := cutBrackets(text)
 	if !bracketed {
 		if immediate {

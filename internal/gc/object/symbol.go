@@ -50,11 +50,11 @@ const relocCall, relocCallIndirect = 7, 10
 
 func (r reloc) isCall() bool { return relocCall <= r.kind && r.kind <= relocCallIndirect }
 
-// Calls counts the call relocations of the oldest types. Targets with other
-// types count fewer calls than they make.
+// Calls counts the call relocations of the oldest types, but for those of thunks.
+// Targets with other types count fewer calls than they make.
 func (s Symbol) Calls() (n int) {
 	for r := range s.file.relocs(s.index) {
-		if r.isCall() {
+		if r.isCall() && !sym.IsPCThunk(view(s.file.spelt(r.target))) {
 			n++
 		}
 	}
@@ -250,11 +250,25 @@ func (s Symbol) TypeSize(symbol string) int {
 // Held returns the functions that s gets hold of through the address of a symbol.
 func (s Symbol) Held(data string) []string {
 	for r := range s.file.relocs(s.index) {
-		if string(s.file.spelt(r.target)) == data {
+		if string(bytes.TrimPrefix(s.file.spelt(r.target), []byte(sym.TOCPrefix))) == data {
 			return s.file.addressed(r.target, nil)
 		}
 	}
 	return nil
+}
+
+// Closures yields the closures that s calls or gets hold of.
+func (s Symbol) Closures(yield func(symbol string) bool) {
+	for r := range s.file.relocs(s.index) {
+		if r.size == 0 {
+			continue
+		}
+		for _, name := range s.file.addressed(r.target, nil) {
+			if sym.IsClosure(name) && name != s.file.funcName(s.index) && !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 // addressed appends the functions that code gets hold of through the address of
@@ -267,7 +281,7 @@ func (f *file) addressed(r ref, funcs []string) []string {
 		switch value := bytes.HasSuffix(name, []byte(sym.ValueSuffix)); {
 		case local && f.isFunc(symbol):
 			found = f.funcName(symbol)
-		case value && local && f.holdsCopy(symbol), local && sym.IsStaticData(view(name)):
+		case value && local && f.holdsCopy(symbol), local && (sym.IsStaticData(view(name)) || bytes.HasPrefix(name, []byte(sym.TOCPrefix))):
 			if seen == nil {
 				seen = map[ref]bool{r: true}
 			}

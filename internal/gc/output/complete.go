@@ -156,6 +156,24 @@ func (c *completer) fromObject(l *listing, s object.Symbol, tree []code.Inline, 
 	if n := s.Calls(); n > calls && l.Unknown == "" {
 		l.Unknown = fmt.Sprintf("the object file has %d calls where the listing shows %d", n, calls)
 	}
+	// One that spells an address in some new way loses a closure, with all that is in it.
+	if closure := lostClosure(&l.Func, s); closure != "" && l.Unknown == "" {
+		l.Unknown = "the object file refers to " + closure + " where the listing does not"
+	}
+}
+
+// lostClosure returns a closure that the object file's s refers to, and fn in none of its copies, or "".
+func lostClosure(fn *code.Func, s object.Symbol) string {
+	mentioned := map[string]bool{}
+	for symbol := range fn.Mentions {
+		mentioned[sym.TrimInlineHash(symbol)] = true
+	}
+	for closure := range s.Closures {
+		if !mentioned[sym.TrimInlineHash(closure)] {
+			return closure
+		}
+	}
+	return ""
 }
 
 // refs returns the functions among the symbols that l uses. held gives those in static data.

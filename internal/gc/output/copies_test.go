@@ -51,8 +51,9 @@ func TestCopiesHaveTheSizeOfTheirType(t *testing.T) {
 	source.WriteString("func Fields(to, from *struct{ a, b T128 }) {\nto.a = from.a\nto.b = from.b\n}\n")
 	want["Fields"] = []int32{128, 128}
 
-	for _, goarch := range []string{"amd64", "arm64"} {
-		compiled := compiletest.Compile(t, goarch, source.String())
+	for _, target := range []string{"amd64", "arm64", "amd64 -dynlink", "arm64 -dynlink"} {
+		goarch, flags, _ := strings.Cut(target, " ")
+		compiled := compiletest.Compile(t, goarch, source.String(), strings.Fields(flags)...)
 		raw, err := Parse(bytes.NewReader(compiled.Output), goarch, Listing)
 		if err != nil {
 			t.Fatal(err)
@@ -71,7 +72,7 @@ func TestCopiesHaveTheSizeOfTheirType(t *testing.T) {
 				}
 			}
 			if !slices.Equal(got, want) {
-				t.Errorf("%s: %s copies %v bytes, want %v", goarch, name, got, want)
+				t.Errorf("%s: %s copies %v bytes, want %v", target, name, got, want)
 			}
 		}
 	}

@@ -48,6 +48,12 @@ type opState struct {
 	// storeLine is that of a store to deferBits that no call has followed yet. It
 	// is for wasm, where several lines share a pc.
 	storeLine int32
+	// calleeAhead is a function whose address has just been taken, and which code for
+	// dynamic linking calls through a register: Duff's device, or the growth of the stack.
+	calleeAhead string
+	// afterThunk says that the last call put its own address in a register, from which
+	// position-independent 386 code reaches a symbol.
+	afterThunk bool
 	// tableAhead says that the address of a jump table has just been taken.
 	tableAhead bool
 	// wasm jumps by setting PC_B to a constant, and branches by doing so inside an If.
@@ -60,6 +66,9 @@ type opState struct {
 
 // operation reports whether it understood the instruction.
 func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
+	// The assembler marks the instructions of position-independent 386 code that it adds
+	// with a register number, which the listing prints as one more operand.
+	operands = bytes.TrimSuffix(operands, []byte(", R???1"))
 	op := code.Op{PC: pc}
 	var control bool
 	switch {
@@ -87,6 +96,14 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 	if op.Callee == "" && contains(operands, ".") && !contains(operands, "retpoline") || strings.HasSuffix(op.Callee, ">") {
 		return false // The target is a symbol, spelt in some new way.
 	}
+	// The call of a thunk is part of the next instruction, and no call that anybody could avoid.
+	p.afterThunk = sym.IsPCThunk(op.Callee)
+	if p.afterThunk {
+		return true
+	}
+	if op.Kind == code.Call && op.Callee == "" {
+		op.Callee = p.calleeAhead
+	}
 	// On riscv64 a far jump goes through a register too.
 	if op.Kind == code.TableJump && !p.tableAhead && !p.arch.riscv {
 		op.Kind = code.TailCall
@@ -99,8 +116,7 @@ func (p *parser) operation(pc int32, mnemonic, operands []byte) bool {
 	}
 	op.GivenStack = p.firstInFrame && sym.TakesStringBuffer(op.Callee)
 	p.ops = append(p.ops, op)
-	p.tableAhead = false
-	p.firstInFrame = false
+	p.tableAhead, p.calleeAhead, p.firstInFrame = false, "", false
 	return true
 }
 
@@ -125,19 +141,14 @@ func (p *parser) dataMove(pc int32, mnemonic, operands []byte) {
 	if p.arch.buffer != "" && (hasSuffix(operands, ", AX") || hasSuffix(operands, ", R0")) {
 		p.firstInFrame = contains(operands, "(SP), ") && (string(mnemonic) == "LEAQ" || hasPrefix(operands, "$"))
 	}
-	if end := bytes.Index(operands, []byte("(SB)")); end >= 0 {
-		operand := operands[:end+len("(SB)")]
-		// A symbol can hold a comma, but only after its first dot or colon.
-		if comma := bytes.LastIndex(operand[:max(bytes.IndexAny(operand, ".:"), 0)], []byte(", ")); comma >= 0 {
-			operand = operand[comma+len(", "):]
+	// Strings, types and their kin hold no function that counts.
+	if name := p.symbolIn(operands); name != nil && !hasPrefix(name, "go:string.") && !hasPrefix(name, "go:itab.") && (!hasPrefix(name, "type:") || hasPrefix(name, "type:.")) {
+		symbol := p.intern(name)
+		p.tableAhead = p.tableAhead || sym.IsJumpTable(symbol)
+		if sym.IsDuff(symbol) || sym.RoleOf(symbol) == sym.StackGrowth {
+			p.calleeAhead = symbol
 		}
-		operand = bytes.TrimPrefix(operand, []byte("$"))
-		// Strings, types and their kin hold no function that counts.
-		if !hasPrefix(operand, "go:string.") && !hasPrefix(operand, "go:itab.") && (!hasPrefix(operand, "type:") || hasPrefix(operand, "type:.")) {
-			symbol := p.callee(operand)
-			p.tableAhead = p.tableAhead || sym.IsJumpTable(symbol)
-			l.Refs = append(l.Refs, code.Ref{Symbol: symbol, PC: pc})
-		}
+		l.Refs = append(l.Refs, code.Ref{Symbol: symbol, PC: pc})
 	}
 	if p.arch.buffer != "" && hasSuffix(operands, p.arch.buffer) && !hasSuffix(operands, ")"+p.arch.buffer) {
 		if name := string(mnemonic); name == "MOVQ" || name == "MOVD" || name == "STP" {
@@ -162,18 +173,48 @@ func lastOperand(operands []byte) []byte {
 	return operands[bytes.LastIndexByte(operands, ' ')+1:]
 }
 
+// symbolIn returns the global symbol that one of the operands names, or nil. The
+// address of p.F has these spellings:
+//
+//	$p.F(SB)       in ordinary code
+//	p.F@GOT(SB)    for dynamic linking, as in a plugin
+//	TOC.p.F(SB)    on AIX
+//	p.F(CX)        in position-independent 386 code, where CX is any register
+func (p *parser) symbolIn(operands []byte) []byte {
+	end := bytes.Index(operands, []byte("(SB)"))
+	if end < 0 && p.afterThunk && !contains(operands, "(SP)") {
+		end = bytes.LastIndexByte(operands, '(')
+	}
+	// A symbol can hold a comma, but only after its first dot or colon.
+	dot := bytes.IndexAny(operands[:max(end, 0)], ".:")
+	if dot < 0 {
+		return nil
+	}
+	name := operands[:end]
+	if comma := bytes.LastIndex(name[:dot], []byte(", ")); comma >= 0 {
+		name = name[comma+len(", "):]
+	}
+	name = bytes.TrimPrefix(name, []byte("$"))
+	name = bytes.TrimPrefix(name, []byte(sym.TOCPrefix))
+	return withoutOffset(bytes.TrimSuffix(name, []byte("@GOT")))
+}
+
 // callee returns the symbol in an operand "SYMBOL(SB)" or "SYMBOL+OFFSET(SB)".
 func (p *parser) callee(operand []byte) string {
 	symbol, ok := bytes.CutSuffix(operand, []byte("(SB)"))
 	if !ok || hasPrefix(symbol, "runtime.retpoline") {
 		return ""
 	}
+	return p.intern(withoutOffset(symbol))
+}
+
+func withoutOffset(symbol []byte) []byte {
 	if plus := bytes.LastIndexByte(symbol, '+'); plus > 0 {
 		if _, ok := number(symbol[plus+1:]); ok {
-			symbol = symbol[:plus]
+			return symbol[:plus]
 		}
 	}
-	return p.intern(symbol)
+	return symbol
 }
 
 // control recognises the transfers of control on most targets.

@@ -7,6 +7,12 @@ import "strings"
 // ValueSuffix ends the symbol of a func value that holds the function named before it.
 const ValueSuffix = "·f"
 
+// TOCPrefix starts the symbol of a word that holds the address of the symbol named after it, on AIX.
+const TOCPrefix = "TOC."
+
+// IsPCThunk reports whether symbol only returns its caller's address, as position-independent 386 code needs.
+func IsPCThunk(symbol string) bool { return strings.HasPrefix(symbol, "__x86.get_pc_thunk.") }
+
 // IsMethodValue reports whether symbol is the code that a method value runs.
 func IsMethodValue(symbol string) bool { return strings.HasSuffix(symbol, "-fm") }
 
@@ -87,5 +93,5 @@ func IsWritten(callee string) bool {
 	if pkg, name := Split(callee); pkg == Runtime {
 		return name != "" && (name[0] == '(' || 'A' <= name[0] && name[0] <= 'Z')
 	}
-	return !IsTypeFunc(callee) && !strings.HasPrefix(callee, "__x86.")
+	return !IsTypeFunc(callee) && !IsPCThunk(callee)
 }

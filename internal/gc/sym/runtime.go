@@ -145,6 +145,9 @@ func CopiesMemory(symbol string) bool {
 	return symbol == "runtime.memmove" || symbol == "runtime.duffcopy" || symbol == "runtime.typedmemmove" || symbol == "runtime.wbMove"
 }
 
+// IsDuff reports whether symbol is Duff's device, with which some targets copy or clear a value.
+func IsDuff(symbol string) bool { return strings.HasPrefix(symbol, "runtime.duff") }
+
 // ConvertsString reports whether symbol converts to or from a string, or joins strings.
 func ConvertsString(symbol string) bool {
 	return InRuntime(symbol) && strings.Contains(symbol, "string")
