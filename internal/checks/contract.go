@@ -62,10 +62,12 @@ func (r *Runner) pairsOfImports(pkg *program.Package) func(a, b *program.Package
 // checkContract judges the implementations of one contract, in the packages that pkg can see.
 func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible []*program.Package, judgedByImport func(a, b *program.Package) bool) {
 	c.Assertion.Outcome.Judged = true
+	// A package can compile a shape of a generic method without importing the interface.
+	compilers := slices.DeleteFunc(slices.Clone(visible), func(p *program.Package) bool { return !p.Main || judgedByImport(p, c.Home) })
 	for _, owner := range visible {
 		if owner.Main {
 			for _, impl := range owner.Flow().Implementations(c.Home.Flow(), c.Method) {
-				r.checkImplementation(pkg, c, impl, judgedByImport(owner, c.Home))
+				r.checkImplementation(pkg, c, impl, judgedByImport(owner, c.Home), compilers)
 			}
 		}
 	}
@@ -76,14 +78,14 @@ func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible 
 			continue
 		}
 		if impl, ok := owner.Flow().Implementation(typ.Local, c.Home.Flow(), c.Method); ok {
-			r.checkImplementation(pkg, c, impl, false)
+			r.checkImplementation(pkg, c, impl, false, visible)
 		}
 	}
 }
 
 // checkImplementation holds one method to a contract. If an import has judged it already,
-// that leaves only the instances that pkg compiles of a generic method.
-func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, impl flow.Implementation, judgedByImport bool) {
+// that leaves only the instances of a generic method that are among the code of compilers.
+func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, impl flow.Implementation, judgedByImport bool, compilers []*program.Package) {
 	home, check := pkg.Lookup(impl.Method.Package), Named(c.Assertion.Check)
 	if impl.Abstract {
 		// The type passes the method on to an interface that it embeds, which needs a contract as strong.
@@ -94,15 +96,18 @@ func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, im
 		return
 	}
 	for _, d := range home.DeclsNamed(impl.Method.Local) {
-		compiler := home
-		if d.Generic {
-			compiler = pkg
-		} else if judgedByImport {
+		var funcs []*program.Func
+		switch {
+		case d.Generic:
+			funcs = program.ShapesAmong(compilers, home, d)
+		case judgedByImport:
 			continue
+		default:
+			funcs = home.FuncsOf(home, d)
 		}
 		a := r.rules.Implement(c, d, home)
-		for _, fn := range compiler.FuncsOf(home, d) {
-			pass := r.newPass(compiler, home, d, fn, a)
+		for _, fn := range funcs {
+			pass := r.newPass(fn.Package, home, d, fn, a)
 			pass.run()
 			// A func parameter is left to the callers, but one that calls through the interface does not see the receiver.
 			if impl.OfFunc {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/gc/sym"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
 // This file finds the code of generic functions. The package that declares one may
@@ -23,6 +24,24 @@ func (p *Package) Instances(wanted func(home *Package, name string) bool) (funcs
 		}
 	}
 	slices.SortFunc(funcs, func(a, b *Func) int { return cmp.Compare(a.Main.Symbol, b.Main.Symbol) })
+	return funcs
+}
+
+// ShapesAmong returns one Func for each shape that any of the packages compiles of the
+// generic function d. It reads only those that can see home, which declares d.
+func ShapesAmong(packages []*Package, home *Package, d *source.Func) (funcs []*Func) {
+	seen := map[string]bool{}
+	for _, p := range packages {
+		if p != home && !slices.Contains(slices.Collect(p.Below), home) {
+			continue
+		}
+		for _, f := range p.FuncsOf(home, d) {
+			if !seen[f.Main.Symbol] {
+				seen[f.Main.Symbol] = true
+				funcs = append(funcs, f)
+			}
+		}
+	}
 	return funcs
 }
 
