@@ -2,6 +2,7 @@ package checks
 
 import (
 	"github.com/gcgate/gcgate/internal/gc/output"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/source"
 )
@@ -26,14 +27,13 @@ func runNoEscape(pass *Pass) {
 		return
 	}
 	for site := range pass.Func.Sites {
-		if !site.Escapes() {
-			continue
+		for _, escape := range site.EscapeSites() {
+			v := escape.Escaping()
+			d := pass.flowOf(escape)
+			d.What = clip(v.What)
+			d.Message = describeEscape(v) + " in " + pass.Decl.Name
+			pass.ReportSite(escape, d)
 		}
-		v := site.Escaping()
-		d := pass.flowOf(site)
-		d.What = clip(v.What)
-		d.Message = describeEscape(v) + " in " + pass.Decl.Name
-		pass.ReportSite(site, d)
 	}
 	// A value that escapes with no known allocator on its line may have one that is new in this release.
 	unallocated := map[source.Pos]bool{}
@@ -49,6 +49,9 @@ func mayHaveEscapes(pass *Pass) bool {
 	for site := range pass.Func.Sites {
 		if !site.MayEscape() && (!pass.isUnknownRuntime(site) || !isImplicit(site)) {
 			continue
+		}
+		if sym.MovesSlice(site.Callee) {
+			return true // It allocates for appends on other lines.
 		}
 		_, counts := pass.Counts(site)
 		// A message can place the value on any line of the statement, its first included.

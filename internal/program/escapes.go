@@ -53,7 +53,16 @@ func (s *Site) MayEscape() bool {
 	return s.Role == sym.Boxes || s.Role == sym.Builds || s.Role == sym.Grows || s.makesChannel()
 }
 
-// Escapes reports whether s allocates a value that escapes. It needs output.Messages.
+// EscapeSites returns a site for each escaping value that s allocates. That is s itself or
+// nothing, unless s moves a slice to the heap. It needs output.Messages.
+func (s *Site) EscapeSites() []*Site {
+	if s.Escapes() {
+		return []*Site{s}
+	}
+	return s.appends
+}
+
+// Escapes reports whether s allocates a value that escapes on its own line. It needs output.Messages.
 func (s *Site) Escapes() bool {
 	switch {
 	case s.makesChannel():

@@ -41,6 +41,9 @@ func (f *Func) matchEscapes(messages []Message) (unallocated []*Value) {
 	m := newEscapeMatcher(f.Decl, values, messages)
 	var allocators []*Site
 	for _, c := range f.Codes() {
+		if c.holder != nil && c.holder != f {
+			continue // It is a literal that an initialiser calls, and a Func of its own.
+		}
 		for _, s := range c.plainSites() {
 			if s.MayEscape() && !s.makesChannel() {
 				allocators = append(allocators, s)
@@ -63,6 +66,12 @@ func (f *Func) matchEscapes(messages []Message) (unallocated []*Value) {
 	}
 	for _, s := range leftover {
 		m.explainLeftover(s)
+	}
+
+	for _, s := range leftover {
+		if sym.MovesSlice(s.Callee) && s.Value == nil {
+			s.addMovedAppends(values)
+		}
 	}
 
 	// A variable that still has no site may be part of an earlier allocation.
@@ -206,6 +215,31 @@ func (s *Site) appendsToString() bool {
 	}
 	d, _ := s.innermost().Decl()
 	return d != nil && d.AddsInPlaceAt(s.innermost().Pos)
+}
+
+// addMovedAppends gives s, which moves a slice to the heap, the appends that have no allocator
+// of their own. They fit a buffer on the stack, and s stands where the slice is handed on:
+//
+//	s = append(s, a)   "append escapes to heap"
+//	return s           runtime.moveSlice
+//
+// If some of their flows lead through that line, the others are of another slice.
+func (s *Site) addMovedAppends(values []*Value) {
+	appends := slices.DeleteFunc(slices.Clone(values), func(v *Value) bool { return !s.fits(v) })
+	flowsElsewhere := func(v *Value) bool {
+		return !slices.ContainsFunc(v.Flow, func(step FlowStep) bool { return step.SameLine(s.Stack[0].Pos) })
+	}
+	if own := slices.DeleteFunc(slices.Clone(appends), flowsElsewhere); len(own) > 0 {
+		appends = own
+	}
+	for _, v := range appends {
+		if !v.allocated {
+			v.allocated = true
+			at := *s
+			at.Value, at.Pos, at.Stack = v, v.Pos, s.Code.stackOfLine(v.Pos)
+			s.appends = append(s.appends, &at)
+		}
+	}
 }
 
 // addSharedSite gives a site of its own to a variable that is part of the allocation at s.

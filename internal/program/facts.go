@@ -116,7 +116,8 @@ func (e exporter) code(c *Code) *facts.Func {
 	for _, s := range c.Sites() {
 		if s.Kind == Bounds {
 			out.Bounds = append(out.Bounds, e.site(s, s.Pos))
-		} else if s.Kind == Alloc && s.Escapes() {
+		}
+		for _, s := range s.EscapeSites() {
 			v := s.Escaping()
 			out.Escapes = append(out.Escapes, facts.Escape{What: v.What, Site: e.site(s, s.Pos), Moved: v.Moved, Allocated: true, Shared: s.Shared, Flow: e.flow(v.Flow)})
 		}

@@ -78,6 +78,8 @@ type Site struct {
 	Value *Value
 	// Shared marks a variable that is part of the allocation of another site.
 	Shared bool
+	// appends has, for a call that moves a slice to the heap, a copy of the site at each append that it allocates for.
+	appends []*Site
 	// paramOf is the inlined function whose parameter or result is allocated
 	// here, by an instruction that the compiler gives to its caller.
 	paramOf *Frame
