@@ -27,6 +27,7 @@ import (
 //
 //	targets GOOS/GOARCH...   judge for each of these, not for the host
 //	flags FLAG...            for both commands
+//	env NAME=VALUE...        for both commands
 //	want FILE:LINE CHECK     a finding where no comment can stand
 //	needs go1.N or cgo       skip without it
 //	only check               do not try -toolexec
@@ -111,6 +112,7 @@ func (c *verdictCase) run(t *testing.T, target string, argv ...string) (stdout, 
 	var errText bytes.Buffer
 	cmd.Dir, cmd.Stderr = c.dir, &errText
 	cmd.Env = append(cmd.Environ(), "GOOS="+goos, "GOARCH="+goarch, "GOFLAGS=-buildvcs=false", "GOWORK=off")
+	cmd.Env = append(cmd.Env, c.header["env"]...)
 	stdout, err := cmd.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)

@@ -144,7 +144,8 @@ func (a *Auditor) report(r *policy.Rule, line int, level policy.Level, terms []p
 // unmatched accounts for a selector that matched no function of the build. explained
 // says that a reason for skipping a part of the rule has been given already.
 func (a *Auditor) unmatched(r *policy.Rule, packages iter.Seq[policy.Package], g policy.Glob, explained bool) {
-	exists, existsInTests := false, false
+	// Every package has an initialiser, whether or not it declares an init function.
+	exists, existsInTests := r.Hot == nil && a.rules.SelectsInitialiser(r, g), false
 	for u, d := range a.names.selected(packages, g) {
 		// The catalog does not say which packages are commands, so any may be "main" in a profile.
 		if rules.Takes(r, g, d, u.Path, "main") && rules.KeepsAlive(g, d) {

@@ -59,6 +59,8 @@ type Check struct {
 	OnClosures bool
 	// OnMethods marks a check that a directive can put on an interface's method.
 	OnMethods bool
+	// NeedsDeclaration marks a check that means nothing for the initialisers of variables.
+	NeedsDeclaration bool
 	// Shallow marks a check of statements that deep = true cannot extend to callees.
 	Shallow bool
 
@@ -115,7 +117,7 @@ func Specs() (specs rules.Specs) {
 	for _, c := range registry {
 		specs = append(specs, &rules.Spec{
 			Name: c.Name, Argument: c.Argument, OnStatements: c.OnStatements, OnClosures: c.OnClosures, OnMethods: c.OnMethods,
-			FollowsCalls: c.FollowsCalls, Kinds: c.Kinds, Trait: c.Trait,
+			NeedsDeclaration: c.NeedsDeclaration, FollowsCalls: c.FollowsCalls, Kinds: c.Kinds, Trait: c.Trait,
 		})
 	}
 	return specs

@@ -117,6 +117,8 @@ func (pass *Pass) newReport(f finding.Finding, d Diagnostic) *Report {
 	}
 	if pass.Func != nil && pass.Decl.Generic {
 		r.Instance = pass.Func.Main.Symbol
+	}
+	if pass.Func != nil && pass.Func.Shape() != "" {
 		r.Finding.Shapes = []string{pass.Func.Shape()}
 	}
 	if pass.reported == nil {

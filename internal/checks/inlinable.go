@@ -7,7 +7,7 @@ import (
 
 func init() {
 	register(&Check{
-		Name: "inlinable", OnClosures: true, Run: runInlinable,
+		Name: "inlinable", OnClosures: true, NeedsDeclaration: true, Run: runInlinable,
 		Trait:   rules.Inlinability,
 		Summary: "the compiler can inline the function",
 		Help: "Says nothing of the callers: a very large one can still keep the call. Use inline for that.\n" +

@@ -14,7 +14,7 @@ const inline = "inline"
 
 func init() {
 	register(&Check{
-		Name: inline, OnStatements: true, OnClosures: true, Shallow: true, Run: runInline,
+		Name: inline, OnStatements: true, OnClosures: true, Shallow: true, NeedsDeclaration: true, Run: runInline,
 		Kinds:   []program.Kind{program.Call, program.Dynamic},
 		Trait:   rules.Inlinability,
 		Summary: "the function is inlinable, and no direct call to it remains in the main module's non-test code",

@@ -9,7 +9,7 @@ import (
 
 func init() {
 	register(&Check{
-		Name: "max_cost", Argument: policy.LimitArgument, OnClosures: true, Needs: output.Verdicts, Run: runMaxCost,
+		Name: "max_cost", Argument: policy.LimitArgument, OnClosures: true, Needs: output.Verdicts, NeedsDeclaration: true, Run: runMaxCost,
 		Summary: "the inline cost is at most N",
 		Help: "Keeps room under the budget of 80, or holds a function to the 20 that a very large caller allows.\n" +
 			"A function that can never be inlined has no cost, and fails.",

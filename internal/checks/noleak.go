@@ -7,7 +7,7 @@ import (
 
 func init() {
 	register(&Check{
-		Name: "noleak", Needs: output.Messages, Run: runNoLeak,
+		Name: "noleak", Needs: output.Messages, NeedsDeclaration: true, Run: runNoLeak,
 		Trait:   rules.Leaks,
 		Summary: "neither the receiver nor a parameter leaks to the heap",
 		Help: "A leak forces the caller's argument, or what the argument points to, onto the heap.\n" +

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	register(&Check{
-		Name: "require_instructions", Argument: policy.RegexpsArgument, OnStatements: true, Shallow: true, Needs: output.Listing, Run: runRequireInstructions,
+		Name: "require_instructions", Argument: policy.RegexpsArgument, OnStatements: true, Shallow: true, Needs: output.Listing, NeedsDeclaration: true, Run: runRequireInstructions,
 		Summary: "each of the regexps matches an instruction of the function",
 		Help:    instructionsHelp,
 		Hint:    "gcgate explain -asm shows what the compiler chose instead; some instructions need GOAMD64=v3",

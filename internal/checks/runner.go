@@ -185,6 +185,9 @@ func (pass *Pass) runWithoutCode(staysGeneric func(*program.Package, *source.Fun
 		pass.runner.Skips = append(pass.runner.Skips, "functions without a Go body cannot be judged")
 	case d.Bodyless:
 		pass.ReportFunc(Diagnostic{Status: finding.Unproven, Message: d.Name + " has no Go body to judge", Hint: "exclude it, or limit the rule with when"})
+	case d.Initialiser && len(pass.Pkg.Gaps()) == 0:
+		// The variables take no code to initialise.
+		a.Outcome.Judged = true
 	case d.Name == "_":
 		// A literal that nothing keeps is not compiled.
 		a.Outcome.Skipped = true

@@ -78,6 +78,7 @@ type madeUpCode []*code.Func
 func (m madeUpCode) Len() int                 { return len(m) }
 func (m madeUpCode) Header(i int) code.Header { return m[i].Header }
 func (m madeUpCode) Symbol(i int) string      { return m[i].Symbol }
+func (m madeUpCode) Line(i int) int32         { return m[i].Line }
 func (m madeUpCode) Func(i int) *code.Func    { return m[i] }
 
 func (m madeUpCode) Lookup(symbol string) (int, bool) {

@@ -118,10 +118,10 @@ func callees(stack []Frame) []Frame {
 }
 
 // owns reports whether an inlined frame is written in the same declaration as c.
-// That takes a closure or recursion, so most frames need no source.
+// That takes a closure, recursion or code for one width of vector, so most frames need no source.
 func (c *Code) owns(f Frame) bool {
 	mayRecurse := strings.HasPrefix(c.Symbol, f.Symbol) && (!c.Wrapper || sym.IsClosure(c.Symbol))
-	if !sym.IsClosure(f.Symbol) && !mayRecurse {
+	if !sym.IsClosure(f.Symbol) && !mayRecurse && sym.Variant(f.Symbol) == "" {
 		return false
 	}
 	d, _ := c.Decl()

@@ -11,7 +11,8 @@ import (
 )
 
 // A Func is a function that somebody wrote, with its closures. A generic function
-// has a Func for each shape, and in each package that compiles that shape.
+// has a Func for each shape, and in each package that compiles that shape. One that
+// uses the package simd has a Func for each width of vector, and one that chooses among them.
 type Func struct {
 	Decl *source.Func
 	// Home declares it, and Package compiled it. They differ for an instance of a generic function.
@@ -135,9 +136,13 @@ func (p *Package) FuncsOf(home *Package, d *source.Func) []*Func {
 	if known {
 		return funcs
 	}
-	for _, c := range p.mainCodes(home, d) {
-		c.holder = &Func{Decl: d, Home: home, Package: p, Main: c}
-		funcs = append(funcs, c.holder)
+	if d.Initialiser {
+		funcs = p.initialiserFuncs(d)
+	} else {
+		for _, c := range p.mainCodes(home, d) {
+			c.holder = &Func{Decl: d, Home: home, Package: p, Main: c}
+			funcs = append(funcs, c.holder)
+		}
 	}
 	p.funcs[d] = funcs
 	return funcs

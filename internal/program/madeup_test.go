@@ -81,6 +81,7 @@ type madeUpSet []*code.Func
 func (m madeUpSet) Len() int                         { return len(m) }
 func (m madeUpSet) Header(i int) code.Header         { return m[i].Header }
 func (m madeUpSet) Symbol(i int) string              { return m[i].Symbol }
+func (m madeUpSet) Line(i int) int32                 { return m[i].Line }
 func (m madeUpSet) Func(i int) *code.Func            { return m[i] }
 func (m madeUpSet) Users(func(string) bool) []int    { panic("unused") }
 func (m madeUpSet) Inliners(func(string) bool) []int { panic("unused") }

@@ -17,7 +17,39 @@ import (
 // function. Those are matched by the line on which they start.
 
 // mainCodes returns p's code of a function that home declares, without its closures.
+//
+// The compiler can make more code of a function than the symbol that has its name, as it
+// does for each width of vector. So that no such code goes unjudged, whatever a release
+// calls it, all that starts inside d belongs to d unless something else accounts for it.
 func (p *Package) mainCodes(home *Package, d *source.Func) []*Code {
+	codes := p.namedCodes(home, d)
+	if codes == nil {
+		return nil
+	}
+	for line := range d.Span.Lines {
+		for _, c := range p.startingAt(line) {
+			if !slices.Contains(codes, c) && c.isUnclaimed(home, d) {
+				codes = append(codes, c)
+			}
+		}
+	}
+	return codes
+}
+
+// isUnclaimed reports whether c, which starts on a line of d in the package home, is
+// neither a wrapper, a closure, the initialiser of a variable, nor another function.
+func (c *Code) isUnclaimed(home *Package, d *source.Func) bool {
+	if c.Wrapper || sym.IsClosure(c.Symbol) || c.InitialisesVariables() {
+		return false
+	}
+	// Functions share lines under //line, and where they are written on one.
+	decls, _ := c.Package.declsAt(c.Pos, home)
+	_, name := sym.Split(c.Symbol)
+	return !slices.ContainsFunc(decls, func(other *source.Func) bool { return other != d && other.Name == name })
+}
+
+// namedCodes returns the code that has the name of d, or the name that stands for it.
+func (p *Package) namedCodes(home *Package, d *source.Func) []*Code {
 	switch {
 	case d.Generic:
 		return p.shapes(genericName{home.LinkPath, d.Name})
@@ -41,7 +73,7 @@ func (p *Package) mainCodes(home *Package, d *source.Func) []*Code {
 
 // codesByLine returns the code that starts on the line of d and can be d's.
 func (p *Package) codesByLine(d *source.Func) []*Code {
-	codes := slices.DeleteFunc(slices.Clone(p.startingAt(d.Pos)), func(c *Code) bool { return !c.couldBe(d) })
+	codes := slices.DeleteFunc(p.startingAt(d.Pos), func(c *Code) bool { return !c.couldBe(d) })
 	// One line can declare several alike, as in "var a, b = func() {}, func() {}".
 	// The compiler numbers them in order.
 	alike, _ := p.declsAt(d.Pos, p)
@@ -56,14 +88,20 @@ func (p *Package) codesByLine(d *source.Func) []*Code {
 }
 
 // startingAt returns the code whose first line is that of pos.
-func (p *Package) startingAt(pos source.Pos) []*Code {
-	if p.byStart == nil {
-		p.byStart = map[source.Pos][]*Code{}
-		for _, c := range p.Codes() {
-			p.byStart[c.Pos] = append(p.byStart[c.Pos], c)
+func (p *Package) startingAt(pos source.Pos) (codes []*Code) {
+	if set := p.set(); p.byStart == nil && set != nil {
+		p.byStart = map[int][]int{}
+		for i := range set.Len() {
+			line := int(set.Line(i))
+			p.byStart[line] = append(p.byStart[line], i)
 		}
 	}
-	return p.byStart[pos.WholeLine()]
+	for _, i := range p.byStart[pos.Line] {
+		if c := p.code(i); c.Pos.File == pos.File {
+			codes = append(codes, c)
+		}
+	}
+	return codes
 }
 
 // couldBe reports whether c has the kind of name that d gets.
@@ -87,11 +125,10 @@ func (c *Code) couldBe(d *source.Func) bool {
 // declOf returns the declaration in which the code of symbol at pos is written, and
 // its package. It returns nil if there is none, or no telling which.
 func (p *Package) declOf(symbol string, pos source.Pos) (*source.Func, *Package) {
-	linkPath, name := sym.Split(symbol)
-	if name == sym.Init {
+	if sym.LocalName(symbol) == sym.Init {
 		return nil, nil // This code initialises variables, which is in no function.
 	}
-	decls, home := p.declsAt(pos, p.Lookup(linkPath))
+	decls, home := p.declsAt(pos, p.Lookup(sym.Package(symbol)))
 	if len(decls) > 1 {
 		decls = slices.DeleteFunc(decls, func(d *source.Func) bool { return !home.mayHaveSymbol(d, symbol) })
 	}

@@ -92,7 +92,7 @@ func (f *Func) diagnostics() *diagnostics {
 		}
 	}
 	d.verdict, d.closures = f.readVerdicts(d.messages)
-	if !d.verdict.Known() {
+	if !d.verdict.Known() && !f.Decl.Initialiser {
 		d.gaps = addGap(d.gaps, facts.GapVerdict, "the compiler did not say whether "+f.Decl.Name+" can be inlined")
 	}
 	if f.Package.Has(output.Messages) {
@@ -118,11 +118,17 @@ func (f *Func) isSubjectOf(m Message) bool {
 
 // isNamed reports whether a message means f by name. Under linkname it has two.
 func (f *Func) isNamed(name string) bool {
+	if f.Decl.Initialiser {
+		return sym.IsVarInit(name)
+	}
 	return name == sym.LocalName(f.Main.Symbol) || name == f.Decl.Name && !f.Decl.Literal && name != sym.Init
 }
 
 // isOrHolds reports whether a message means f, or one of its closures, by name.
 func (f *Func) isOrHolds(name string) bool {
+	if sym.Variant(name) != sym.Variant(f.Main.Symbol) {
+		return false
+	}
 	isClosureOf := func(own string) bool {
 		return strings.HasPrefix(name, own) && sym.IsClosureOf(sym.StripTypeArgs(name), sym.StripTypeArgs(own))
 	}

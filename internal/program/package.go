@@ -26,8 +26,8 @@ type Package struct {
 	codes    map[int]*Code
 	assembly map[string]*Code
 	funcs    map[*source.Func][]*Func
-	// byStart holds the code by its first line, and instances numbers the generic code.
-	byStart   map[source.Pos][]*Code
+	// byStart numbers the code by its first line, in whichever file, and instances the generic code.
+	byStart   map[int][]int
 	instances map[genericName][]int
 	byOwner   map[string][]object.Dictionary
 	messages  *messageIndex

@@ -48,6 +48,9 @@ func (s *Set) AllowsSite(check string, site *program.Site) (allowed bool) {
 	}
 	if site.Stack[0].MayHaveDirectives() {
 		f := s.FuncOf(site.Code.Decl())
+		if pkg := site.Code.Package; site.Code.InitialisesVariables() {
+			f = s.FuncOf(pkg.Initialiser(), pkg)
+		}
 		try(f, site.Pos)
 		for _, frame := range site.Stack {
 			if frame.Own {

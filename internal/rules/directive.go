@@ -23,7 +23,7 @@ type Spec struct {
 	Name                                string
 	Argument                            policy.Argument
 	OnStatements, OnClosures, OnMethods bool
-	FollowsCalls                        bool
+	NeedsDeclaration, FollowsCalls      bool
 	Kinds                               []program.Kind
 	Trait                               Trait
 }
@@ -105,7 +105,7 @@ func (specs Specs) ParseDirective(d source.Directive) (Directive, error) {
 	switch {
 	case d.Loose && specs.isProse(first, rest):
 		return Directive{}, nil
-	case d.Target == source.TargetNone:
+	case d.Target == source.TargetNone, d.Target == source.TargetVariable && !strings.EqualFold(first, finding.AllowCheck):
 		return Directive{}, fmt.Errorf("//gcgate:%s is misplaced: put it in a function's doc comment, or directly above or after a statement", first)
 	case strings.EqualFold(first, finding.AllowCheck) && d.Target != source.TargetMethod:
 		return specs.parseAllow(rest)
@@ -154,7 +154,7 @@ func (specs Specs) checkPlace(spec *Spec, d source.Directive) error {
 func (specs Specs) parseAfterProse(d source.Directive) (Directive, error) {
 	d.AfterProse = false
 	parsed, err := specs.ParseDirective(d)
-	if err != nil && (d.Target == source.TargetNone || !isWordList(d.Text)) {
+	if err != nil && (d.Target == source.TargetNone || d.Target == source.TargetVariable || !isWordList(d.Text)) {
 		return Directive{}, nil
 	}
 	return parsed, err
@@ -204,7 +204,7 @@ func (specs Specs) parseTerm(word string, line int) (policy.Term, error) {
 	if err != nil {
 		return policy.Term{}, err
 	}
-	t := policy.Term{Check: spec.Name}
+	t := policy.Term{Check: spec.Name, Line: line}
 	switch {
 	case spec.Argument == policy.NoArgument && hasValue:
 		return t, fmt.Errorf("%s takes no value", spec.Name)

@@ -134,6 +134,9 @@ func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candid
 	for _, d := range decls {
 		f := p.add(d)
 		for _, t := range r.Terms {
+			if d.Initialiser && s.specs.Named(t.Check).NeedsDeclaration {
+				continue
+			}
 			outcome := s.outcome(origin{decl: d.Pos, check: t.Check, rule: r})
 			outcome.Skipped = !active
 			if active {
@@ -155,7 +158,11 @@ func BuildOf(pkg *program.Package) policy.Build {
 func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index) (decls []*source.Func, named map[*source.Func]bool) {
 	named = map[*source.Func]bool{}
 	for i, g := range Selectors(r) {
-		for _, d := range candidates.Candidates(g) {
+		list := candidates.Candidates(g)
+		if s.SelectsInitialiser(r, g) && pkg.Initialiser() != nil {
+			list = append(slices.Clip(list), pkg.Initialiser())
+		}
+		for _, d := range list {
 			if !Takes(r, g, d, pkg.Path, pkg.LinkPath) {
 				continue
 			}
@@ -174,12 +181,24 @@ func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index) 
 	return decls, named
 }
 
+// SelectsInitialiser reports whether g, a selector of r, stands for the initialisers of a
+// package's variables too. Only the name "init" does, and no wildcard.
+func (s *Set) SelectsInitialiser(r *policy.Rule, g policy.Glob) bool {
+	return g.String() == sym.Init && slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return !s.specs.Named(t.Check).NeedsDeclaration })
+}
+
 // applyDirective adds to p the contracts, allows or assertions of one directive.
 func (s *Set) applyDirective(p *Package, pkg *program.Package, d source.Directive) {
 	parsed, err := s.specs.ParseDirective(d)
 	if err != nil {
 		s.prog.Fail(textfile.Errorf(s.Locate(d.Pos).File, d.Line, "%v", err))
 		return
+	}
+	if d.Target == source.TargetVariable && parsed.Allow {
+		d.Func = pkg.Initialiser()
+		if d.Func == nil {
+			return // The package has only test files.
+		}
 	}
 	for _, t := range parsed.Terms {
 		a := &Assertion{Term: t, Rule: directiveRule, Named: true, Span: d.Span, Gcassert: d.Gcassert}

@@ -36,6 +36,23 @@ func (r *file) attach(d *Directive, group *ast.CommentGroup, c *ast.Comment) {
 	case !trailing && group.Pos() > r.parsed.syntax.Package:
 		d.attachTo(r.startingOn(r.line(group.End()) + 1))
 	}
+	if d.Target == TargetNone && around == nil {
+		r.attachToVariable(d, group, trailing)
+	}
+}
+
+// attachToVariable makes a variable the target of d, if the comment is inside, after or above one that has a value.
+func (r *file) attachToVariable(d *Directive, group *ast.CommentGroup, trailing bool) {
+	line := r.line(group.End()) + 1
+	if trailing {
+		line = r.line(group.Pos())
+	}
+	for spec := range r.parsed.initialised {
+		if r.line(spec.Pos()) <= line && line <= r.line(spec.End()) {
+			d.Target, d.Span = TargetVariable, r.span(spec)
+			return
+		}
+	}
 }
 
 // attachTo makes a whole function the target of d, unless f is nil.

@@ -28,6 +28,8 @@ const (
 	TargetLine
 	// TargetMethod is a method of an interface type.
 	TargetMethod
+	// TargetVariable is the initial value of a variable at package level.
+	TargetVariable
 )
 
 // A Directive is a comment that may be meant for gcgate, not yet interpreted.
@@ -44,10 +46,10 @@ type Directive struct {
 	// Misspelt is what stands in place of "gcgate:", if not that.
 	Misspelt string
 	Target   Target
-	// Func is nil for TargetNone, and for TargetMethod, whose name "T.M" is Method.
+	// Func is nil for TargetNone and TargetVariable, and for TargetMethod, whose name "T.M" is Method.
 	Func   *Func
 	Method string
-	// Span has the lines of a statement.
+	// Span has the lines of a statement or variable.
 	Span Span
 	// Closure is the function literal that the statement defines, if any.
 	Closure *Node

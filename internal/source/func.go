@@ -27,6 +27,8 @@ type Func struct {
 	Bodyless bool
 	// Literal marks a function literal at package level.
 	Literal bool
+	// Initialiser marks the result of Package.Initialiser.
+	Initialiser bool
 	// Test marks a function in a _test.go file.
 	Test bool
 	// Params are the named receiver and parameters.

@@ -43,6 +43,9 @@ type Package struct {
 	Files []*File
 
 	aliases sync.Map // from a type's name to the receiver that it stands for
+
+	initialiser     *Func
+	initialiserOnce sync.Once
 }
 
 // load parses f, and gives its methods the names that their symbols have.

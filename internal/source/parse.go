@@ -19,6 +19,8 @@ type Parsed struct {
 	Directives []Directive
 
 	syntax *ast.File
+	// file is nil in an outline.
+	file *file
 	// types maps each type of the file to what it is an alias of, if anything.
 	types map[string]receiver
 	// renumbered marks a file with //line comments.
@@ -68,6 +70,7 @@ func Parse(name string, src []byte) (*Parsed, error) {
 	}
 	parsed := &Parsed{syntax: syntax, types: typesIn(syntax), renumbered: hasLineComment(src)}
 	r := &file{parsed: parsed, fset: fset, lines: fset.File(syntax.FileStart), src: src}
+	parsed.file = r
 	eachFunc(syntax, func(name string, node ast.Node) { parsed.Funcs = append(parsed.Funcs, r.newFunc(name, node)) })
 	if hasDirectives {
 		parsed.Directives = r.directives()

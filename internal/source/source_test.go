@@ -146,10 +146,10 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		for _, d := range file.Directives {
-			if d.Target != TargetNone && !slices.Contains(file.Funcs, d.Func) {
+			if d.Target != TargetNone && d.Target != TargetVariable && !slices.Contains(file.Funcs, d.Func) {
 				t.Errorf("%+v belongs to none of %d functions", d, len(file.Funcs))
 			}
-			if (d.Target == TargetStatement || d.Target == TargetLine) && len(d.Span) == 0 {
+			if (d.Target == TargetStatement || d.Target == TargetLine || d.Target == TargetVariable) && len(d.Span) == 0 {
 				t.Errorf("%+v covers no line", d)
 			}
 		}

@@ -17,6 +17,8 @@ type Set interface {
 	Header(i int) Header
 	// Symbol is a cheap Header(i).Symbol, which may lack its "#HASH#". It is not to be kept.
 	Symbol(i int) string
+	// Line is a cheap Header(i).Line.
+	Line(i int) int32
 	// Func decodes a function. What it cannot read goes into Func.Unknown.
 	Func(i int) *Func
 	// Lookup returns the function that a call of symbol runs. Where an ABI

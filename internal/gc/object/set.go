@@ -63,6 +63,8 @@ func (s *set) symbol(i int) Symbol { return Symbol{s.file, s.file.funcs()[i]} }
 
 func (s *set) Symbol(i int) string { return view(s.file.name(s.file.funcs()[i])) }
 
+func (s *set) Line(i int) int32 { return s.symbol(i).info().startLine() }
+
 func (s *set) Header(i int) code.Header {
 	symbol := s.symbol(i)
 	info, name := symbol.info(), s.file.funcName(symbol.index)

@@ -35,6 +35,8 @@ func (s *set) Len() int { return len(s.funcs) }
 
 func (s *set) Symbol(i int) string { return s.funcs[i].header.Symbol }
 
+func (s *set) Line(i int) int32 { return s.funcs[i].header.Line }
+
 func (s *set) Header(i int) code.Header { return s.funcs[i].header }
 
 func (s *set) Func(i int) *code.Func { return s.decode(i, (*codec).body) }

@@ -9,6 +9,7 @@
 //	gopkg.in/yaml%2ev3.Marshal     a dot in the path's last element is escaped
 //	slices.Sort[go.shape.int]      generic code: see typeargs.go
 //	sort.Slice.func1               a closure: see closure.go
+//	example.com/m.Dot@simd128      code for one width of vector: see variant.go
 //
 // Here "symbol" means the whole, and "name" the part after the package.
 package sym
@@ -142,7 +143,7 @@ func MethodName(typ, method string, pointer bool) string {
 // "F[A].func1", and the T of "(*T[A]).M".
 func Owner(name string) string {
 	name = strings.TrimPrefix(name, "(*")
-	if end := strings.IndexAny(name, "[).-"); end >= 0 {
+	if end := strings.IndexAny(name, "[).-@"); end >= 0 {
 		return name[:end]
 	}
 	return name

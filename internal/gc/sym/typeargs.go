@@ -14,11 +14,15 @@ func IsGeneric(symbol string) bool { return strings.Contains(symbol, "[") }
 // IsShaped reports whether symbol is instantiated with shapes, not with a program's own types.
 func IsShaped(symbol string) bool { return strings.Contains(symbol, shapePrefix) }
 
-// Shape returns the type arguments of symbol as people write them: "F[go.shape.int]" gives "[int]".
-func Shape(symbol string) string { return strings.ReplaceAll(TypeArgs(symbol), shapePrefix, "") }
+// Shape returns what tells symbol from other code of the same function, as people write it:
+// "F[go.shape.int]" gives "[int]", and "F@simd128" gives "@simd128".
+func Shape(symbol string) string {
+	return Variant(symbol) + strings.ReplaceAll(TypeArgs(symbol), shapePrefix, "")
+}
 
-// StripTypeArgs removes every bracketed list from a name.
+// StripTypeArgs removes every bracketed list from a name, and the mark of a [Variant].
 func StripTypeArgs(name string) string {
+	name = trimVariant(name)
 	var out strings.Builder
 	for {
 		open := strings.IndexByte(name, '[')
