@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/asm"
 	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/rules"
@@ -25,7 +26,7 @@ func (a *Auditor) auditCallees(r *policy.Rule, packages iter.Seq[policy.Package]
 		return
 	}
 	for _, t := range r.Terms {
-		for _, g := range t.Globs {
+		for _, g := range calleesIn(t) {
 			if q := (query{glob: g, homes: packages}); !a.names.exists(q) {
 				a.report(r, g.Line, r.Level, []policy.Term{t}, fmt.Sprintf("%q names no function", g.Text), a.calleeHint(q))
 			}
@@ -39,18 +40,41 @@ func (a *Auditor) auditCallees(r *policy.Rule, packages iter.Seq[policy.Package]
 	}
 }
 
+// calleesIn returns the callees that a term names: its globs, or the operands of the calls in
+// forbid_instructions. Where require_instructions has a stale one, it fails by itself.
+func calleesIn(t policy.Term) []policy.Glob {
+	if t.Check != "forbid_instructions" {
+		return t.Globs
+	}
+	var globs []policy.Glob
+	for _, re := range t.Regexps {
+		pattern, err := asm.Compile(re.String())
+		if err != nil {
+			continue // The check reports that.
+		}
+		for _, text := range pattern.Callees() {
+			if g, err := policy.NewGlob(text, t.Line); err == nil {
+				globs = append(globs, g)
+			}
+		}
+	}
+	return globs
+}
+
 // Directives audits the callees that the directives of pkg name.
 func (a *Auditor) Directives(pkg *program.Package) {
 	homes := slices.Values([]policy.Package{pkg.Package})
 	for _, f := range a.rules.Of(pkg).Funcs {
 		for _, assertion := range f.Assertions {
-			if !assertion.IsDirective() || assertion.Globs == nil {
+			if !assertion.IsDirective() {
 				continue
 			}
-			q := query{glob: assertion.Globs[0], homes: homes}
-			if a.names.exists(q) {
+			callees := calleesIn(assertion.Term)
+			i := slices.IndexFunc(callees, func(g policy.Glob) bool { return !a.names.exists(query{glob: g, homes: homes}) })
+			if i < 0 {
 				continue
 			}
+			q := query{glob: callees[i], homes: homes}
 			assertion.Outcome.Failed = true
 			a.Findings = append(a.Findings, finding.Finding{
 				Status: finding.Unproven, Level: policy.Error, Check: assertion.Check, Package: pkg.Path, Func: f.Decl.Name,
@@ -68,7 +92,7 @@ func (a *Auditor) ConditionalRules(pkg *program.Package) {
 	done := map[*policy.Rule]bool{}
 	for _, f := range a.rules.Of(pkg).Funcs {
 		for _, assertion := range f.Assertions {
-			if r := assertion.Rule; r.When != nil && assertion.Globs != nil && !done[r] {
+			if r := assertion.Rule; r.When != nil && !done[r] && calleesIn(assertion.Term) != nil {
 				done[r] = true
 				a.auditCallees(r, a.names.packagesOf(r, a.rules.PolicyOf(r).Dir))
 			}

@@ -46,6 +46,9 @@ func (pass *Pass) newPattern(re *regexp.Regexp) pattern {
 	}
 	goarch := pass.Pkg.Toolchain().GOARCH
 	if p.CanMatch(goarch) {
+		if why := p.Misspelling(goarch); why != "" {
+			return pattern{unusable: fmt.Sprintf("%#q can match no instruction of %s: %s", re, goarch, why), hint: "spell it as gcgate explain -asm does"}
+		}
 		return pattern{Pattern: p}
 	}
 	hint := "spell it as gcgate explain -asm does, capitals included"

@@ -13,6 +13,7 @@ import (
 // A Pattern is a regular expression for the start of an instruction. It is not safe for concurrent use.
 type Pattern struct {
 	text    string
+	tree    *syntax.Regexp
 	start   *regexp.Regexp
 	program *syntax.Prog
 	// possible remembers fits, which spares most instructions the regexp.
@@ -25,7 +26,7 @@ func Compile(text string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{text: text, possible: map[string]bool{}}
+	p := &Pattern{text: text, tree: tree, possible: map[string]bool{}}
 	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
 		return nil, err
 	}

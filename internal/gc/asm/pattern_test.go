@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/gcgate/gcgate/internal/gc/code"
@@ -47,6 +48,31 @@ func TestCanMatch(t *testing.T) {
 	for _, goarch := range []string{"386", "arm", "loong64", "mips", "mipsle", "mips64", "mips64le", "ppc64", "ppc64le", "riscv64", "s390x", "wasm"} {
 		if tables.Mnemonics(goarch) == nil || compile(t, "CSELX").CanMatch(goarch) || !compile(t, "CALL").CanMatch(goarch) {
 			t.Errorf("%s has no fitting table", goarch)
+		}
+	}
+}
+
+func TestMisspelling(t *testing.T) {
+	for text, want := range map[string]bool{
+		"DIVQ RCX": true, `DIVQ\s+ECX`: true, "MOVQ AX,BX": true, "DIVQ %rax": true, `ANDL \$0xff`: true, `MOVQ 8\(RSP\)`: true, "DIVQ (R16|R0)": true,
+		"DIVQ": false, "DIVQ CX": false, "DIVQ R": false, `ROLQ \$7,`: false, `MOVQ AX, 8\(R10\)\(DI\*8\)`: false, "MOVUPS X15,": false,
+		"DIVQ (RCX|CX)": false, ".*RCX": false, `MOVQ Team/m\.V`: false, `MOVQ AX, m\.T\[A,B\]`: false, "(?i)divq cx": false, "XCHG. .*\\(": false,
+		"MOVQ A., BX": false, "SETEQ SIB": false, "DIVQ CX|UDIV R20": false,
+	} {
+		if why := compile(t, text).Misspelling("amd64"); (why != "") != want {
+			t.Errorf("%s: got %q", text, why)
+		}
+	}
+}
+
+func TestCallees(t *testing.T) {
+	for text, want := range map[string]string{
+		`CALL runtime\.(newobject|grow)`: "runtime.newobject* runtime.grow*", `^CALL\truntime.grow.*`: "runtime.grow*",
+		`CALL\s+bytes\.\(\*Buffer\)\.Grow\(SB\)`: "bytes.Buffer.Grow*", `CALL m\.F\.func1|CALL m\.G\[`: "m.F* m.G*",
+		"CALL": "", "CALL AX": "", "CALL .*grow": "", "(?i)call RUNTIME": "", "LEAQ runtime.x": "",
+	} {
+		if got := strings.Join(compile(t, text).Callees(), " "); got != want {
+			t.Errorf("%s: got %q", text, got)
 		}
 	}
 }
