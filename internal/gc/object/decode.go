@@ -120,7 +120,7 @@ func (d *decoder) visit(in instruction) {
 	case in.control:
 		d.control(in, target, linked)
 	case linked:
-		for _, name := range d.set.file.addressed(target, nil) {
+		for _, name := range d.set.file.addressed(target) {
 			d.fn.Refs = append(d.fn.Refs, code.Ref{Symbol: name, PC: in.pc})
 		}
 	case in.storesByte && d.openDefers && in.slot == d.deferBits:

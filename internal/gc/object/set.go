@@ -170,7 +170,7 @@ func (s *set) Users(wanted func(symbol string) bool) (users []int) {
 
 // leadsTo reports whether a symbol is, or holds, a function that ask accepts.
 func (s *set) leadsTo(r ref, ask func(string) bool) bool {
-	if held := s.file.addressed(r, nil); len(held) > 0 {
+	if held := s.file.addressed(r); len(held) > 0 {
 		return slices.ContainsFunc(held, ask)
 	}
 	if symbol, ok := s.file.local(r); ok && symbol < s.file.definitions() {

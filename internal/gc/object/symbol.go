@@ -251,7 +251,7 @@ func (s Symbol) TypeSize(symbol string) int {
 func (s Symbol) Held(data string) []string {
 	for r := range s.file.relocs(s.index) {
 		if string(bytes.TrimPrefix(s.file.spelt(r.target), []byte(sym.TOCPrefix))) == data {
-			return s.file.addressed(r.target, nil)
+			return s.file.addressed(r.target)
 		}
 	}
 	return nil
@@ -263,7 +263,7 @@ func (s Symbol) Closures(yield func(symbol string) bool) {
 		if r.size == 0 {
 			continue
 		}
-		for _, name := range s.file.addressed(r.target, nil) {
+		for _, name := range s.file.addressed(r.target) {
 			if sym.IsClosure(name) && name != s.file.funcName(s.index) && !yield(name) {
 				return
 			}
@@ -271,9 +271,9 @@ func (s Symbol) Closures(yield func(symbol string) bool) {
 	}
 }
 
-// addressed appends the functions that code gets hold of through the address of
+// addressed returns the functions that code gets hold of through the address of
 // a symbol. A variable of the program is not followed: its contents can change.
-func (f *file) addressed(r ref, funcs []string) []string {
+func (f *file) addressed(r ref) (funcs []string) {
 	for todo, seen := []ref{r}, map[ref]bool(nil); len(todo) > 0; todo = todo[1:] {
 		symbol, local := f.local(todo[0])
 		name := f.spelt(todo[0])
