@@ -33,7 +33,13 @@ runs:
         fi
         # The job's Go settings describe its own build, which may be for another machine or
         # by Go 1.26. gcgate needs 1.27, which the go command fetches for this step if need be.
-        GOTOOLCHAIN=auto GOOS='' GOARCH='' GOFLAGS='' GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/gcgate/" ./cmd/gcgate
+        # No value here is empty, since "go env -w" would show through that.
+        goos=$(GOTOOLCHAIN=local go env GOHOSTOS)
+        goarch=$(GOTOOLCHAIN=local go env GOHOSTARCH)
+        GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-buildvcs=false GOOS="$goos" GOARCH="$goarch" \
+          GOAMD64=v1 GOARM64=v8.0 GOARM=7 GO386=sse2 GOPPC64=power8 GORISCV64=rva20u64 \
+          GOEXPERIMENT=, GOFIPS140=off CGO_ENABLED=0 \
+          go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/gcgate/" ./cmd/gcgate
         echo "$RUNNER_TEMP/gcgate" >>"$GITHUB_PATH"
 
     - name: Check

@@ -1,11 +1,13 @@
 package integrations
 
 import (
+	"debug/buildinfo"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,8 +108,18 @@ func TestActionSteps(t *testing.T) {
 		"my lib/ok/extra.go":  "//go:build extra\n\npackage ok\n\nfunc First(s []int) int { return s[0] }\n",
 	})
 	build, check := j.action.Runs.Steps[0], j.action.Runs.Steps[1]
-	if log, _, status := j.run(t, build, nil, "GOOS=plan9", "GOFLAGS=-mod=vendor", "GOTOOLCHAIN=go1.26.8+path"); status != 0 {
+	// The job's settings are for its own build, whether they come from the environment or from "go env -w".
+	writeFiles(t, j.temp, map[string]string{"goenv": "GOARCH=386\nGOFLAGS=-mod=vendor\n"})
+	settings := []string{"GOOS=plan9", "GOAMD64=v4", "GOARM64=v9.5", "GOEXPERIMENT=fieldtrack", "GOFIPS140=latest", "CGO_ENABLED=1"}
+	if log, _, status := j.run(t, build, nil, append(settings, "GOENV="+filepath.Join(j.temp, "goenv"), "GOTOOLCHAIN=go1.26.8+path")...); status != 0 {
 		t.Fatalf("building exits %d:\n%s", status, log)
+	}
+	built, err := buildinfo.ReadFile(filepath.Join(j.temp, "gcgate", "gcgate"))
+	must(t, err)
+	for _, s := range built.Settings {
+		if slices.Contains(settings, s.Key+"="+s.Value) {
+			t.Errorf("gcgate was built with the job's %s=%s", s.Key, s.Value)
+		}
 	}
 	for _, tt := range []struct {
 		name, input, value string
