@@ -33,7 +33,10 @@ type Copy struct {
 
 	revision *Revision
 	entries  []entry
-	temp     string
+	// index is what "git ls-files -v" says of the working tree, and isLeftOut tests for what a sparse checkout lacks.
+	index     []string
+	isLeftOut func(name string) bool
+	temp      string
 	// root keeps a tree with odd names or links from writing anywhere else.
 	root *os.Root
 	// manifests are the go.mod and go.work files in root.
@@ -47,6 +50,15 @@ func (r *Revision) Copy(ctx context.Context, gowork string, mayOverlay bool) (_ 
 	if c.entries, err = listTree(ctx, r.top, "", r.commit); err != nil {
 		return nil, err
 	}
+	index, err := output(ctx, r.top, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	c.index = records(index)
+	if c.isLeftOut, err = c.leftOut(ctx, c.index); err != nil {
+		return nil, err
+	}
+	c.entries = slices.DeleteFunc(c.entries, func(e entry) bool { return c.isLeftOut(e.name) })
 	if !c.Holds(".", true) {
 		return nil, fmt.Errorf("nothing to compare: %s has no Go file in or below %s", r.Name, filepath.ToSlash(filepath.Clean(r.prefix)))
 	}
@@ -93,7 +105,6 @@ func (c *Copy) Holds(dir string, below bool) bool {
 		return true // What lies outside the repository is the same for every revision.
 	}
 	dir = filepath.ToSlash(dir)
-	isIn := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
 	return slices.ContainsFunc(c.entries, func(e entry) bool {
 		if e.mode == modeLink || e.mode == modeSubmodule {
 			return isIn(dir, e.name) || isIn(e.name, dir) // Its content is not among the entries.
@@ -222,6 +233,7 @@ func (c *Copy) original(name string) string { return filepath.Join(c.revision.to
 
 // borrowIgnored takes from the working tree the sources that git ignores, such
 // as generated code and vendor: no revision has them, and none builds without.
+// A vendor folder for other requirements is left out, so the module cache serves instead.
 func (c *Copy) borrowIgnored(ctx context.Context) error {
 	out, err := output(ctx, c.revision.top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--",
 		"*.go", "*.s", "*.c", "*.h", "*.pgo", ":(glob)**/go.mod", ":(glob)**/go.sum", ":(glob)**/vendor/**",
@@ -229,7 +241,16 @@ func (c *Copy) borrowIgnored(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var otherVendors []string
+	for _, e := range c.entries {
+		if path.Base(e.name) == "go.mod" && c.vendorOf(e.name) != "" && !c.isOnDisk(e) {
+			otherVendors = append(otherVendors, c.vendorOf(e.name))
+		}
+	}
 	for _, name := range records(out) {
+		if slices.ContainsFunc(otherVendors, func(vendor string) bool { return isIn(name, vendor) }) {
+			continue
+		}
 		if info, err := os.Stat(c.original(name)); err != nil || !info.Mode().IsRegular() || exists(filepath.Join(c.root.Name(), name)) {
 			continue
 		}

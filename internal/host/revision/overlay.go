@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gcgate/gcgate/internal/host"
 )
 
@@ -54,22 +52,16 @@ func (c *Copy) overlay(ctx context.Context) (bool, error) {
 // differences returns the revision's entries that the working tree lacks or has
 // changed, and the names that only the working tree has, but for ignored ones.
 func (c *Copy) differences(ctx context.Context) (replaced []entry, added []string, err error) {
-	var changed, listed string
-	var asking errgroup.Group
-	asking.Go(func() (err error) {
-		// Unlike git diff, this never writes the index.
-		changed, err = output(ctx, c.revision.top, "diff-index", "-z", "--name-only", "--ignore-submodules=none", c.revision.commit, "--")
-		return err
-	})
-	listed, err = output(ctx, c.revision.top, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
-	if err = errors.Join(err, asking.Wait()); err != nil {
+	// Unlike git diff, this never writes the index.
+	changed, err := output(ctx, c.revision.top, "diff-index", "-z", "--name-only", "--ignore-submodules=none", c.revision.commit, "--")
+	if err != nil {
 		return nil, nil, err
 	}
 	suspects := map[string]bool{}
 	for _, name := range records(changed) {
 		suspects[name] = true
 	}
-	for _, record := range records(listed) {
+	for _, record := range c.index {
 		// git vouches only for the files that it tags H. Others are untracked, or assumed to be unchanged.
 		if tag, name, _ := strings.Cut(record, " "); tag != "H" && exists(c.original(name)) {
 			suspects[strings.TrimSuffix(name, "/")] = true
@@ -82,8 +74,11 @@ func (c *Copy) differences(ctx context.Context) (replaced []entry, added []strin
 		delete(suspects, e.name)
 	}
 	for name := range suspects {
+		if c.isLeftOut(name) {
+			continue
+		}
 		// A go.work that is not committed serves both sides.
-		if strings.HasPrefix(path.Base(name), "go.work") && !strings.Contains(listed, "H "+name+"\x00") {
+		if strings.HasPrefix(path.Base(name), "go.work") && !slices.Contains(c.index, "H "+name) {
 			continue
 		}
 		// A module cache can lie in the checkout, and the go command refuses to overlay it.
@@ -131,6 +126,9 @@ func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string
 		if e.mode == modeLink || e.mode == modeSubmodule || !missing && (err != nil || info.IsDir()) {
 			return false
 		}
+		if path.Base(e.name) == "go.mod" && c.isBuilt(e.name) && !missing && !c.canOverlayModule(ctx, e) {
+			return false
+		}
 		if missing && c.isBuilt(e.name) {
 			if path.Base(e.name) == "go.mod" || !exists(c.original(path.Dir(e.name))) && c.needsFolder(ctx, e) {
 				return false
@@ -138,7 +136,8 @@ func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string
 		}
 	}
 	for _, name := range changed {
-		if c.isBuilt(name) && (path.Base(name) == "go.work" || slices.Contains(readPastOverlay, strings.ToLower(path.Ext(name)))) {
+		listsModules := path.Base(name) == "go.work" || strings.HasSuffix("/"+name, "/vendor/modules.txt")
+		if c.isBuilt(name) && (listsModules || slices.Contains(readPastOverlay, strings.ToLower(path.Ext(name)))) {
 			return false
 		}
 	}
@@ -157,6 +156,35 @@ func (c *Copy) fitsOverlay(ctx context.Context, replaced []entry, added []string
 			return behindLink
 		})
 	})
+}
+
+// canOverlayModule reports whether the go command would heed all of a go.mod in an overlay.
+// It chooses its toolchain by the file on disk, and requires vendor/modules.txt on disk to agree with it.
+func (c *Copy) canOverlayModule(ctx context.Context, e entry) bool {
+	toolchainLines := func(data []byte) (lines []string) {
+		for line := range strings.Lines(string(data)) {
+			if words := strings.Fields(line); len(words) > 1 && (words[0] == "go" || words[0] == "toolchain") {
+				lines = append(lines, words[1])
+			}
+		}
+		return lines
+	}
+	old, oldErr := command(ctx, c.revision.top, "cat-file", "blob", e.id).Output()
+	now, err := os.ReadFile(c.original(e.name))
+	return errors.Join(oldErr, err) == nil && c.vendorOf(e.name) == "" && slices.Equal(toolchainLines(old), toolchainLines(now))
+}
+
+// vendorOf returns the working tree's vendor folder for a go.mod, or "".
+// It is beside that file or, in a workspace, beside a go.work further up.
+func (c *Copy) vendorOf(goMod string) string {
+	for dir := path.Dir(goMod); ; dir = path.Dir(dir) {
+		isRoot := dir == path.Dir(goMod) || exists(c.original(path.Join(dir, "go.work")))
+		if vendor := path.Join(dir, "vendor"); isRoot && exists(c.original(vendor+"/modules.txt")) {
+			return vendor
+		} else if dir == "." {
+			return ""
+		}
+	}
 }
 
 // isBuilt passes over the folders that "./..." does, unless the run is in one.
