@@ -28,6 +28,8 @@ import (
 type buildConfig struct {
 	workspace *workspace.Workspace
 	gates     judge.Gates
+	// watch notices an edit since the go command started.
+	watch host.Watch
 	savedConfig
 }
 
@@ -51,7 +53,7 @@ func loadConfig(opts Options, workDir string) (*buildConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := new(buildConfig)
+	c := &buildConfig{watch: host.Watch{Started: time.Now(), Generated: []string{workDir, os.Getenv("GOMODCACHE")}}}
 	if c.workspace, err = workspace.Find(cwd, ""); err != nil {
 		return nil, err
 	}
@@ -60,6 +62,9 @@ func loadConfig(opts Options, workDir string) (*buildConfig, error) {
 	}
 	// If the file is missing, or another compile has written only half of it, the work is done again.
 	name := filepath.Join(workDir, "gcgate-config.json")
+	// The go command makes workDir before it asks for the cache key, or hashes any file.
+	c.watch.Started = host.Created(workDir, name)
+	c.workspace.ReadFile = c.watch.ReadFile
 	if host.ReadJSON(name, &c.savedConfig) == nil {
 		err = c.restore()
 	} else if err = c.compute(opts.Policy); err == nil {
@@ -68,7 +73,7 @@ func loadConfig(opts Options, workDir string) (*buildConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, c.checkUnchanged(workDir)
+	return c, c.checkUnchanged()
 }
 
 // compute finds and reads the policies, and fills in the savedConfig.
@@ -115,7 +120,7 @@ func (c *buildConfig) save(name string) error {
 func (c *buildConfig) restore() (err error) {
 	for _, name := range c.Policies {
 		if _, err := os.Stat(name); name != "" && errors.Is(err, fs.ErrNotExist) {
-			return changedError(name)
+			return host.ChangedError(name)
 		}
 	}
 	if c.gates, err = c.workspace.ReadGates(c.Policies); err != nil {
@@ -131,7 +136,7 @@ func (c *buildConfig) restore() (err error) {
 		}
 		// Unlike checkUnchanged, this sees a deleted baseline, and needs no times from the file system.
 		if c.Digests[i] != (judge.Gates{g}).Digest() {
-			return changedError(cmp.Or(g.File, baseline.File(g.Policy)))
+			return host.ChangedError(cmp.Or(g.File, baseline.File(g.Policy)))
 		}
 	}
 	return nil
@@ -149,13 +154,8 @@ func hotOf(g *judge.Gate) (hot []*policy.Hot) {
 
 // checkUnchanged fails if a policy, baseline or profile was edited after the build
 // started. The cache key was made from the old one, so a verdict by the new one
-// would be cached under the wrong key. The go command makes workDir before it asks
-// for that key, so the time of its creation marks the start.
-func (c *buildConfig) checkUnchanged(workDir string) error {
-	started, _ := fileTimes(workDir)
-	if started.IsZero() {
-		return nil // Only the digests in restore can show an edit here.
-	}
+// would be cached under the wrong key.
+func (c *buildConfig) checkUnchanged() error {
 	inputs := slices.Clone(c.Policies)
 	for _, g := range c.gates {
 		inputs = append(inputs, baseline.File(g.Policy))
@@ -163,18 +163,12 @@ func (c *buildConfig) checkUnchanged(workDir string) error {
 			inputs = append(inputs, host.Abs(g.Dir, hot.Profile))
 		}
 	}
-	for _, name := range inputs {
-		// A time in the future comes from another machine's clock.
-		if _, changed := fileTimes(name); changed.After(started) && !changed.After(time.Now()) {
-			return changedError(name)
-		}
-	}
-	return nil
+	return c.watch.Check(inputs...)
 }
 
-func changedError(name string) error {
-	return fmt.Errorf("%s changed during the build: build again", name)
-}
+// root is the folder at which the paths in a manifest start. The cache key says where
+// each main module lies from there, so they hold in every build that shares an archive.
+func (c *buildConfig) root() string { return c.gates[0].Dir }
 
 // catalog returns the catalog of the workspace. The go command sets GOROOT for its
 // tools, but does not pass on its own flags, such as -modfile.

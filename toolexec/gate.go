@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -76,10 +77,18 @@ func runGate(ctx context.Context, opts Options, c *compiler.Call, stderr io.Writ
 	if err != nil {
 		return err
 	}
-	if err := g.judge(ctx); err != nil {
-		return err
+	err = g.judge(ctx)
+	if err == nil {
+		err = g.writeManifest(files)
 	}
-	return g.writeManifest()
+	// The go command caches the archive under the text that it has hashed. If a file has been
+	// saved since, the compile or the verdict may be of another text, and must not be kept.
+	for _, f := range files {
+		if changed := g.config.watch.Check(f.Path, f.Read); changed != nil {
+			return changed
+		}
+	}
+	return err
 }
 
 // describe fills in the entry and the unit, and sets the marks of the manifest.
@@ -211,7 +220,7 @@ func (g *gatedCompile) judge(ctx context.Context) error {
 
 // build returns the build in which the package is judged, with its imports as context.
 func (g *gatedCompile) build(ctx context.Context, target object.Header) (*program.Build, error) {
-	imported, err := g.manifest.units(g.config.workspace.Root, g.openImport)
+	imported, err := g.importedUnits(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -236,6 +245,36 @@ func (g *gatedCompile) build(ctx context.Context, target object.Header) (*progra
 		return results, err
 	}
 	return b, nil
+}
+
+// importedUnits returns all that the package imports, directly or not, by import path.
+func (g *gatedCompile) importedUnits(ctx context.Context) (map[string]*program.Unit, error) {
+	entries, err := g.manifest.entries(g.config.root())
+	if err != nil {
+		return nil, err
+	}
+	if err := g.config.followMoves(ctx, entries); err != nil {
+		return nil, err
+	}
+	units := map[string]*program.Unit{}
+	for path, e := range entries {
+		file := func(base string) *source.File { return g.config.importedFile(ctx, e, base) }
+		u := e.Unit(file, func() (*object.Archive, error) { return g.openImport(e) })
+		if e.HasEvidence {
+			a, err := u.Archive()
+			if err == nil {
+				u.Evidence, err = output.Decode(a.Member(archive.Evidence))
+			}
+			if err != nil {
+				return nil, importError(path, err)
+			}
+		}
+		units[path] = u
+	}
+	for path, u := range units {
+		u.Imports = host.Select(units, entries[path].Imports)
+	}
+	return units, nil
 }
 
 // openImport opens the archive of an import. That of an indirect one is looked up
@@ -274,7 +313,7 @@ func (g *gatedCompile) refuse(flag string) error {
 }
 
 // writeManifest adds to the archive what the package's importers have to know.
-func (g *gatedCompile) writeManifest() error {
+func (g *gatedCompile) writeManifest(files []compiler.File) error {
 	if g.unit.Directives {
 		directives, err := g.unit.Source.Directives()
 		if err != nil {
@@ -288,13 +327,23 @@ func (g *gatedCompile) writeManifest() error {
 	if g.config.FollowCalls || !g.unit.Main {
 		g.entry.ActionID, _, _ = strings.Cut(g.call.Value("buildid"), "/")
 	}
+	// The same goes for checksums. The standard library needs none, as it moves with GOROOT.
+	if g.entry.ActionID != "" && !g.unit.Std {
+		g.entry.Checksums = map[string]uint32{}
+		for _, f := range files {
+			// A file that an overlay replaces needs none, since its text is in the entry.
+			if src, err := os.ReadFile(f.Path); err == nil && g.entry.Overlaid[filepath.Base(f.Path)] == nil {
+				g.entry.Checksums[filepath.Base(f.Path)] = crc32.ChecksumIEEE(src)
+			}
+		}
+	}
 	g.entry.HasEvidence = g.config.FollowCalls && (g.unit.Has(output.Listing) || g.unit.Has(output.Messages))
 	if g.entry.HasEvidence {
 		if err := archive.Append(g.call.Archive(), archive.Evidence, g.unit.Evidence.Encode()); err != nil {
 			return err
 		}
 	}
-	if err := g.manifest.add(g.entry, g.config.workspace.Root); err != nil {
+	if err := g.manifest.add(g.entry, g.config.root()); err != nil {
 		return err
 	}
 	return archive.Append(g.call.Archive(), archive.Manifest, g.manifest.encode())

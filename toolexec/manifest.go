@@ -17,11 +17,7 @@ import (
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/gc/archive"
-	"github.com/gcgate/gcgate/internal/gc/object"
-	"github.com/gcgate/gcgate/internal/gc/output"
 	"github.com/gcgate/gcgate/internal/host"
-	"github.com/gcgate/gcgate/internal/program"
-	"github.com/gcgate/gcgate/internal/source"
 )
 
 // A manifest describes a package and all that it imports, directly or not.
@@ -59,6 +55,9 @@ type manifestEntry struct {
 	DirectiveDigest string `json:",omitempty"`
 	// ActionID lets an indirect importer find the archive in the build cache.
 	ActionID string `json:",omitempty"`
+	// Checksums are those of the files as they were compiled, by base name. Without
+	// them, only its times can show that a file has changed.
+	Checksums map[string]uint32 `json:",omitempty"`
 	// HasEvidence says that the archive also holds the compiler's output.
 	HasEvidence bool `json:",omitempty"`
 }
@@ -110,7 +109,7 @@ func (m manifest) merge(member []byte) error {
 	return nil
 }
 
-// add adds an entry. root is that of the workspace.
+// add adds an entry. root is that of the buildConfig.
 func (m manifest) add(e manifestEntry, root string) error {
 	e.Dir = portableDir(e.Dir, root)
 	// An importer knows a package by its import path, and is judged by its own flags.
@@ -120,10 +119,9 @@ func (m manifest) add(e manifestEntry, root string) error {
 	return err
 }
 
-// units returns the packages by import path. open gives the archive of one, or nil if that is out of reach.
-func (m manifest) units(root string, open func(*manifestEntry) (*object.Archive, error)) (map[string]*program.Unit, error) {
-	units := map[string]*program.Unit{}
-	imports := map[string][]string{}
+// entries returns the entries by import path. root is that of the buildConfig.
+func (m manifest) entries(root string) (map[string]*manifestEntry, error) {
+	entries := map[string]*manifestEntry{}
 	for path, text := range m {
 		if path == coverageMark || path == policyMark {
 			continue
@@ -133,61 +131,9 @@ func (m manifest) units(root string, open func(*manifestEntry) (*object.Archive,
 			return nil, importError(path, err)
 		}
 		e.Dir = localDir(e.Dir, root)
-		u := e.Unit(e.file, func() (*object.Archive, error) { return open(e) })
-		if e.HasEvidence {
-			a, err := u.Archive()
-			if err == nil {
-				u.Evidence, err = output.Decode(a.Member(archive.Evidence))
-			}
-			if err != nil {
-				return nil, importError(path, err)
-			}
-		}
-		units[path] = u
-		imports[path] = e.Imports
+		entries[path] = e
 	}
-	for path, u := range units {
-		u.Imports = host.Select(units, imports[path])
-	}
-	return units, nil
-}
-
-func (e *manifestEntry) file(base string) *source.File {
-	name := filepath.Join(e.Dir, base)
-	return source.NewFile(name, func() ([]byte, error) {
-		if src, ok := e.Overlaid[base]; ok {
-			return src, nil
-		}
-		return os.ReadFile(name)
-	})
-}
-
-// dirVariables name the folders in which the go command keeps packages.
-var dirVariables = []string{"GOMODCACHE", "GOROOT"}
-
-// portableDir names a folder in a way that holds on another machine, such as
-// "$GOROOT/src/fmt" or "./codec". Under -trimpath, checkouts in different places
-// share their archives.
-func portableDir(dir, root string) string {
-	for _, name := range dirVariables {
-		if rel, ok := host.Within(os.Getenv(name), dir); ok {
-			return "$" + name + "/" + filepath.ToSlash(rel)
-		}
-	}
-	if rel, err := filepath.Rel(root, dir); err == nil {
-		return "./" + filepath.ToSlash(rel)
-	}
-	return dir
-}
-
-// localDir is the reverse of portableDir.
-func localDir(dir, root string) string {
-	for _, name := range dirVariables {
-		if rel, ok := strings.CutPrefix(dir, "$"+name+"/"); ok {
-			return filepath.Join(os.Getenv(name), rel)
-		}
-	}
-	return host.Abs(root, dir)
+	return entries, nil
 }
 
 // findArchive returns the archive that the go command made under an action ID,

@@ -60,9 +60,13 @@ func cacheKey(ctx context.Context, opts Options, stderr io.Writer) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Appendf(nil, "%s %x %v %v", self, c.gates.Digest(), c.FollowCalls, opts.SkipDebugBuilds)
+	absent, err := c.cachedAbsences(catalog, self)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Appendf(nil, "%s %x %v %v %q", self, c.gates.Digest(), c.FollowCalls, opts.SkipDebugBuilds, absent)
 	for _, m := range c.workspace.Modules {
-		key = fmt.Appendf(key, " %q %q", m.Path, finding.Relative(c.gates[0].Dir, m.Dir))
+		key = fmt.Appendf(key, " %q %q", m.Path, finding.Relative(c.root(), m.Dir))
 	}
 	// A random key has everything compiled again. Only a compile can write a facts
 	// file. And under GOCACHEPROG, only a compile leaves its archive where findArchive looks.

@@ -10,7 +10,8 @@
 //
 // A compile is told only of its direct imports, and nothing else lasts from one
 // build to the next. So what importers have to know travels inside each package's
-// archive, as an import manifest (manifest.go).
+// archive, as an import manifest (manifest.go). That also ties the source of each
+// import to its archive (sources.go).
 package toolexec
 
 import (
@@ -20,7 +21,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"runtime"
 	"slices"
 	"syscall"
@@ -28,6 +28,7 @@ import (
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
 	"github.com/gcgate/gcgate/internal/host/capture"
+	"github.com/gcgate/gcgate/internal/interrupt"
 )
 
 // Options are the wrapper's own flags.
@@ -92,12 +93,12 @@ func wrap(opts Options, argv []string, stdout, stderr io.Writer) error {
 		return passThrough()
 	}
 	// Pass a signal on to the compiler, which would otherwise be left running.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if gating {
-		return runGate(ctx, opts, c, stderr)
-	}
-	return capture.Folder(opts.Capture).Serve(ctx, c)
+	return interrupt.Run(func(ctx context.Context) error {
+		if gating {
+			return runGate(ctx, opts, c, stderr)
+		}
+		return capture.Folder(opts.Capture).Serve(ctx, c)
+	})
 }
 
 // replace hands this process over to a tool, so that no second process stays in

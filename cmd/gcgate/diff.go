@@ -8,10 +8,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/gcgate/gcgate/internal/command/diff"
 	"github.com/gcgate/gcgate/internal/host"
@@ -105,8 +103,5 @@ func compare(ctx context.Context, opts driver.Options, rules diff.Options, args 
 		}
 	}
 	opts.Patterns = args[1:]
-	// A closed terminal must not leave the copy behind either.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
 	return diff.CompareRevision(ctx, rev, opts, rules)
 }

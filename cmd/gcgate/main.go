@@ -16,15 +16,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/gcgate/gcgate/internal/format"
 	"github.com/gcgate/gcgate/internal/gc/compiler"
+	"github.com/gcgate/gcgate/internal/interrupt"
 	"github.com/gcgate/gcgate/internal/spell"
 	"github.com/gcgate/gcgate/toolexec"
 )
@@ -151,11 +150,7 @@ func (c command) run(args []string, s streams) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// A second signal ends a command that is not waiting on the context.
-	context.AfterFunc(ctx, stop)
-	return act(ctx, s, append(rest, verbatim...))
+	return interrupt.Run(func(ctx context.Context) error { return act(ctx, s, append(rest, verbatim...)) })
 }
 
 // runWrapper runs gcgate as the go command's -toolexec. Every mistyped command

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"time"
+
+	"github.com/gcgate/gcgate/internal/interrupt"
 )
 
 // Write replaces the file name with data. On failure the old file is intact.
@@ -25,6 +27,8 @@ func Write(name string, data []byte) error {
 		return os.WriteFile(name, data, 0o666)
 	}
 	temp := filepath.Join(filepath.Dir(name), fmt.Sprintf(".gcgate-%x", rand.Uint64()))
+	interrupt.Track(temp)
+	defer interrupt.Forget(temp)
 	err = os.WriteFile(temp, data, 0o666)
 	if err == nil && old != nil {
 		err = os.Chmod(temp, old.Mode().Perm())
@@ -67,8 +71,12 @@ func Lock(ctx context.Context, name string) (unlock func(), err error) {
 		busy := errors.Is(err, fs.ErrExist) || runtime.GOOS == "windows" && errors.Is(err, fs.ErrPermission)
 		switch {
 		case err == nil:
-			// If the lock cannot be removed, the next run says that it is in the way.
-			return func() { _ = os.Remove(lock) }, f.Close()
+			interrupt.Track(lock)
+			return func() {
+				// Once it is removed, the name may be another process's lock.
+				interrupt.Forget(lock)
+				_ = os.Remove(lock) // If that fails, the next run says that it is in the way.
+			}, f.Close()
 		case !busy:
 			return nil, fmt.Errorf("writing %s: %w", name, errors.Unwrap(err))
 		case ctx.Err() != nil:

@@ -17,11 +17,14 @@
 package audit
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/finding"
+	"github.com/gcgate/gcgate/internal/gc/sym"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
@@ -182,4 +185,29 @@ func (a *Auditor) auditExcludes(r *policy.Rule, packages iter.Seq[policy.Package
 			a.report(r, g.Line, policy.Warning, r.Terms[:1], message, a.funcHint(packages, g))
 		}
 	}
+}
+
+// HasNamesake reports whether a function name, such as "(*T).M", has the same last part
+// as one in another package than importPath, of a main module or under a rule.
+// Letter case is ignored, since a function that moves is often exported. It needs a library.
+func (a *Auditor) HasNamesake(importPath, name string) bool {
+	packages := slices.Collect(a.names.library.MainPackages())
+	for p, r := range a.rules.Rules {
+		packages = slices.AppendSeq(packages, a.names.packagesOf(r, p.Dir))
+	}
+	name = strings.ToLower(sym.LastName(name))
+	mentions := func(src []byte) bool { return bytes.Contains(bytes.ToLower(src), []byte(name)) }
+	seen := map[string]bool{importPath: true}
+	for _, u := range packages {
+		if seen[u.Path] {
+			continue
+		}
+		seen[u.Path] = true
+		for f := range a.names.library.Outlines(u, mentions) {
+			if slices.ContainsFunc(f.Funcs, func(d *source.Func) bool { return strings.EqualFold(sym.LastName(d.Name), name) }) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
+
+	"github.com/gcgate/gcgate/internal/interrupt"
 )
 
 // Abs resolves name against dir.
@@ -34,17 +35,12 @@ func TempDir(parent string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("making a temporary folder: %w", err)
 	}
+	interrupt.Track(dir)
 	return dir, nil
 }
 
-// RemoveTemp removes a folder from TempDir. It retries for a second, because a
-// compiler that has just been stopped may still write there. A folder that is
-// left behind changes no result, so failure is not reported.
-func RemoveTemp(dir string) {
-	for tries := 0; os.RemoveAll(dir) != nil && tries < 20; tries++ {
-		time.Sleep(50 * time.Millisecond)
-	}
-}
+// RemoveTemp removes a folder from TempDir.
+func RemoveTemp(dir string) { interrupt.Remove(dir) }
 
 // WriteJSON writes v to the file name, as JSON.
 func WriteJSON(name string, v any) error {

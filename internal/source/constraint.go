@@ -3,6 +3,9 @@ package source
 import (
 	"bytes"
 	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"slices"
 	"strings"
 )
 
@@ -33,13 +36,31 @@ func firstConstraint(src []byte, wanted func(line string) bool) constraint.Expr 
 	return nil
 }
 
-// isIgnored reports whether no build has the file but one with the tag "ignore".
+// constraintOf returns the build constraint of a file, in the new form or the old, or nil.
+func constraintOf(src []byte) constraint.Expr {
+	return firstConstraint(src, func(line string) bool { return constraint.IsGoBuild(line) || constraint.IsPlusBuild(line) })
+}
+
+// IsConstrained reports whether a file has a build constraint.
+func IsConstrained(src []byte) bool { return constraintOf(src) != nil }
+
+// PackageName returns the name in a file's package clause, without the "_test" of an external test.
+func PackageName(src []byte) string {
+	// After an error the name is empty, and it is for the compiler to say why.
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", src, parser.PackageClauseOnly)
+	return strings.TrimSuffix(syntax.Name.Name, "_test")
+}
+
+// neverSet are the tags that, by convention, keep a generator or a list of tools out of every build.
+var neverSet = []string{"ignore", "tools", "generate"}
+
+// isIgnored reports whether no build has the file but one with a tag from neverSet.
 func isIgnored(src []byte) bool {
-	expr := firstConstraint(src, func(line string) bool { return constraint.IsGoBuild(line) || constraint.IsPlusBuild(line) })
+	expr := constraintOf(src)
 	return expr != nil && !canBe(expr, true)
 }
 
-// canBe reports whether expr can have a value while the tag "ignore" is not set. It
+// canBe reports whether expr can have a value while no tag from neverSet is set. It
 // chooses each mention of another tag freely, so it may say yes too often.
 func canBe(expr constraint.Expr, value bool) bool {
 	switch e := expr.(type) {
@@ -56,5 +77,5 @@ func canBe(expr constraint.Expr, value bool) bool {
 		}
 		return canBe(e.X, false) && canBe(e.Y, false)
 	}
-	return !value || expr.String() != "ignore"
+	return !value || !slices.Contains(neverSet, expr.String())
 }

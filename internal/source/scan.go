@@ -3,7 +3,9 @@ package source
 import (
 	"bytes"
 	"iter"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/gcgate/gcgate/internal/spell"
@@ -25,6 +27,23 @@ func MentionsCheck(src []byte, name string) bool {
 	for text := range directiveLines(src) {
 		text = strings.ToLower(text)
 		if strings.Contains(text, name) && !strings.HasPrefix(text, "allow") {
+			return true
+		}
+	}
+	return false
+}
+
+// genericFunc matches "func F[T any]", "func (t T) M[U any]" and "func (l *List[T])", after the keyword.
+var genericFunc = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*((\([^()]*\)\s*)?[\pL\d_]+\s*\[([^\]]|$)|\([^()\[]*\[[^()\]]+\]\s*\))`)
+})
+
+// MentionsGeneric reports whether src may declare a generic function, or a method of a generic type.
+func MentionsGeneric(src []byte) bool {
+	for rest, found := src, true; found; {
+		_, rest, found = bytes.Cut(rest, []byte("func"))
+		// The regexp is slow, and few lines need it.
+		if line, _, _ := bytes.Cut(rest, []byte("\n")); bytes.IndexByte(line, '[') >= 0 && genericFunc().Match(line) {
 			return true
 		}
 	}

@@ -42,7 +42,8 @@ func (s *Session) newBuild(ctx context.Context, packages []*Package) (*Build, er
 			group.Go(func() error {
 				n, err := s.findDirectives(p)
 				leftOut.Add(int64(n))
-				return err
+				// The files may have been read ahead, and saved before the go command got to them.
+				return cmp.Or(err, s.sources.checkUnchanged(p))
 			})
 		}
 		if p.listed.compiled() {

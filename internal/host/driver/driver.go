@@ -7,7 +7,7 @@
 // it shares its cache entries with go build, and most checks need nothing more.
 //
 // When a check asks for the compiler's messages or listing, the driver looks in
-// its own cache (cache.go). Failing that, it has the go command compile just
+// a [host.Cache]. Failing that, it has the go command compile just
 // those packages again, through package capture (fetch.go).
 package driver
 
@@ -26,6 +26,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gcgate/gcgate/internal/gc/object"
+	"github.com/gcgate/gcgate/internal/host"
 	"github.com/gcgate/gcgate/internal/host/workspace"
 	"github.com/gcgate/gcgate/internal/judge"
 	"github.com/gcgate/gcgate/policy"
@@ -68,8 +69,6 @@ type Session struct {
 	// goOutput holds what the go command has printed, until it is known to be worth showing.
 	goOutput bytes.Buffer
 	sources  sources
-	// started is a time before the go command read any file.
-	started time.Time
 }
 
 // Load opens a session, and compiles its packages.
@@ -87,7 +86,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	if opts.Progress == nil {
 		opts.Progress = func(string) {}
 	}
-	s := &Session{opts: opts, started: time.Now()}
+	s, started := &Session{opts: opts}, time.Now()
 	w, err := workspace.Find(opts.Dir, opts.GOWORK)
 	if err != nil {
 		return nil, err
@@ -96,6 +95,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	if err := s.readGoEnv(ctx); err != nil {
 		return nil, err
 	}
+	s.sources.watch = host.Watch{Started: started, Generated: []string{s.env.GOMODCACHE}}
 	if len(opts.Patterns) == 0 {
 		s.opts.Patterns = w.DefaultPatterns()
 	}

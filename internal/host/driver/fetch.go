@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gcgate/gcgate/internal/buildid"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -40,7 +39,7 @@ func (b *Build) fetch(ctx context.Context, requests []program.Request) error {
 // cache if accept takes that, and otherwise from the compiler. Only an accepted
 // answer is cached, so a failure is tried again in the next run. It uses up requests.
 func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Request, accept func(*program.Unit, []byte) error) error {
-	cache := openCache()
+	cache := host.OpenCache()
 	self, err := buildid.Self()
 	if err != nil {
 		return err
@@ -52,7 +51,7 @@ func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Requ
 	key := func(p *Package) string { return fmt.Sprintln(self, b.GOROOT, p.listed.BuildID, requests[p.Unit]) }
 	var missing []*Package
 	for _, p := range b.Packages {
-		if _, ok := requests[p.Unit]; ok && accept(p.Unit, cache.get(key(p))) != nil {
+		if _, ok := requests[p.Unit]; ok && accept(p.Unit, cache.Get(key(p))) != nil {
 			missing = append(missing, p)
 		} else {
 			delete(requests, p.Unit)
@@ -76,13 +75,13 @@ func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Requ
 		if err != nil {
 			return fmt.Errorf("the go command did not compile %s through gcgate: %w", p.ID, err)
 		}
-		if err := b.session.checkUnchanged(p); err != nil {
+		if err := b.session.sources.checkUnchanged(p); err != nil {
 			return err
 		}
 		if err := accept(p.Unit, answer); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", p.ID, err))
 		} else {
-			cache.put(key(p), answer)
+			cache.Put(key(p), answer)
 		}
 	}
 	return errors.Join(errs...)
@@ -178,18 +177,6 @@ func (s *Session) patternsFor(packages []*Package) (patterns []string, test bool
 		test = test || p.listed.ForTest != ""
 	}
 	return slices.Compact(slices.Sorted(slices.Values(patterns))), test
-}
-
-// checkUnchanged fails if a file of p was edited during the run, since the
-// evidence could then be of other source than the archive.
-func (s *Session) checkUnchanged(p *Package) error {
-	for _, name := range p.listed.files() {
-		// A time in the future comes from another machine's clock.
-		if info, err := os.Stat(s.sources.onDisk(name)); err == nil && info.ModTime().After(s.started) && !info.ModTime().After(time.Now()) {
-			return fmt.Errorf("%s changed while it was being read: run gcgate again", name)
-		}
-	}
-	return nil
 }
 
 // wrapperFor returns the executable to put in front of the compiles of packages.

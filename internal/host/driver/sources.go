@@ -21,6 +21,8 @@ import (
 type sources struct {
 	// overlay is the user's -overlay, with absolute paths.
 	overlay map[string]string
+	// watch refuses a file that may not be what the go command has read.
+	watch host.Watch
 	// files holds a *source.File, and mentions a bool, by absolute path.
 	files, mentions sync.Map
 }
@@ -44,12 +46,25 @@ func (s *sources) readOverlay(cwd, name string) error {
 // onDisk returns where the contents of the absolute path name are, given -overlay.
 func (s *sources) onDisk(name string) string { return cmp.Or(s.overlay[name], name) }
 
+// checkUnchanged fails if a file of p was edited during the run. What has been read
+// of it, and any evidence, could then be of other source than its archive.
+func (s *sources) checkUnchanged(p *Package) error {
+	for _, name := range p.listed.files() {
+		if err := s.watch.Check(s.onDisk(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // ReadSource returns what the compiler read as the absolute path name.
-func (s *Session) ReadSource(name string) ([]byte, error) { return os.ReadFile(s.sources.onDisk(name)) }
+func (s *Session) ReadSource(name string) ([]byte, error) {
+	return s.sources.watch.ReadFile(s.sources.onDisk(name))
+}
 
 // file returns the one source.File for a path, so that it is parsed at most once.
 func (s *sources) file(name string) *source.File {
-	f, _ := s.files.LoadOrStore(name, source.NewFile(name, func() ([]byte, error) { return os.ReadFile(s.onDisk(name)) }))
+	f, _ := s.files.LoadOrStore(name, source.NewFile(name, func() ([]byte, error) { return s.watch.ReadFile(s.onDisk(name)) }))
 	return f.(*source.File)
 }
 

@@ -152,6 +152,9 @@ func (c *Catalog) list(pattern string) (packages []policy.Package, err error) {
 	return packages, nil
 }
 
+// offline is the environment in which the go command downloads nothing.
+var offline = []string{"GOPROXY=off", "GOTOOLCHAIN=local"}
+
 // goList runs go list with more environment variables. The user's flags go between flags and args.
 func goList[T any](c *Catalog, env, flags []string, args ...string) ([]T, error) {
 	// Under -toolexec, the go command that runs the build need not be the one in PATH.
@@ -253,7 +256,6 @@ func (c *Catalog) listDependencies() (modules []Module) {
 		Main bool
 	}
 	// With -e, a module that is not on disk is listed without a folder, and is no error.
-	offline := []string{"GOPROXY=off", "GOTOOLCHAIN=local"}
 	all, err := goList[listed](c, offline, []string{"-m", "-e", "-json=Path,Dir,Main"}, "-mod=readonly", "all")
 	if err != nil {
 		// Without the list, a misspelt callee would look like one in a module that is not required.
@@ -281,11 +283,71 @@ func (c *Catalog) Outlines(u policy.Package, wanted func(src []byte) bool) iter.
 		files, err := c.filesIn(u.Dir)
 		c.fail(err)
 		for _, f := range files {
-			if wanted(f.text()) && !yield(f.outline()) {
+			if wanted(f.text()) && !isStray(f, files) && !yield(f.outline()) {
 				return
 			}
 		}
 	}
+}
+
+// isStray reports whether a file with a build constraint is not of the package that the
+// other files of its folder are, and so cannot be compiled with them. A generator with
+// "package main" often stands beside the code that it writes.
+func isStray(f sourceFile, folder []sourceFile) bool {
+	if !source.IsConstrained(f.text()) {
+		return false
+	}
+	for _, other := range folder {
+		if name := source.PackageName(other.text()); name != "" && !source.IsConstrained(other.text()) {
+			return name != source.PackageName(f.text())
+		}
+	}
+	return false
+}
+
+// Texts yields the path and the text of each Go file of u, under any build constraint.
+func (c *Catalog) Texts(u policy.Package) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		files, err := c.filesIn(u.Dir)
+		c.fail(err)
+		for _, f := range files {
+			if !yield(f.name, f.text()) {
+				return
+			}
+		}
+	}
+}
+
+// FilesRead returns the Go files of the folders in which c has looked for declarations.
+func (c *Catalog) FilesRead() (names []string) {
+	for _, files := range c.sources {
+		for _, f := range files {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+// DirsOf returns the folders in which a build may find each of the packages of other modules,
+// whatever its -mod flag: below vendor, and in the module cache or the folder of a replace.
+func (c *Catalog) DirsOf(importPaths ...string) (map[string][]string, error) {
+	dirs := map[string][]string{}
+	for _, importPath := range importPaths {
+		dirs[importPath] = []string{filepath.Join(c.w.Root, "vendor", importPath)}
+	}
+	type listed struct{ ImportPath, Dir string }
+	flags := []string{"-e", "-find", "-toolexec=", "-buildvcs=false", "-json=ImportPath,Dir"}
+	all, err := goList[listed](c, offline, flags, append([]string{"-mod=readonly"}, importPaths...)...)
+	for _, l := range all {
+		if l.Dir != "" {
+			dirs[l.ImportPath] = append(dirs[l.ImportPath], l.Dir)
+		}
+	}
+	// With a vendor folder, the modules need not be on disk, and the go command may then refuse.
+	if err != nil && !isFile(filepath.Join(c.w.Root, "vendor", "modules.txt")) {
+		return nil, fmt.Errorf("looking for the source of %s: go list: %w", importPaths[0], err)
+	}
+	return dirs, nil
 }
 
 // Vacant implements audit.Library.
@@ -299,6 +361,7 @@ func (c *Catalog) Vacant(importPath string) (policy.Package, bool) {
 
 // A sourceFile is read and parsed when it is first needed.
 type sourceFile struct {
+	name    string
 	text    func() []byte
 	outline func() *source.Parsed
 }
@@ -311,12 +374,12 @@ func (c *Catalog) filesIn(dir string) ([]sourceFile, error) {
 	folder, err := readFolder(dir)
 	for _, name := range folder.GoFiles {
 		text := sync.OnceValue(func() []byte {
-			src, err := os.ReadFile(name)
+			src, err := c.w.ReadFile(name)
 			c.fail(err)
 			return src
 		})
 		outline := sync.OnceValue(func() *source.Parsed { return source.Outline(filepath.Base(name), text()) })
-		c.sources[dir] = append(c.sources[dir], sourceFile{text, outline})
+		c.sources[dir] = append(c.sources[dir], sourceFile{name, text, outline})
 	}
 	return c.sources[dir], err
 }

@@ -36,6 +36,8 @@ type Workspace struct {
 	Modules   []Module
 	// Folders returns the folders of the main modules that "..." reaches. It reads them once.
 	Folders func() ([]Folder, error)
+	// ReadFile is how a Catalog reads source. A host may replace it.
+	ReadFile func(name string) ([]byte, error)
 
 	moduleDirs []string
 }
@@ -46,7 +48,7 @@ func Find(cwd, work string) (*Workspace, error) {
 	if os.Getenv("GO111MODULE") == "off" {
 		return nil, errors.New("GO111MODULE=off is not supported: without a main module, no directive would count")
 	}
-	w := &Workspace{Cwd: cwd, Root: cwd}
+	w := &Workspace{Cwd: cwd, Root: cwd, ReadFile: os.ReadFile}
 	if work = cmp.Or(work, os.Getenv("GOWORK")); work == "" || work == "auto" {
 		work = nearest(cwd, "", "go.work")
 	}

@@ -1,4 +1,4 @@
-package toolexec
+package host
 
 import (
 	"syscall"
