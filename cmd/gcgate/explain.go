@@ -14,7 +14,7 @@ func explainCommand() command {
 		usage:   "[-profile FILE] [-messages] [-asm] [-format F] [-test] [go build flags] PACKAGE FUNC",
 		summary: "show a function's source with the compiler's decisions",
 		help: "It marks the calls that were inlined and those that remain, the bounds checks and the allocations,\n" +
-			"and shows what each statement adds to the inline cost. It needs no policy.\n" +
+			"and shows what each call can allocate, and what each statement adds to the inline cost. It needs no policy.\n" +
 			"FUNC is F, T.M or (*T).M, and * matches any run of characters.",
 		setup: func(flags *flag.FlagSet) action {
 			var r explain.Request

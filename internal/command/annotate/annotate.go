@@ -42,10 +42,11 @@ type Annotator struct {
 	Dir string
 	// ReadFile reads source by its absolute name.
 	ReadFile func(name string) ([]byte, error)
-	// Profile, Costs and Copies are optional. Each adds its figures to the result.
+	// Profile, Costs, Copies and Callees are optional. Each adds its figures to the result.
 	Profile *hotspots.Profile
 	Costs   map[*program.Func]*cost.Breakdown
 	Copies  CopyIndex
+	Callees map[*program.Func]Callees
 	// Messages adds the compiler's own messages to the decisions.
 	Messages bool
 
@@ -68,6 +69,7 @@ func (a *Annotator) Annotate(t Target) *Func {
 		f.Inlined, f.Trees = a.Copies.Of(fn), trees(fn)
 		f.Remarks = remarks(fn)
 		a.addDecisions(lines, fn)
+		a.addCallees(f, lines, fn)
 		a.addCosts(f, lines, fn)
 	}
 	a.addTimes(f, lines, t)

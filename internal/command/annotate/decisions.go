@@ -26,7 +26,7 @@ func countSites(fn *program.Func) map[program.Kind]int {
 func (a *Annotator) addDecisions(lines lineTable, fn *program.Func) {
 	add := func(pos source.Pos, kind program.Kind, text string, flow []program.FlowStep) {
 		line := lines.at(cmp.Or(pos, fn.Decl.Pos))
-		line.Decisions = append(line.Decisions, Decision{kind, text, flowText(flow), pos.Column})
+		line.Decisions = append(line.Decisions, Decision{Kind: kind, Text: text, Flow: flowText(flow), column: pos.Column})
 	}
 	for _, c := range fn.Codes() {
 		for _, call := range c.Inlines() {
@@ -143,7 +143,7 @@ func flowText(flow []program.FlowStep) (steps []string) {
 
 // kindOrder is the order of the decisions on a line.
 var kindOrder = []program.Kind{
-	Inlined, program.Call, program.Dynamic, program.Bounds, program.Alloc, Leak, program.Panic,
+	Inlined, program.Call, program.Dynamic, CalleeAlloc, CalleeUnknown, program.Bounds, program.Alloc, Leak, program.Panic,
 	program.Barrier, program.Copy, program.Divide, Message, program.NilCheck, program.Spill,
 }
 

@@ -26,10 +26,18 @@ type Summary struct {
 	Frame int `json:"frame"`
 	// Sites counts its sites by kind.
 	Sites map[program.Kind]int `json:"sites,omitempty"`
+	// Calls is nil where its calls were not followed.
+	Calls *Calls `json:"calls,omitempty"`
 	// Inlined counts its copies in other functions.
 	Inlined Copies `json:"inlined"`
 	// Time is nil without a profile.
 	Time *Time `json:"time,omitempty"`
+}
+
+// Calls counts the calls of a function that can allocate, and those of the rest that cannot be followed to the end.
+type Calls struct {
+	Allocating int `json:"allocating"`
+	Unknown    int `json:"unknown"`
 }
 
 // Copies are the inlined calls of one function.
@@ -86,6 +94,9 @@ const (
 	Inlined program.Kind = "inlined"
 	Leak    program.Kind = "leak"
 	Message program.Kind = "message"
+	// CalleeAlloc is a call that can allocate, and CalleeUnknown one that cannot be followed to the end.
+	CalleeAlloc   program.Kind = "allocates"
+	CalleeUnknown program.Kind = "unknown"
 )
 
 // A Decision is one thing that the compiler did on a line, such as to inline a call or keep a bounds check.
@@ -94,9 +105,22 @@ type Decision struct {
 	Text string       `json:"text"`
 	// Flow is how a value reaches the heap.
 	Flow []string `json:"flow,omitempty"`
+	// Reach is set for the kinds CalleeAlloc and CalleeUnknown.
+	Reach *Reach `json:"reaches,omitempty"`
 
 	// column orders the decisions of one kind.
 	column int
+}
+
+// A Reach is the place that a call leads to: an allocation, or a call that cannot be followed.
+type Reach struct {
+	// Chain names the functions on the way, as a finding does.
+	Chain []string `json:"chain,omitempty"`
+	Func  string   `json:"func"`
+	File  string   `json:"file,omitempty"`
+	Line  int      `json:"line,omitempty"`
+	// Exempt says that nogarbage does not count it.
+	Exempt bool `json:"exempt"`
 }
 
 // A Node is a function in an inline tree.

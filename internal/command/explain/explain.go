@@ -8,6 +8,8 @@
 //  2. The compiler's messages and listing, for the packages that have its code.
 //  3. The inline cost of each statement. If that fails, the rest is still printed.
 //
+// What the calls allocate is read from the ordinary build, and takes no compile.
+//
 // text.go then lays out the result.
 package explain
 
@@ -62,6 +64,7 @@ func Write(ctx context.Context, w io.Writer, r Request) error {
 			f.Package.Want(annotate.Evidence)
 			askForCalleeCosts(f)
 		}
+		annotator.Callees = annotate.FollowCalls(p, annotate.Compiled(targets))
 		annotator.Copies = annotate.CountCopies(p, searched)
 	})
 	if err != nil {

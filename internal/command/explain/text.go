@@ -28,8 +28,7 @@ func (p *page) paragraph(text string) {
 func (p *page) function(f *annotate.Func, searched string) {
 	p.Line("%s:%d: %s%s %s", f.File, f.Line, f.Name, f.Shape, f.Verdict)
 	if f.Compiled {
-		p.Line("    %s of code, frame %d; %s, %s, %s", count(f.Size, "byte"), f.Frame, count(f.Sites[program.Bounds], "bounds check"),
-			count(f.Sites[program.Alloc], "allocation"), count(f.Sites[program.Call]+f.Sites[program.Dynamic], "call"))
+		p.Line("    %s of code, frame %d; %s, %s", count(f.Size, "byte"), f.Frame, count(f.Sites[program.Bounds], "bounds check"), allocationsAndCalls(f))
 	}
 	if others := otherSites(f.Sites); others != "" {
 		p.Line("    also %s", others)
@@ -58,6 +57,22 @@ func (p *page) function(f *annotate.Func, searched string) {
 }
 
 func count(n int, noun string) string { return wording.Quantity(n, noun, noun+"s") }
+
+// allocationsAndCalls counts both. Where a callee may allocate, it says that the first count is not all.
+func allocationsAndCalls(f *annotate.Func) string {
+	allocations, calls := count(f.Sites[program.Alloc], "allocation"), count(f.Sites[program.Call]+f.Sites[program.Dynamic], "call")
+	var doubts []string
+	if f.Calls.Allocating > 0 {
+		doubts = append(doubts, fmt.Sprintf("%d can allocate", f.Calls.Allocating))
+	}
+	if f.Calls.Unknown > 0 {
+		doubts = append(doubts, fmt.Sprintf("%d cannot be followed", f.Calls.Unknown))
+	}
+	if doubts == nil {
+		return allocations + ", " + calls
+	}
+	return allocations + " of its own, " + calls + " (" + strings.Join(doubts, ", ") + ")"
+}
 
 // otherSites counts the kinds of sites that the first line of figures leaves out.
 func otherSites(sites map[program.Kind]int) string {
