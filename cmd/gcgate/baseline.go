@@ -28,6 +28,7 @@ func baselineCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
+			build.judgeProbes(flags)
 			prune := flags.Bool("prune", false, "remove the entries that are no longer needed, and accept nothing new")
 			return func(ctx context.Context, s streams, patterns []string) error {
 				session, built, err := build.load(ctx, s, patterns)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gcgate/gcgate/internal/atomicfile"
@@ -38,7 +39,11 @@ const (
 func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 	b := new(buildFlags)
 	flags.StringVar(&b.dir, "C", "", "run in `DIR`")
-	flags.BoolVar(&b.opts.Test, "test", false, "include test files")
+	flags.BoolFunc("test", "include test files", func(value string) (err error) {
+		b.opts.Test, err = strconv.ParseBool(value)
+		b.opts.Probes = false
+		return err
+	})
 	pass := func(name string) func(string) error {
 		return func(value string) error {
 			b.opts.BuildFlags = append(b.opts.BuildFlags, "-"+name+"="+value)
@@ -52,6 +57,12 @@ func addBuildFlags(flags *flag.FlagSet) *buildFlags {
 		flags.Func(name, "", pass(name))
 	}
 	return b
+}
+
+// judgeProbes is for the commands that give a verdict. Without -test, they judge the directives in test files.
+func (b *buildFlags) judgeProbes(flags *flag.FlagSet) {
+	b.opts.Probes = true
+	flags.Lookup("test").Usage = "judge all test code (default: only its directives; -test=false: none)"
 }
 
 func (b *buildFlags) addPolicyFlag(flags *flag.FlagSet) {

@@ -26,6 +26,7 @@ func checkCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
+			build.judgeProbes(flags)
 			name := flags.String("format", "text", "write findings in format `F`: "+strings.Join(format.Names(), ", "))
 			flags.StringVar(&build.output, "o", "", "write findings to `FILE` instead of standard output")
 			return func(ctx context.Context, s streams, patterns []string) error {

@@ -20,6 +20,7 @@ func reportCommand() command {
 		setup: func(flags *flag.FlagSet) action {
 			build := addBuildFlags(flags)
 			build.addPolicyFlag(flags)
+			build.judgeProbes(flags)
 			flags.StringVar(&build.profileName, "profile", "", "add each function's and each line's share of the pprof CPU profile `FILE`")
 			flags.StringVar(&build.output, "o", "", "write the page to `FILE`")
 			return build.report

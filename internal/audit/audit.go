@@ -109,7 +109,10 @@ func (a *Auditor) Policies() {
 // A pattern that matches no package at all is an error.
 func (a *Auditor) patternsOutside(p *policy.Policy, r *policy.Rule) (outside int, err error) {
 	for _, pattern := range r.Packages {
-		if slices.ContainsFunc(a.prog.Packages, func(pkg *program.Package) bool { return pattern.Match(pkg.Package, p.Dir) }) {
+		if slices.ContainsFunc(a.prog.Packages, func(pkg *program.Package) bool {
+			// Rules do not apply to a package that only a probe imports.
+			return (!pkg.ProbesOnly || pkg.Test) && pattern.Match(pkg.Package, p.Dir)
+		}) {
 			continue
 		}
 		if len(a.names.matching(pattern, p.Dir)) == 0 {

@@ -23,6 +23,8 @@ type UpdateOptions struct {
 	Prune bool
 	// Tests says that the build has all the tests of its packages.
 	Tests bool
+	// Probes has the only keys that were judged in the packages that are ProbesOnly.
+	Probes map[Key]bool
 	// Incomplete has the keys of which the build may not have shown every site.
 	Incomplete map[Key]bool
 	// NotInlined has the functions that should inline and do not. Their sites have left
@@ -103,7 +105,7 @@ func (m *Matcher) mayReplace(key Key, found bool, opts UpdateOptions) bool {
 		return false
 	}
 	judged := slices.DeleteFunc(slices.Clone(m.variants[key.Package]), func(pkg *program.Package) bool {
-		return !pkg.Judged || TargetOf(pkg.Toolchain()) != m.Target
+		return !pkg.Judged || pkg.ProbesOnly && !opts.Probes[key.Ordinary()] || TargetOf(pkg.Toolchain()) != m.Target
 	})
 	inBuild := len(judged) > 0
 	if inBuild && (found || slices.ContainsFunc(judged, func(pkg *program.Package) bool { return declOf(pkg, key.Name) != nil })) {

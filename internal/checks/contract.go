@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
@@ -36,7 +37,10 @@ func (r *Runner) checkContracts(pkg *program.Package) {
 		byMethod := r.rules.Of(home).Contracts
 		for _, method := range slices.Sorted(maps.Keys(byMethod)) {
 			for _, c := range byMethod[method] {
-				r.checkContract(pkg, c, visible, judgedByImport)
+				// A test's fakes are held to an ordinary contract only under -test.
+				if !pkg.ProbesOnly || strings.HasSuffix(c.Pos.File, "_test.go") {
+					r.checkContract(pkg, c, visible, judgedByImport)
+				}
 			}
 		}
 	}

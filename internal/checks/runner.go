@@ -71,7 +71,8 @@ func (r *Runner) Check(pkg *program.Package) []*Report {
 	demands := r.demandsOf(pkg)
 	funcs := r.funcsWithAssertions(pkg, demands)
 	var callers []*program.Code
-	if demands.inlining && pkg.Main {
+	checksCallers := demands.inlining && pkg.Main && !pkg.ProbesOnly
+	if checksCallers {
 		callers = r.callersOfMustInline(pkg, demands)
 	}
 	if pkg.Unjudged != "" && (r.rules.Concerns(pkg) || funcs != nil || callers != nil) {
@@ -84,7 +85,7 @@ func (r *Runner) Check(pkg *program.Package) []*Report {
 			r.newPass(pkg, fn.Home, fn.Decl, fn, a).run()
 		}
 	}
-	if demands.inlining && pkg.Main {
+	if checksCallers {
 		r.checkCallers(pkg, callers)
 	}
 	if demands.contracts && pkg.Main {
@@ -107,7 +108,8 @@ func (r *Runner) funcsWithAssertions(pkg *program.Package, demands demands) (fun
 	}
 	if demands.instances {
 		funcs = append(funcs, pkg.Instances(func(home *program.Package, name string) bool {
-			return slices.ContainsFunc(r.rules.Of(home).Named(name), hasAssertions)
+			// The shapes that tests make of ordinary code are judged only under -test.
+			return home.ProbesOnly == pkg.ProbesOnly && slices.ContainsFunc(r.rules.Of(home).Named(name), hasAssertions)
 		})...)
 	}
 	return slices.DeleteFunc(funcs, func(fn *program.Func) bool { return fn.Main.Inherited() })

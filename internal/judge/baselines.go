@@ -114,7 +114,8 @@ func (b *baselines) countUnused(set *rules.Set, opts baseline.UpdateOptions) (n 
 // updateOptions works out what this round could not show, and so must leave as it is in the baselines.
 func updateOptions(set *rules.Set, runner *checks.Runner, judged []*program.Package, findings []finding.Finding) baseline.UpdateOptions {
 	opts := baseline.UpdateOptions{
-		Tests:      slices.ContainsFunc(judged, func(pkg *program.Package) bool { return pkg.Test }),
+		Tests:      slices.ContainsFunc(judged, func(pkg *program.Package) bool { return pkg.Test && !pkg.ProbesOnly }),
+		Probes:     probeKeys(set, judged),
 		Incomplete: map[baseline.Key]bool{},
 		NotInlined: map[baseline.Func]bool{},
 	}

@@ -24,6 +24,9 @@ type Unit struct {
 	ID string
 	// Directives marks a package that may have directives, and whose directives count.
 	Directives bool
+	// ProbesOnly marks a package that is in the build only because a test has directives: the
+	// test itself, or one of its imports. Only what is asserted in test files is judged in it.
+	ProbesOnly bool
 	// Unjudged names the flag that makes this not the code that ships, such as "-race".
 	Unjudged string
 	// Tags is the go command's -tags.

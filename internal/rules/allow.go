@@ -92,6 +92,10 @@ func (s *Set) UnusedAllows(pkg *program.Package) (warnings []finding.Finding) {
 			if s.usedAllows[a.origin] || pkg.Inherits(f.Decl) || slices.Contains(p.switchedOff, a.Check) {
 				continue
 			}
+			// Without -test, only a probe's own checks can show that an allow in a test is not needed.
+			if pkg.ProbesOnly && !(p.probes[f.Decl] && slices.ContainsFunc(f.Assertions, func(other *Assertion) bool { return other.Check == a.Check })) {
+				continue
+			}
 			if s.servesDiff(pkg, f, a) || s.mayServeImporters(pkg, f, a) {
 				continue
 			}

@@ -23,6 +23,8 @@ type Package struct {
 	byName map[string][]*Func
 	// switchedOff names the checks of the rules whose when is false.
 	switchedOff []string
+	// probes is nil unless the package is ProbesOnly.
+	probes map[*source.Func]bool
 }
 
 // unconcerned serves for every package that no rule or directive speaks of.
@@ -85,16 +87,25 @@ func (s *Set) read(pkg *program.Package) *Package {
 			covering = append(covering, r)
 		}
 	}
+	var directives []source.Directive
+	if pkg.Directives {
+		var err error
+		directives, err = pkg.Source.Directives()
+		s.prog.Fail(err)
+	}
+	if pkg.ProbesOnly {
+		directives = slices.DeleteFunc(directives, func(d source.Directive) bool { return d.Gcassert })
+		p.probes = s.probesOf(directives)
+	}
 	candidates := s.candidates(pkg, covering)
 	for _, r := range covering {
 		s.applyRule(p, pkg, r, candidates)
 	}
-	if pkg.Directives {
-		directives, err := pkg.Source.Directives()
-		s.prog.Fail(err)
-		for _, d := range directives {
-			s.applyDirective(p, pkg, d)
-		}
+	for _, d := range directives {
+		s.applyDirective(p, pkg, d)
+	}
+	if pkg.ProbesOnly {
+		p.dropOutsideTests()
 	}
 	return p
 }
@@ -130,7 +141,7 @@ func (s *Set) applyRule(p *Package, pkg *program.Package, r *policy.Rule, candid
 			p.switchedOff = append(p.switchedOff, t.Check)
 		}
 	}
-	decls, named := s.selected(pkg, r, candidates)
+	decls, named := s.selected(pkg, r, candidates, p.probes)
 	for _, d := range decls {
 		f := p.add(d)
 		for _, t := range r.Terms {
@@ -155,7 +166,7 @@ func BuildOf(pkg *program.Package) policy.Build {
 }
 
 // selected returns the functions of pkg that r selects, and which of them it selects by their exact name.
-func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index) (decls []*source.Func, named map[*source.Func]bool) {
+func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index, probes map[*source.Func]bool) (decls []*source.Func, named map[*source.Func]bool) {
 	named = map[*source.Func]bool{}
 	for i, g := range Selectors(r) {
 		list := candidates.Candidates(g)
@@ -163,7 +174,7 @@ func (s *Set) selected(pkg *program.Package, r *policy.Rule, candidates *Index) 
 			list = append(slices.Clip(list), pkg.Initialiser())
 		}
 		for _, d := range list {
-			if !Takes(r, g, d, pkg.Path, pkg.LinkPath) {
+			if !Takes(r, g, d, pkg.Path, pkg.LinkPath) || pkg.ProbesOnly && s.passesOver(pkg, r, g, d, probes) {
 				continue
 			}
 			if KeepsAlive(g, d) {
@@ -219,6 +230,9 @@ func (s *Set) applyDirective(p *Package, pkg *program.Package, d source.Directiv
 			f.Allows = append(f.Allows, &Allow{Check: t.Check, Span: a.Span, origin: key})
 			continue
 		}
+		if f.defersToRule(a) {
+			continue
+		}
 		if spec.OnClosures {
 			a.Closure = d.Closure
 		}
@@ -235,6 +249,6 @@ func (s *Set) ReachesImporters(pkg *program.Package, r *policy.Rule) bool {
 	if !pkg.Main || slices.ContainsFunc(r.Terms, func(t policy.Term) bool { return t.Check == inline }) {
 		return true
 	}
-	decls, _ := s.selected(pkg, r, s.candidates(pkg, []*policy.Rule{r}))
+	decls, _ := s.selected(pkg, r, s.candidates(pkg, []*policy.Rule{r}), nil)
 	return slices.ContainsFunc(decls, func(d *source.Func) bool { return d.Generic })
 }

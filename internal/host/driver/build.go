@@ -71,7 +71,11 @@ func (s *Session) findDirectives(p *Package) (leftOut int, err error) {
 		return 0, nil // A variant would count the same files again.
 	}
 	excluded := p.listed.paths(p.listed.IgnoredGoFiles)
-	if !s.opts.Test {
+	if p.probed {
+		if leftOut, err = s.countGcasserts(p); err != nil {
+			return 0, err
+		}
+	} else if !s.opts.Test {
 		excluded = append(excluded, p.listed.paths(p.listed.TestGoFiles, p.listed.XTestGoFiles)...)
 	}
 	for _, name := range excluded {
@@ -99,16 +103,16 @@ func (b *Build) isPartial() (bool, error) {
 	}
 	built := map[string]bool{}
 	for _, p := range b.Packages {
-		built[p.Dir] = true
+		built[p.Dir] = built[p.Dir] || !p.ProbesOnly
 	}
 	folders, err := w.Folders()
 	return slices.ContainsFunc(folders, func(f workspace.Folder) bool { return f.GoFiles != nil && !built[f.Dir] }), err
 }
 
-// Named returns the compiled packages that the patterns match, by ID.
+// Named returns the compiled packages that the patterns match, by ID. A test that is ProbesOnly is not among them.
 func (b *Build) Named() (named []*program.Unit, err error) {
 	for _, p := range b.Packages {
-		if !p.Named || !p.listed.compiled() {
+		if !p.Named || p.ProbesOnly || !p.listed.compiled() {
 			continue
 		}
 		if p.Unjudged != "" {

@@ -137,7 +137,7 @@ func (b *Build) weighInstances(ctx context.Context, group host.CostGroup) error 
 	opts := b.session.opts
 	if byPath {
 		opts.Patterns = slices.Sorted(maps.Keys(compilers))
-		opts.Test = false
+		opts.Test, opts.Probes = false, false
 	}
 	dir, err := host.TempDir("")
 	if err != nil {

@@ -40,7 +40,9 @@ type Options struct {
 	Patterns []string
 	// BuildFlags are go build flags, each as -name or -name=value.
 	BuildFlags []string
-	Test       bool
+	// Test builds all the tests of the named packages. Without it, Probes builds
+	// those that have directives, and has only those directives judged in them.
+	Test, Probes bool
 	// GOWORK, if set, replaces that variable.
 	GOWORK string
 	// Policy is the -policy flag. With NoPolicy none is read.
@@ -66,6 +68,8 @@ type Session struct {
 	toolexec []string
 	// prepared are the PGO profiles that this run has put into the build cache.
 	prepared []string
+	// probes is set if tests were built for their directives alone.
+	probes probeBuild
 	// goOutput holds what the go command has printed, until it is known to be worth showing.
 	goOutput bytes.Buffer
 	sources  sources
@@ -175,22 +179,27 @@ func (s *Session) compile(ctx context.Context) ([]*Package, error) {
 	s.opts.Progress("compiling")
 	// These profiles are only a guess. If a bad one is really used, it fails again below.
 	_ = s.prepare(ctx, s.likelyProfiles())
-	packages, err := s.list(ctx)
+	all, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
+	packages := s.newPackages(all)
 	guessed := len(s.prepared)
 	if err := s.prepare(ctx, s.profilesOf(packages)); err != nil {
 		return nil, err
 	}
 	if len(s.prepared) > guessed {
 		// Some packages were compiled without their profile.
-		if packages, err = s.list(ctx); err != nil {
+		if all, err = s.list(ctx); err != nil {
 			return nil, err
 		}
+		packages = s.newPackages(all)
 	}
 	if !slices.ContainsFunc(packages, func(p *Package) bool { return p.Named }) {
 		return nil, fmt.Errorf("nothing to check: %s matches no package", strings.Join(s.opts.Patterns, " "))
+	}
+	if s.opts.Probes && !s.opts.Test {
+		return s.addProbes(ctx, all, packages)
 	}
 	return packages, nil
 }

@@ -66,8 +66,10 @@ func (b *Build) ask(ctx context.Context, requests map[*program.Unit]capture.Requ
 	}
 	defer host.RemoveTemp(temp)
 	folder := capture.Folder(temp)
-	if err := b.recompile(ctx, folder, missing, requests); err != nil {
-		return err
+	for _, group := range byListing(missing) {
+		if err := b.recompile(ctx, folder, group, requests); err != nil {
+			return err
+		}
 	}
 	var errs []error
 	for _, p := range missing {
@@ -94,13 +96,15 @@ func (b *Build) recompile(ctx context.Context, folder capture.Folder, packages [
 	defer s.showGoOutput()
 	s.opts.Progress("asking the compiler about " + wording.Quantity(len(packages), "package", "packages"))
 	dirs := map[string]bool{}
+	wanted := map[*Package]capture.Request{}
 	for _, p := range packages {
 		dirs[p.Dir] = true
+		wanted[p] = requests[p.Unit]
 	}
 	for _, p := range b.Packages {
 		// A marker reaches every variant of a package. Those that are not wanted
 		// get an empty request, which lets the wrapper reuse their archives.
-		if r := requests[p.Unit]; dirs[p.Dir] {
+		if r := wanted[p]; dirs[p.Dir] {
 			r.Archive, r.BuildID = p.listed.Export, p.listed.BuildID
 			if err := folder.Put(p.ID, r); err != nil {
 				return err
@@ -142,6 +146,9 @@ func (s *Session) batches(packages []*Package) [][]*Package {
 func (s *Session) compileMarked(ctx context.Context, folder capture.Folder, packages []*Package) error {
 	patterns, test := s.patternsFor(packages)
 	flags := []string{"-a=false", "-buildvcs=false", "-json=Export", "-test=" + strconv.FormatBool(test)}
+	if packages[0].ProbesOnly {
+		flags = append(flags, s.probes.flags...)
+	}
 	marker := capture.Marker()
 	for _, p := range packages {
 		if flag := s.addGcflags(p, marker); !slices.Contains(flags, flag) {
@@ -166,8 +173,11 @@ func (s *Session) compileMarked(ctx context.Context, folder capture.Folder, pack
 // patternsFor returns the fewest patterns under which the go command compiles the
 // packages as it did the first time, and whether that takes -test.
 func (s *Session) patternsFor(packages []*Package) (patterns []string, test bool) {
+	if packages[0].ProbesOnly {
+		return s.probes.patterns, true
+	}
 	// A PGO profile, and -gcflags without a pattern, depend on which packages are named.
-	whole := len(s.prepared) > 0 || slices.ContainsFunc(s.gcflags, func(f gcflag) bool { return f.pattern == "" })
+	whole := len(s.prepared) > 0 || s.hasGcflagsWithoutPattern()
 	for _, p := range packages {
 		path := cmp.Or(p.listed.ForTest, p.Path)
 		if whole || path == "command-line-arguments" {

@@ -156,6 +156,10 @@ func (s *Session) readGcflags(ctx context.Context) (err error) {
 	return nil
 }
 
+func (s *Session) hasGcflagsWithoutPattern() bool {
+	return slices.ContainsFunc(s.gcflags, func(f gcflag) bool { return f.pattern == "" })
+}
+
 // gcflagsFor returns the user's -gcflags for a package. The last value whose
 // pattern matches wins, so ours has to repeat it.
 func (s *Session) gcflagsFor(p *Package) string {

@@ -52,6 +52,8 @@ type Package struct {
 	Named bool
 
 	listed *listed
+	// probed marks a package whose tests were built for their directives.
+	probed bool
 }
 
 // goList compiles patterns with go list. Its -toolexec is wrapper, which may be
@@ -62,26 +64,27 @@ func (s *Session) goList(ctx context.Context, stdout io.Writer, wrapper, flags, 
 }
 
 // list returns each package after its imports.
-func (s *Session) list(ctx context.Context) ([]*Package, error) {
+func (s *Session) list(ctx context.Context) ([]*listed, error) {
+	return s.runList(ctx, []string{"-test=" + strconv.FormatBool(s.opts.Test)}, s.opts.Patterns)
+}
+
+// runList is list, for other patterns and with more flags.
+func (s *Session) runList(ctx context.Context, flags, patterns []string) ([]*listed, error) {
 	var listing bytes.Buffer
 	s.goOutput.Reset()
-	flags := []string{"-deps", "-json=" + listedFields, "-test=" + strconv.FormatBool(s.opts.Test)}
-	err := s.goList(ctx, &listing, nil, flags, s.opts.Patterns)
+	flags = append([]string{"-deps", "-json=" + listedFields}, flags...)
+	err := s.goList(ctx, &listing, nil, flags, patterns)
 	// The go command fails if it cannot read the state of the repository, and suggests
 	// this flag. No verdict depends on that state. The first try goes without the
 	// flag, since it would change the cache key of every command.
 	if err != nil && bytes.Contains(s.goOutput.Bytes(), []byte("-buildvcs=false")) {
 		s.goOutput.Reset()
-		err = s.goList(ctx, &listing, nil, append(flags, "-buildvcs=false"), s.opts.Patterns)
+		err = s.goList(ctx, &listing, nil, append(flags, "-buildvcs=false"), patterns)
 	}
 	if err != nil {
 		return nil, err
 	}
-	all, err := host.DecodeAll[*listed](listing.Bytes())
-	if err != nil {
-		return nil, err
-	}
-	return s.newPackages(all), nil
+	return host.DecodeAll[*listed](listing.Bytes())
 }
 
 // newPackages describes the listed packages, and links them to their imports.
