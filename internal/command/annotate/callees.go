@@ -41,7 +41,7 @@ func (a *Annotator) addCallees(f *Func, lines lineTable, fn *program.Func) {
 	allocates := map[*program.Site]bool{}
 	for _, c := range callees.Allocations {
 		allocates[c.Site] = allocates[c.Site] || !c.Unknown
-		d := Decision{Kind: CalleeAlloc, Text: describeCallee(c), column: c.Site.Pos.Column}
+		d := Decision{Kind: CalleeAlloc, Text: describeCallee(c), column: c.Site.Column}
 		d.Reach = &Reach{Chain: c.Chain, Func: c.In, Line: c.Pos.Line, Exempt: c.Exempt}
 		if c.Pos.File != "" {
 			d.Reach.File = finding.Relative(a.Dir, c.Pos.File)
