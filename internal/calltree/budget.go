@@ -12,8 +12,8 @@ type Measure struct {
 	// Sought returns the cost of an edge that calls what the query seeks. It is nil for a
 	// query that seeks nothing.
 	Sought func(*Edge) int
-	// Total returns the cost of one call of some code, from the edges that cost anything.
-	Total func(code *program.Code, edges []CostedEdge) Cost
+	// Total returns the cost of one call of a node, from the edges that cost anything.
+	Total func(n *Node, edges []CostedEdge) Cost
 }
 
 // A CostedEdge is an edge with the cost of one call through it.
@@ -101,7 +101,7 @@ func (b *Budget) addUp(n *Node) {
 			costed = append(costed, CostedEdge{e, amount})
 		}
 	}
-	cost := b.measure.Total(n.Code, costed)
+	cost := b.measure.Total(n, costed)
 	if recursiveCall != nil {
 		b.isRecursive[n] = true
 		if cost.Worst == nil {

@@ -29,6 +29,8 @@ type Edge struct {
 	Symbol string
 	// Reason is from the Ruling that made the edge, if any.
 	Reason Reason
+	// Err says why source is Unreadable.
+	Err error
 
 	// inspected marks an edge that a Search's Inspect has returned.
 	inspected bool
@@ -51,6 +53,8 @@ const (
 	NamedFunc
 	// FuncValue is a func value that has no name.
 	FuncValue
+	// Unreadable is a call that only source could decide, in a function that gcgate cannot parse or type-check.
+	Unreadable
 	// Undecided is a call that the check itself could not decide.
 	Undecided
 )
@@ -86,9 +90,9 @@ type Ruling struct {
 	Reason            Reason
 }
 
-// A Reason is a code of the check's own, for a call about which it has more to say than
-// usual. The graph only stores it.
-type Reason uint8
+// A Reason is the check's own account of a call about which it has more to say than usual.
+// The graph only stores it.
+type Reason interface{ String() string }
 
 // Edges returns n's calls, without those that are harmless, trusted or exempt.
 func (g *Graph) Edges(n *Node) []*Edge {
@@ -102,9 +106,6 @@ func (g *Graph) Edges(n *Node) []*Edge {
 		b.add(Edge{Site: n.Code.AsSite(n.Code.Pos), Unknown: NotUnderstood})
 	}
 	reading := program.Reading{Mode: g.query.Mode, Context: n.context, NoSource: n.noSource}
-	if n.context != nil && n.Code.SurelyRecovers() {
-		reading.Context = n.context.Recovered()
-	}
 	for _, site := range slices.Concat(n.Code.Sites(), n.Code.Bodies()) {
 		if g.follows(site, n.recovered) {
 			for _, frame := range reading.Paths(site) {
@@ -129,6 +130,11 @@ func (b *builder) add(e Edge) { b.node.edges = append(b.node.edges, &e) }
 
 func (b *builder) addUnknown(e Edge, why Unknown, symbol string) {
 	e.Unknown, e.Symbol = why, symbol
+	if why == FuncValue || why == Undecided {
+		if e.Err = e.Frame.Unreadable(); e.Err != nil {
+			e.Unknown = Unreadable
+		}
+	}
 	b.add(e)
 }
 
@@ -206,7 +212,7 @@ func (b *builder) addCall(e Edge, code *program.Code, context *flow.Context) {
 		Code:      code,
 		Looped:    g.query.InLoops && (n.Looped || e.Repeated || e.Site.InLoop()),
 		context:   context,
-		recovered: n.recovered || n.Code.Recovers(),
+		recovered: n.MayRecover(),
 		via:       g.trailThrough(n),
 	})
 	b.add(e)
@@ -224,7 +230,7 @@ func (b *builder) addValue(e Edge, v flow.Value, context *flow.Context) {
 		// The function that has the loop has an edge to its body. See Code.Bodies.
 		return
 	case flow.Supplied:
-		root := e.Frame.Path()[0].Context.Name
+		root := e.Frame.Path()[0].Context.Func().Name
 		g.Supplied[Parameter{v.Names[0].Local, program.SymbolOf(root), b.node.Code.Package.LinkPath}] = true
 		b.addCallbacks(e, e.Frame, false)
 	case flow.Function, flow.Method, flow.Literal:
@@ -305,11 +311,13 @@ func (b *builder) addCallbacks(e Edge, at *program.InlineFrame, inlined bool) {
 	}
 	g := b.graph
 	e.Repeated = true
-	for _, v := range at.Call.Callbacks() {
+	for _, v := range at.Call.PassedFuncs() {
 		if inlined && v.Kind == flow.Literal && program.CodesOf(v, g.trailThrough(b.node).packages) == nil {
 			continue
 		}
 		e.Frame = &program.InlineFrame{Frame: at.Frame, Context: at.Context, Outer: at.Outer, Callee: v}
-		b.addValue(e, v, v.Anywhere(g.query.Mode))
+		for _, context := range at.Context.Callback(at.Call, v) {
+			b.addValue(e, v, context)
+		}
 	}
 }

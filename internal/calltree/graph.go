@@ -55,6 +55,11 @@ type Query struct {
 	// Mode says which runs of a function are in question. The zero value is all of them.
 	Mode flow.Mode
 
+	// ReadsAll has the source of every function read, to leave out the paths that constant
+	// arguments rule out. A query that seeks something does that as far as it matters. Any
+	// other can save time by asking for it only once a first answer is bad.
+	ReadsAll bool
+
 	// InLoops limits the check to what runs in a loop, at any level of the tree.
 	InLoops bool
 	// Trusts reports whether the policy takes a function on trust. It is nil if it takes none.
@@ -119,6 +124,9 @@ type nodeKey struct {
 // HasCallbacks reports whether n is given a function by its caller.
 func (n *Node) HasCallbacks() bool { return n.context != nil && n.context.HasCallbacks() }
 
+// MayRecover reports whether a panic below n may be stopped, by n or by a caller.
+func (n *Node) MayRecover() bool { return n.recovered || n.Code.Recovers() }
+
 // node returns the node for a key. It first clears what makes no difference, so that
 // as many callers as possible share the node.
 func (g *Graph) node(key nodeKey) *Node {
@@ -135,13 +143,18 @@ func (g *Graph) node(key nodeKey) *Node {
 	return g.nodes[key]
 }
 
+// NeedsSource reports whether there is anything below a function's code that machine code alone does not decide.
+func (g *Graph) NeedsSource(codes []*program.Code) bool {
+	return slices.ContainsFunc(codes, func(c *program.Code) bool { return g.reach.needsSource(c, false) })
+}
+
 // Roots returns the nodes at which the tree of a function starts. codes has its code, and
 // then that of its closures, which count whether or not it calls them itself. Generic code
 // has roots for each instance that shares it.
 func (g *Graph) Roots(codes []*program.Code) (roots []*Node) {
-	if !slices.ContainsFunc(codes, func(c *program.Code) bool { return g.reach.needsSource(c, false) }) {
+	if !g.NeedsSource(codes) {
 		for _, c := range codes {
-			roots = append(roots, g.node(nodeKey{Code: c, Looped: c.Repeats()}))
+			roots = append(roots, g.node(nodeKey{Code: c, Looped: g.query.InLoops && c.Repeats()}))
 		}
 		return roots
 	}
@@ -150,7 +163,7 @@ func (g *Graph) Roots(codes []*program.Code) (roots []*Node) {
 		roots = append(roots, g.node(nodeKey{Code: main, context: context}))
 		for _, c := range codes[1:] {
 			for _, inner := range c.ContextsIn(context) {
-				roots = append(roots, g.node(nodeKey{Code: c, context: inner, Looped: c.Repeats(), recovered: main.Recovers()}))
+				roots = append(roots, g.node(nodeKey{Code: c, context: inner, Looped: g.query.InLoops && c.Repeats(), recovered: main.Recovers()}))
 			}
 		}
 	}

@@ -28,6 +28,9 @@ func newReach(g *Graph) *reach {
 }
 
 func (r *reach) needsSource(c *program.Code, recovered bool) bool {
+	if r.graph.query.ReadsAll {
+		return true
+	}
 	key := reachKey{c, recovered}
 	r.search.Visit(key)
 	return r.found[key]

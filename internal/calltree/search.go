@@ -109,10 +109,14 @@ func (s *Search) explore(n *Node, fresh []*label) []*label {
 	return append(fresh, l)
 }
 
-// inspect returns the edges that Inspect finds in n, without those in trusted code that was inlined.
+// inspect returns the edges that Inspect finds in n, without those that cannot run, and
+// those in trusted code that was inlined.
 func (s *Search) inspect(n *Node) (edges []*Edge) {
 	g := s.graph
 	for _, e := range s.Inspect(n) {
+		if n.context != nil && !(program.Reading{Mode: g.query.Mode, Context: n.context}).MayRun(e.Site) {
+			continue
+		}
 		inlined := e.Site.Callees()
 		if i := slices.IndexFunc(inlined, func(f program.Frame) bool { return g.trusts(f.Symbol) }); i >= 0 {
 			g.Trusted[inlined[i].Symbol] = true

@@ -1,10 +1,10 @@
 package checks
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gcgate/gcgate/internal/calltree"
+	"github.com/gcgate/gcgate/internal/decl"
 	"github.com/gcgate/gcgate/internal/finding"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -56,25 +56,39 @@ type allocationExemptions struct {
 	warm bool
 }
 
-// rulingFor turns what flow says of some memory into a ruling. A plain allocation has no Reason.
-func rulingFor(loss flow.Loss) calltree.Ruling {
-	if loss <= flow.NotGrowth {
-		return calltree.Ruling{Exempt: loss == flow.Kept}
-	}
-	return calltree.Ruling{Undecided: loss == flow.FromUnknown, Reason: calltree.Reason(loss)}
+// A loss is why the memory that an edge allocates is not kept. It is the edge's Reason.
+type loss struct{ flow.Loss }
+
+var lossTexts = [...]string{
+	flow.NotShown:    "gcgate cannot tell whether it is kept",
+	flow.FromNil:     "it starts from nil or a zero value on each call",
+	flow.FromFresh:   "it starts from one that is new on each call",
+	flow.FromArray:   "it starts from an array, which cannot keep what it grows into",
+	flow.FromClipped: "it starts from a slice that has lost capacity",
+	flow.Dropped:     "the grown buffer does not go back to where it came from",
+	flow.Replaced:    "what keeps it is reset, clipped or replaced",
+	flow.NotPutBack:  "the object is not put back in its pool",
+	flow.NotCleared:  "the map is not cleared on each call",
 }
 
-// lossOf undoes rulingFor, for an edge that is not exempt.
-func lossOf(e *calltree.Edge) flow.Loss { return max(flow.Loss(e.Reason), flow.NotGrowth) }
+func (l loss) String() string { return lossTexts[l.Reason] }
+
+// rulingFor turns what flow says of some memory into a ruling. A plain allocation has no Reason.
+func rulingFor(l flow.Loss) calltree.Ruling {
+	if l.Reason == flow.Kept || l.Reason == flow.NotGrowth {
+		return calltree.Ruling{Exempt: l.Reason == flow.Kept}
+	}
+	return calltree.Ruling{Undecided: l.Reason == flow.NotShown, Reason: loss{l}}
+}
 
 // Call rules on the functions of the standard library that flow knows by name: those that
 // cannot allocate where they are called, and those that stop once they are warm, such as
 // sync.Pool's Get.
 func (x *allocationExemptions) Call(f *program.InlineFrame) (calltree.Ruling, bool) {
-	if flow.NeverAllocates(f.Context.Name, f.Callee) {
+	if f.Call.NeverAllocates(f.Callee) {
 		return calltree.Ruling{Exempt: true}, true
 	}
-	isTrusted := func(name flow.Name) bool { return name.Package != "" && x.trust.Match(program.SymbolOf(name)) }
+	isTrusted := func(name decl.Name) bool { return name.Package != "" && x.trust.Match(program.SymbolOf(name)) }
 	if x.warm && flow.WarmsUp(f.Callee) && !slices.ContainsFunc(f.Callee.Names, isTrusted) {
 		return rulingFor(f.Context.LossAt(f.Call)), true
 	}
@@ -84,17 +98,22 @@ func (x *allocationExemptions) Call(f *program.InlineFrame) (calltree.Ruling, bo
 // Sought rules on a call of an allocator.
 func (x *allocationExemptions) Sought(site *program.Site, f *program.InlineFrame) calltree.Ruling {
 	switch {
-	case f.FitsStackBuffer(site):
+	case f.FitsStackBuffer(site) || !f.MayAllocate():
 		return calltree.Ruling{Exempt: true}
 	case sym.GrowsSlice(site.Callee) && !x.warm:
 		// Even in a first run, an append that is known to fit does not allocate.
-		return calltree.Ruling{Exempt: f.LossOf("append") == flow.Kept}
+		return calltree.Ruling{Exempt: f.LossOf(flow.Append).Reason == flow.Kept}
 	case !x.warm:
 		return calltree.Ruling{}
+	case f.Unreadable() != nil:
+		// It may be on an error path, or be kept.
+		return calltree.Ruling{Undecided: true}
 	case sym.GrowsSlice(site.Callee):
-		return rulingFor(f.LossOf("append"))
+		return rulingFor(f.LossOf(flow.Append))
 	case sym.Kind(site.Callee) == sym.KindMakeSlice:
-		return rulingFor(f.LossOf("make"))
+		return rulingFor(f.LossOf(flow.MakeSlice))
+	case sym.Kind(site.Callee) == sym.KindMapAssign:
+		return rulingFor(f.LossOf(flow.MapStore))
 	case sym.MovesSlice(site.Callee):
 		return rulingFor(f.LossOfMove())
 	}
@@ -112,11 +131,11 @@ func (x *allocationExemptions) Interface(site *program.Site, f *program.InlineFr
 			continue
 		}
 		// nogarbage is a promise to a caller that keeps its buffers, and passes errors on.
-		loss := f.Context.LossAt(f.Call)
-		if loss == flow.Kept && f.Call.MayHideFailure() {
+		l := f.Context.LossAt(f.Call)
+		if l.Reason == flow.Kept && f.Call.MayHideFailure() {
 			return calltree.Ruling{Undecided: true, Symbol: program.SymbolOf(name)}, true
 		}
-		return rulingFor(loss), true
+		return rulingFor(l), true
 	}
 	return calltree.Ruling{}, false
 }
@@ -206,71 +225,6 @@ func (r *Runner) attributeForImporters(pkg *program.Package) {
 			}
 		}
 	}
-}
-
-// describeGarbage says what an edge allocates, and why that memory is not kept.
-func describeGarbage(e *calltree.Edge, from string) string {
-	loss, call := lossOf(e), e.Frame
-	switch {
-	case loss == flow.FromUnknown:
-		return "grows a buffer, and " + loss.String()
-	case e.Unknown != 0:
-		return "does not pass on the error of " + sym.ShortName(e.Symbol, e.Site.Code.Package.LinkPath) + ", which may allocate when it fails"
-	case call.Call != nil:
-		// The edge is from a ruling on a call, and not on an allocator.
-		return "allocates in " + sym.ShortName(program.SymbolOf(call.Callee.Names[0]), from) + ": " + loss.String()
-	case loss > flow.NotGrowth:
-		return "grows a buffer, but " + loss.String()
-	}
-	return describeAllocator(e.Site.Callee)
-}
-
-// allocatedBy says what each kind of allocator is called for.
-var allocatedBy = map[string]string{
-	sym.KindConvert:   "a value to put in an interface",
-	sym.KindConcat:    "a concatenation",
-	sym.KindMakeSlice: "a slice",
-	sym.KindMakeChan:  "a channel",
-	sym.KindMakeMap:   "room in a map",
-	sym.KindMapAssign: "room in a map",
-	sym.KindGrowSlice: "room for append",
-}
-
-func describeAllocator(symbol string) string {
-	what := "a value"
-	switch known := allocatedBy[sym.Kind(symbol)]; {
-	case known != "":
-		what = known
-	case sym.AllocatesDefer(symbol):
-		what = "the record of a defer in a loop"
-	case symbol == sym.NewProc:
-		what = "a goroutine"
-	case sym.ConvertsString(symbol):
-		what = "a conversion to or from a string"
-	}
-	return "allocates " + what + " (" + sym.ShortName(symbol, "") + ")"
-}
-
-// adviseOnAllocation implements Effect.Advise.
-func adviseOnAllocation(pass *Pass, first, last *calltree.Edge, mode flow.Mode) (advice Diagnostic) {
-	switch loss := lossOf(last); {
-	case loss == flow.FromUnknown:
-		advice.Hint = "reach the buffer through a parameter, a field or a package's variable, or accept it with //gcgate:allow " + pass.Check.Name + " REASON"
-	case loss == flow.NotPutBack:
-		advice.Hint = "put the object back on every path that returns no error, as with defer"
-	case loss > flow.NotGrowth:
-		advice.Hint = "keep the buffer in a field, and store what append returns there: e.buf = append(e.buf[:0], ...); or take it from the caller and return it"
-	case last.Site.Role == sym.Grows && mode == flow.Every:
-		advice.Hint = "if the buffer is kept between calls, require nogarbage in place of noalloc"
-	}
-	// For a plain allocation in the main module, the compiler's messages say what escapes, and how.
-	if site := first.Site; first == last && last.Reason == 0 && site.MayEscape() && site.Code.Package.Main {
-		escape := pass.whyEscapes(site)
-		escape.Hint = cmp.Or(escape.Hint, advice.Hint)
-		escape.Optional = append(escape.Optional, Evidence{site.Code.Package, output.Messages})
-		return escape
-	}
-	return advice
 }
 
 // A Garbage is an allocation that a warm call can make and still return no error.

@@ -3,6 +3,8 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +31,9 @@ import (
 // names in its message.
 const mostNotes, mostHops, mostNames = 200, 12, 6
 
+// longFinding is the number of notes above which they start with a summary.
+const longFinding = 8
+
 // A callChain is a bad edge of the function that a pass judges, with all that is below it.
 type callChain struct {
 	pass  *Pass
@@ -38,8 +43,10 @@ type callChain struct {
 
 // An explanation lists the causes below a call, and what can be done about them.
 type explanation struct {
-	causes int
-	notes  []finding.Note
+	// causes counts them, unproven those that lead only to unknown calls, and causesIn those in each function.
+	causes, unproven int
+	causesIn         map[string]int
+	notes            []finding.Note
 	// trust has what a rule's trust would have to name, and hints has the other advice.
 	trust, hints []string
 	optional     []Evidence
@@ -167,9 +174,25 @@ func (c *callChain) explainBelow(top *calltree.Node) *explanation {
 	}
 	visit(top)
 	if len(x.notes) >= mostNotes {
-		x.notes = append(x.notes, finding.Note{Message: fmt.Sprintf("and more: there are %d causes in all", x.causes)})
+		x.notes = append(x.notes, finding.Note{Message: "and more"})
+	}
+	if len(x.notes) > longFinding && x.causes > 1 {
+		x.notes = slices.Insert(x.notes, 0, finding.Note{Message: x.summary()})
 	}
 	return x
+}
+
+// summary counts the causes, and names the functions that have most of them.
+func (x *explanation) summary() string {
+	names := slices.SortedFunc(maps.Keys(x.causesIn), func(a, b string) int { return cmp.Or(x.causesIn[b]-x.causesIn[a], cmp.Compare(a, b)) })
+	var counts []string
+	for _, name := range names[:min(len(names), mostNames)] {
+		counts = append(counts, fmt.Sprintf("%d in %s", x.causesIn[name], name))
+	}
+	if len(names) > mostNames {
+		counts = append(counts, "…")
+	}
+	return fmt.Sprintf("there are %d causes in all, %d of them calls that cannot be followed: %s", x.causes, x.unproven, strings.Join(counts, ", "))
 }
 
 // addNotes adds those that x does not have yet. It goes by line, since only the compiler's
@@ -195,6 +218,13 @@ func (c *callChain) addCall(x *explanation, e *calltree.Edge) {
 // addCause adds a cause, with advice on it.
 func (c *callChain) addCause(x *explanation, e *calltree.Edge) {
 	x.causes++
+	if x.causesIn == nil {
+		x.causesIn = map[string]int{}
+	}
+	x.causesIn[c.pass.nameOf(e.Site.Code.Entry())]++
+	if c.tree.search.Status(e) == finding.Unproven {
+		x.unproven++
+	}
 	if len(x.notes) >= mostNotes {
 		return
 	}
@@ -203,7 +233,17 @@ func (c *callChain) addCause(x *explanation, e *calltree.Edge) {
 	if e != c.first {
 		x.addNotes(c.causeNotes(e, last, foreign)...)
 	}
+	if foreign != "" {
+		x.addNotes(c.endNote(last))
+	}
 	advice, trust := c.advise(e, last, foreign)
+	// To trust the one call that a probe makes would leave nothing to check.
+	if trust != "" && trust == foreign && c.isOnlyCall(e) {
+		advice.Hint, trust = "this is in code that you do not own: if the inputs that you have avoid it, test them with testing.AllocsPerRun", ""
+		if c.tree.effect.Seeks == nil {
+			advice.Hint = "this is in code that you do not own: call something else, or drop the check"
+		}
+	}
 	x.addNotes(advice.Notes...)
 	x.optional = append(x.optional, advice.Optional...)
 	if advice.Hint != "" && !slices.Contains(x.hints, advice.Hint) {
@@ -215,6 +255,36 @@ func (c *callChain) addCause(x *explanation, e *calltree.Edge) {
 }
 
 // causeNotes says, at the line of the cause e, what its chain does in the end.
+// endNote names the line at which a chain ends in other people's code.
+func (c *callChain) endNote(last *calltree.Edge) finding.Note {
+	frame := last.Site.Stack[len(last.Site.Stack)-1]
+	if last.Frame != nil {
+		frame = last.Frame.Frame
+	}
+	return c.pass.note(frame.Pos, c.pass.nameOf(frame)+" "+c.describe(last))
+}
+
+// hasOneCall reports whether a function is a single statement with a single call in it.
+func hasOneCall(function ast.Node) bool {
+	calls, statements := 0, 0
+	for n := range ast.Preorder(function) {
+		switch n.(type) {
+		case *ast.CallExpr:
+			calls++
+		case *ast.BlockStmt:
+			// Its statements are counted.
+		case ast.Stmt:
+			statements++
+		}
+	}
+	return calls == 1 && statements == 1
+}
+
+// isOnlyCall reports whether the function does nothing but make the call that e is, or is inlined from.
+func (c *callChain) isOnlyCall(e *calltree.Edge) bool {
+	return e == c.first && len(c.pass.usersFrames(e.Site)) == 0 && c.pass.Decl.Syntax != nil && hasOneCall(c.pass.Decl.Syntax)
+}
+
 func (c *callChain) causeNotes(e, last *calltree.Edge, foreign string) []finding.Note {
 	what := c.describe(last)
 	if foreign != "" {
@@ -241,9 +311,17 @@ func (c *callChain) advise(e, last *calltree.Edge, foreign string) (advice Diagn
 	case unknown && last.Symbol != "" && (foreign == "" || last.Unknown == calltree.NamedFunc && last == e):
 		// The user's own code makes the unknown call, or other people's code was inlined and calls a named field.
 		return Diagnostic{}, last.Symbol
-	case foreign != "" && (unknown || last.Reason == 0):
-		// Other people's code cannot be changed. Only a Reason points to something that the caller could do.
-		return Diagnostic{}, foreign
+	case foreign != "":
+		// Other people's code cannot be changed, but its caller may be at fault.
+		if last.Reason != nil {
+			advice = c.tree.effect.Advise(c.pass, e, last)
+		}
+		if advice.Hint != "" {
+			return advice, ""
+		}
+		return advice, foreign
+	case last.Unknown == calltree.Unreadable:
+		return Diagnostic{Hint: unreadableHint(c.pass.Check.Name)}, ""
 	case inCallee:
 		return Diagnostic{Hint: d.Hint}, ""
 	case last.Unknown == calltree.NotUnderstood:
@@ -255,6 +333,11 @@ func (c *callChain) advise(e, last *calltree.Edge, foreign string) (advice Diagn
 		return c.tree.effect.Advise(c.pass, e, last), ""
 	}
 	return Diagnostic{}, ""
+}
+
+func unreadableHint(check string) string {
+	return "if that is new syntax, build gcgate with the Go release that builds your code; if it uses cgo, move that into a function of its own; " +
+		"or accept it with //gcgate:allow " + check + " REASON"
 }
 
 // firstForeign returns the function by which an edge leaves the user's code, or "".
@@ -287,6 +370,9 @@ func (c *callChain) diagnostic(path []*calltree.Edge, x *explanation) Diagnostic
 		chain = "it"
 	}
 	claim := name + " " + check.Breach
+	if check.MayBreach != "" && c.dependsOnInput(path) {
+		claim = name + " " + check.MayBreach
+	}
 	if d.Status == finding.Unproven {
 		claim = "cannot prove that " + name + " " + cmp.Or(check.Promise, "keeps "+check.Name+" in all that it calls")
 	}
@@ -295,6 +381,15 @@ func (c *callChain) diagnostic(path []*calltree.Edge, x *explanation) Diagnostic
 }
 
 // hint joins the first few hints, and one that lists all that would have to be trusted.
+// dependsOnInput reports whether some call can avoid the end of the chain that starts with path.
+// That is so behind a branch, and for an allocator that has nothing to do while there is room.
+func (c *callChain) dependsOnInput(path []*calltree.Edge) bool {
+	for e := c.tree.search.Next(path[len(path)-1]); e != nil; e = c.tree.search.Next(e) {
+		path = append(slices.Clip(path), e)
+	}
+	return path[len(path)-1].Site.Role != sym.Boxes || slices.ContainsFunc(path, func(e *calltree.Edge) bool { return e.Frequency() != program.Always })
+}
+
 func (x *explanation) hint(check *Check) string {
 	const mostHints = 2
 	hints := slices.Clip(x.hints[:min(len(x.hints), mostHints)])
@@ -364,6 +459,8 @@ func (c *callChain) describe(e *calltree.Edge) string {
 		return verb + "the interface method " + callee
 	case calltree.NamedFunc:
 		return verb + "a func value from " + callee
+	case calltree.Unreadable:
+		return "has source that gcgate cannot read (" + e.Err.Error() + ")"
 	case calltree.FuncValue:
 		return describeCall(e.Site, from)
 	default:
@@ -374,7 +471,11 @@ func (c *callChain) describe(e *calltree.Edge) string {
 // isUsers reports whether a frame is in code that the user can change: that of the main
 // module, or of a package that has rules.
 func (pass *Pass) isUsers(f program.Frame) bool {
-	return f.Home().Main || pass.runner.rules.Concerns(f.Home())
+	return pass.isUsersPackage(f.Home())
+}
+
+func (pass *Pass) isUsersPackage(p *program.Package) bool {
+	return p != nil && (p.Main || pass.runner.rules.Concerns(p))
 }
 
 // usersFrames returns the functions that are inlined at a site, as far as the last that is the user's.

@@ -69,6 +69,8 @@ type Check struct {
 	// Promise and Breach each complete a sentence that starts with a function's name, as
 	// "does not allocate" and "can allocate" do. They are for a check that follows calls.
 	Promise, Breach string
+	// MayBreach, if set, takes the place of Breach where that depends on the input.
+	MayBreach string
 
 	// Kinds and Trait say which of the changes that gcgate diff finds are excused by an
 	// allow of this check.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/decl"
 	"github.com/gcgate/gcgate/internal/finding"
-	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/program"
 	"github.com/gcgate/gcgate/internal/rules"
 	"github.com/gcgate/gcgate/internal/source"
@@ -70,7 +70,7 @@ func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible 
 	compilers := slices.DeleteFunc(slices.Clone(visible), func(p *program.Package) bool { return !p.Main || judgedByImport(p, c.Home) })
 	for _, owner := range visible {
 		if owner.Main {
-			for _, impl := range owner.Flow().Implementations(c.Home.Flow(), c.Method) {
+			for _, impl := range owner.Typed().Implementations(c.Home.Typed(), c.Method) {
 				r.checkImplementation(pkg, c, impl, judgedByImport(owner, c.Home), compilers)
 			}
 		}
@@ -81,7 +81,7 @@ func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible 
 		if owner == nil || owner.Main {
 			continue
 		}
-		if impl, ok := owner.Flow().Implementation(typ.Local, c.Home.Flow(), c.Method); ok {
+		if impl, ok := owner.Typed().Implementation(typ.Local, c.Home.Typed(), c.Method); ok {
 			r.checkImplementation(pkg, c, impl, false, visible)
 		}
 	}
@@ -89,7 +89,7 @@ func (r *Runner) checkContract(pkg *program.Package, c *rules.Contract, visible 
 
 // checkImplementation holds one method to a contract. If an import has judged it already,
 // that leaves only the instances of a generic method that are among the code of compilers.
-func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, impl flow.Implementation, judgedByImport bool, compilers []*program.Package) {
+func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, impl decl.Implementation, judgedByImport bool, compilers []*program.Package) {
 	home, check := pkg.Lookup(impl.Method.Package), Named(c.Assertion.Check)
 	if impl.Abstract {
 		// The type passes the method on to an interface that it embeds, which needs a contract as strong.
@@ -126,7 +126,7 @@ func (r *Runner) checkImplementation(pkg *program.Package, c *rules.Contract, im
 }
 
 // reportEmbedded reports, at the contract, a type that passes its method on to an interface with none.
-func (r *Runner) reportEmbedded(pkg *program.Package, c *rules.Contract, impl flow.Implementation) {
+func (r *Runner) reportEmbedded(pkg *program.Package, c *rules.Contract, impl decl.Implementation) {
 	pass := r.newPass(pkg, c.Home, &source.Func{Name: c.Method, Pos: c.Pos}, nil, c.Assertion)
 	typ, method := pass.short(program.SymbolOf(impl.Type)), pass.short(program.SymbolOf(impl.Method))
 	pass.report(c.Pos, Diagnostic{

@@ -33,11 +33,18 @@ func (c *deepCallee) add(site *program.Site, d Diagnostic) {
 
 // runDeep reports the sites of the function that lead to code in which the check fails.
 func (pass *Pass) runDeep() {
-	t := pass.tree(everyCall)
+	t := pass.deepTree(everyCall)
+	if len(t.search.BadIn(pass.codes(), pass.Assertion.Span == nil)) > 0 {
+		pass.reportBadEdges(pass.deepTree(everyCallThatRuns))
+	}
+}
+
+func (pass *Pass) deepTree(effect *Effect) *tree {
+	t := pass.tree(effect)
 	if t.search.Inspect == nil {
 		t.search.Inspect = func(n *calltree.Node) []*calltree.Edge { return pass.inspectCallee(t, n) }
 	}
-	pass.reportBadEdges(t)
+	return t
 }
 
 // inspectCallee runs the check on the code of a node.

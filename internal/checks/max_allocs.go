@@ -24,7 +24,7 @@ func init() {
 
 func runMaxAllocs(pass *Pass) {
 	measure := calltree.Measure{Sought: allocationsOf, Total: heaviestPath}
-	amount, notes := pass.worstCost(allocation, measure, func(e *calltree.Edge, callee int) string {
+	amount, notes := pass.worstCost(pass.tree(allocation), measure, func(e *calltree.Edge, callee int) string {
 		text := describeAllocator(e.Site.Callee)
 		if e.To != nil {
 			text = "calls " + pass.short(e.To.Code.Symbol) + ", which makes " + quantity(callee, "allocation", "allocations")
@@ -64,12 +64,12 @@ func allocationsOf(e *calltree.Edge) int {
 	return program.Unbounded
 }
 
-// heaviestPath returns the allocations on the path through code that makes most of them.
+// heaviestPath returns the allocations on the path through a node that makes most of them.
 //
 //	if big { a, b = new(T), new(T) } else { a = new(T) }
 //
 // This has three sites, and costs two. A site in a loop has no bound.
-func heaviestPath(code *program.Code, edges []calltree.CostedEdge) (cost calltree.Cost) {
+func heaviestPath(n *calltree.Node, edges []calltree.CostedEdge) (cost calltree.Cost) {
 	weights, heaviest := map[*program.Site]int{}, map[*program.Site]*calltree.Edge{}
 	for _, e := range edges {
 		amount, site := e.Amount, e.Edge.Site
@@ -84,7 +84,7 @@ func heaviestPath(code *program.Code, edges []calltree.CostedEdge) (cost calltre
 	if len(weights) == 0 {
 		return cost
 	}
-	sites, sum := code.Heaviest(weights)
+	sites, sum := n.Code.Heaviest(weights)
 	cost.Amount = sum
 	for _, site := range sites {
 		cost.Worst = append(cost.Worst, heaviest[site])

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gcgate/gcgate/internal/calltree"
 	"github.com/gcgate/gcgate/internal/finding"
@@ -22,7 +23,12 @@ func init() {
 }
 
 func runMaxStack(pass *Pass) {
-	amount, notes := pass.worstCost(everyCall, calltree.Measure{Total: deepestCall}, func(e *calltree.Edge, _ int) string {
+	measure := calltree.Measure{Total: deepestCall}
+	t := pass.tree(everyCall)
+	if _, amount := pass.worstRoot(t, measure); amount > pass.Assertion.Limit {
+		t = pass.tree(everyCallThatRuns)
+	}
+	amount, notes := pass.worstCost(t, measure, func(e *calltree.Edge, _ int) string {
 		return fmt.Sprintf("calls %s, which takes %d bytes itself", pass.short(e.To.Code.Symbol), e.To.Code.Stack())
 	})
 	if amount < program.Unbounded {
@@ -37,18 +43,26 @@ func runMaxStack(pass *Pass) {
 	})
 }
 
-// deepestCall returns the stack that code needs for itself and for its deepest callee.
-func deepestCall(code *program.Code, edges []calltree.CostedEdge) calltree.Cost {
-	var deepest calltree.Cost
-	// The body of a range-over-func loop runs on top of its iterator, which is another of the callees.
-	body := 0
+// deepestCall returns the stack that a node needs for itself and for its deepest callee.
+//
+// Two kinds of callee run on top of another one. The body of a range-over-func loop runs on
+// top of its iterator. A deferred call runs on top of the frames that panicked, which counts
+// if the panic may be stopped.
+func deepestCall(n *calltree.Node, edges []calltree.CostedEdge) calltree.Cost {
+	var deepest, body, deferred calltree.Cost
 	for _, e := range edges {
+		group := &deepest
 		if e.Edge.Repeated && sym.IsRangeBody(e.Edge.Site.Callee) {
-			body = max(body, e.Amount)
-		} else if e.Amount > deepest.Amount {
-			deepest = calltree.Cost{Amount: e.Amount, Worst: []*calltree.Edge{e.Edge}}
+			group = &body
+		} else if e.Edge.Site.Deferred && n.MayRecover() {
+			group = &deferred
+		}
+		if e.Amount > group.Amount {
+			*group = calltree.Cost{Amount: e.Amount, Worst: []*calltree.Edge{e.Edge}}
 		}
 	}
-	deepest.Amount = min(code.Stack()+deepest.Amount+body, program.Unbounded)
-	return deepest
+	return calltree.Cost{
+		Amount: min(n.Code.Stack()+deepest.Amount+body.Amount+deferred.Amount, program.Unbounded),
+		Worst:  slices.Concat(deepest.Worst, body.Worst, deferred.Worst),
+	}
 }

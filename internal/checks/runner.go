@@ -22,11 +22,15 @@ type Runner struct {
 	Unjudged []rules.FuncCheck
 	// NotInlinable has the symbols of the functions that were asserted to inline, and cannot.
 	NotInlinable []string
+	// Assumptions are what the verdicts rest on, besides trust.
+	Assumptions []finding.Note
 
 	prog  *program.Program
 	rules *rules.Set
 	// reports are those that have been made since the last call of takeReports.
 	reports []*Report
+	// steady has the passes of the present package that make up its steady state.
+	steady []*Pass
 
 	// The rest is work that passes share.
 	demands  map[*program.Package]demands
@@ -91,6 +95,7 @@ func (r *Runner) Check(pkg *program.Package) []*Report {
 	if demands.contracts && pkg.Main {
 		r.checkContracts(pkg)
 	}
+	r.checkSteadyState(pkg)
 	if !r.prog.Whole {
 		r.attributeForImporters(pkg)
 	}

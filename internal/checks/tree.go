@@ -31,7 +31,12 @@ type Effect struct {
 }
 
 // everyCall is the effect of a check that is about every function in the tree.
-var everyCall = new(Effect)
+// everyCallThatRuns is the same without the paths that source rules out. That is slower to
+// work out, so a check asks for it only when it would otherwise fail.
+var (
+	everyCall         = new(Effect)
+	everyCallThatRuns = &Effect{Refine: func(q *calltree.Query, _ *rules.Set, _ string, _ rules.Callees) { q.ReadsAll = true }}
+)
 
 // newGraph returns the graph in which a check looks for an effect.
 func newGraph(set *rules.Set, check string, effect *Effect, trust rules.Callees, inLoops bool) *calltree.Graph {
@@ -52,6 +57,7 @@ func newGraph(set *rules.Set, check string, effect *Effect, trust rules.Callees,
 // A graphKey is equal for the passes that can share a graph.
 type graphKey struct {
 	check   *Check
+	effect  *Effect
 	inLoops bool
 	// trust spells the globs, and from is the package in which they are read.
 	trust, from string
@@ -83,7 +89,7 @@ type tree struct {
 func (pass *Pass) tree(effect *Effect) *tree {
 	r, rule := pass.runner, pass.Assertion.Rule
 	trust := r.rules.Callees(rule.Trust, pass.Home)
-	shared := graphKey{pass.Check, rule.InLoops && pass.Check.OnStatements, fmt.Sprintf("%q", trust.Globs), trust.From}
+	shared := graphKey{pass.Check, effect, rule.InLoops && pass.Check.OnStatements, fmt.Sprintf("%q", trust.Globs), trust.From}
 	if r.graphs[shared] == nil {
 		r.graphs[shared] = newGraph(r.rules, pass.Check.Name, effect, trust, shared.inLoops)
 	}
@@ -127,23 +133,27 @@ func (pass *Pass) reportBadEdges(t *tree) {
 	}
 }
 
-// worstCost adds up a measure over the function's call tree, and returns the highest total
-// of any of its roots. The notes list what makes that up: describe is given each edge, with
-// the cost of its callee. It also reports the calls that cannot be followed, since those
-// could cost anything.
-func (pass *Pass) worstCost(effect *Effect, m calltree.Measure, describe func(e *calltree.Edge, callee int) string) (amount int, notes []finding.Note) {
-	t := pass.tree(effect)
+// worstRoot returns the root of the function's tree that costs most by a measure, and that cost.
+func (pass *Pass) worstRoot(t *tree, m calltree.Measure) (worst *calltree.Node, amount int) {
 	if t.budget == nil {
 		t.budget = t.graph.NewBudget(m)
 		t.search.UnknownOnly = true
 	}
-	pass.reportBadEdges(t)
-	var worst *calltree.Node
 	for _, root := range t.graph.Roots(pass.codes()) {
 		if cost := t.budget.Cost(root); worst == nil || cost.Amount > amount {
 			worst, amount = root, cost.Amount
 		}
 	}
+	return worst, amount
+}
+
+// worstCost adds up a measure over the function's call tree, and returns the highest total
+// of any of its roots. The notes list what makes that up: describe is given each edge, with
+// the cost of its callee. It also reports the calls that cannot be followed, since those
+// could cost anything.
+func (pass *Pass) worstCost(t *tree, m calltree.Measure, describe func(e *calltree.Edge, callee int) string) (amount int, notes []finding.Note) {
+	worst, amount := pass.worstRoot(t, m)
+	pass.reportBadEdges(t)
 
 	// The notes go as far as the edge of the user's code.
 	const most = 20

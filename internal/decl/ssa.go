@@ -11,7 +11,8 @@ import (
 
 // SSA builds the code of a function. For a variable it builds a function that
 // initialises just that variable, and that holds the function literals in its value.
-// The callees in it have signatures and positions, but no code. Each call builds it anew.
+// The callees in it have signatures and positions, but no code. Each expression has an
+// ssa.DebugRef, which gives its position. Each call builds the function anew.
 //
 // go/ssa builds whole packages, so the declaration is moved into a package of its own
 // that has the same path. This is an unusual use of go/ssa, and TestStandardLibrary pins it.
@@ -26,7 +27,7 @@ func (d *Decl) SSA() (fn *ssa.Function, err error) {
 			fn, err = nil, fmt.Errorf("the SSA builder failed: %v", r)
 		}
 	}()
-	prog := ssa.NewProgram(d.Package.World.Fset, ssa.BareInits|ssa.BuildSerially)
+	prog := ssa.NewProgram(d.Package.World.Fset, ssa.BareInits|ssa.BuildSerially|ssa.GlobalDebug)
 	prog.CreatePackage(types.Unsafe, nil, nil, true)
 	for _, pkg := range checked.packages {
 		prog.CreatePackage(pkg, nil, nil, true)

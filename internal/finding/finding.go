@@ -117,6 +117,8 @@ type Result struct {
 	Skips []string
 	// Trusted names what was taken on trust, and the func parameters that were left to callers.
 	Trusted []string
+	// Assumed says what else the verdicts rest on, and could not be proved.
+	Assumed []Note
 	// NotInlinable are the symbols of the functions that were asserted to inline, and cannot.
 	NotInlinable []string
 }

@@ -1,369 +1,345 @@
 package flow
 
 import (
-	"bytes"
-	"go/ast"
-	"go/types"
-	"math/big"
+	"go/token"
+	"maps"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
-// buffers is what an instance does with memory that it, or a callee, grows.
+// This file and its neighbours decide whether memory that grows is kept.
 //
-// Each slice is known by the term that it descends from. A growth marks every
-// other copy of that term as stale. The growth is kept if, at each return, the
-// place that the term came from holds a copy that is not stale.
+// An append is harmless once it is warm if the slice that it returns ends up where its
+// argument came from, so that the next call starts with all the room of this one:
+//
+//	e.buf = append(e.buf[:0], p...)
+//
+// The analysis runs a function on abstract values. Each is a set of the locations that
+// it may point to (location.go, value.go), and a state says what memory holds (state.go).
+// An append returns a pointer to the same location as it was given. It marks every other
+// copy as stale, including the one in e.buf itself, and the store then replaces that.
+// So a growth is kept if, at the end, no place holds a stale, clipped or different buffer
+// where this one was (verdict.go), even under another name (alias.go).
+//
+// A make behind a test of capacity, and an object that is made lazily, count as growths
+// too (warmup.go). An object from a sync.Pool is a loan that has to be ended (pool.go).
+//
+// A function is analysed once for each instance, callees first. Its summary says what it
+// grows, stores and returns in terms of its arguments (summary.go), and a caller translates
+// that into its own terms (apply.go). Only the function being judged comes to a verdict,
+// which a Context then hands back down to the callee that has the append.
+
+// buffers is the result of that analysis for one instance.
 type buffers struct {
-	*Instance
-	growths map[growthKey]*growth
-	bySite  map[ast.Node][]*growth
-	// all is in the order of their bits.
-	all []*growth
-	// followed has the callees whose summaries were applied.
-	followed map[followed]bool
-	// evaluated has the latest value of each call.
-	evaluated map[ast.Expr]*value
-	// log has each growth as it ran, for the values that are in no variable meanwhile.
-	log []logged
-	// effort counts the work of a run, which a large recursive program could make endless.
-	effort int
-	// stable says that the states stopped changing, so that the rest can be relied on.
-	stable  bool
 	summary *summary
-	// order is its place among the instances whose summaries may still change, from 1.
-	order int
+	growths map[growthKey]*growth
+	// entered has the callees whose summaries were applied.
+	entered map[entry]bool
+	// warmUps has the blocks that run only while a growth happens.
+	warmUps map[*ssa.BasicBlock]*growth
 }
 
-type logged struct {
-	grown []atom
-	bit   int
-}
-
-type followed struct {
-	site   ast.Node
+type entry struct {
+	call   ssa.Instruction
 	callee *Instance
 }
 
-// A growthKey has a base where site is a call, and the growth is the callee's of that.
+// A growthKey is an instruction that grows something, or a call with one of its callee's bases.
 type growthKey struct {
-	site ast.Node
-	base *term
+	entry
+	base int
 }
 
-// A growth is an allocation that is garbage unless it is kept. To take an object from a pool is one too.
+// A growth is an allocation that is garbage unless it is kept.
 type growth struct {
-	bit int
-	// lost is set where no caller could make up for it.
-	lost  Loss
+	// loss is Kept as long as it is up to the bases.
+	loss Loss
+	// bases are what may have grown.
 	bases []base
-	// behindTest marks a make that runs only when some buffer is too small.
-	behindTest bool
 }
 
-// A base is something that may have been grown.
+// A base is a buffer or object that has to stay where it is.
 type base struct {
-	*term
-	// loss is the verdict if the caller does no more than reuse what it passed and what is returned.
-	loss Loss
+	buffer *location
+	kind   baseKind
+	// typ is the key of its type.
+	typ string
+}
+
+type baseKind uint8
+
+const (
+	// byCapacity is grown when its capacity is too small, and byLength when its length is.
+	byCapacity baseKind = iota
+	byLength
+	// madeOnce is made when its place is nil, and takenOnce is then taken from a pool.
+	madeOnce
+	takenOnce
+	// borrowed is an object from a pool, and filled a map that is stored in. Both are on loan.
+	borrowed
+	filled
+)
+
+// An analysis is one run over an instance.
+type analysis struct {
+	in     *Instance
+	f      *Func
+	w      *World
+	result *buffers
+	// registers has each SSA value as it was when it was computed.
+	registers map[ssa.Value]*value
+	// order lists the growths as they were found.
+	order []*growth
+	exits []exit
+	// strays are the stores to memory that is not known.
+	strays []write
+	// callees are those that have strays, or lead to some.
+	callees []callAt
+	// tooLarge are the tests after which a pooled object is dropped on purpose.
+	tooLarge []token.Pos
+	// effort counts the work, which a large recursive program could make endless.
+	effort int
+	// panics says that some exit is a panic, and calleePanics that this is so for the latest call.
+	panics, calleePanics bool
 }
 
 // An exit is the state at a return.
 type exit struct {
-	*state
-	results []*value
+	state   *state
+	results *value
 }
 
-// run works out the growths and the summary anew.
-func (b *buffers) run() {
-	g := b.flow()
-	b.growths, b.bySite, b.all, b.followed = map[growthKey]*growth{}, map[ast.Node][]*growth{}, nil, map[followed]bool{}
-	b.evaluated = map[ast.Expr]*value{}
-	start := &state{Func: b.Func, cells: map[*term]*value{}, grown: noBits, deferred: noBits, skipped: new(big.Int).Not(noBits)}
-	for i, param := range b.params {
-		if param != nil && holdsBuffers(param.Type()) {
-			start.store(b.address(param), valueOf(b.term(term{kind: argument, number: i})))
-		}
+// analysed returns the buffers of in.
+func (in *Instance) analysed() *buffers {
+	if in.buffers == nil {
+		in.Func.world.summaries.Visit(in)
 	}
-	// Only the nodes at which paths meet keep their state from one round to the next.
-	states := map[*node]*state{g.nodes[0]: start}
-	var exits []exit
-	for b.stable, b.effort = false, 0; !b.stable; {
-		if b.isExhausted() {
-			b.summary = new(summary)
-			return
-		}
-		for _, growth := range b.all {
-			growth.lost, growth.bases = Kept, nil
-		}
-		exits, b.stable = b.round(states)
-	}
-	b.summary = b.summarise(exits)
-	for _, growth := range b.all {
-		b.judge(growth, exits)
-	}
-	b.export(b.summary)
+	return in.buffers
 }
 
-func (b *buffers) isExhausted() bool { return b.effort > 20_000+100*len(b.flow().nodes) }
-
-// round runs each node once, and reports whether the way back to a loop's head brought nothing new.
-func (b *buffers) round(states map[*node]*state) (exits []exit, settled bool) {
-	settled = true
-	for _, n := range b.flow().nodes {
-		s := states[n]
-		if s == nil {
-			continue
-		}
-		if b.effort++; b.isExhausted() {
-			return nil, false
-		}
-		if len(n.prev) == 1 {
-			delete(states, n)
-		} else {
-			s = s.clone()
-		}
-		r := &runner{b, s}
-		b.log = nil
-		if stmt := n.returns(); stmt != nil {
-			exits = append(exits, exit{s, r.leave(stmt)})
-		} else {
-			r.step(n)
-		}
-		for edge, next := range n.next {
-			if !b.reached()[next.index] || !b.takes(n, edge) {
+// visitCallees states the edges of the call graph.
+func (w *World) visitCallees(in *Instance) {
+	for _, b := range in.liveBlocks() {
+		for _, instr := range b.Instrs {
+			call := in.call(instr)
+			if call == nil {
 				continue
 			}
-			if r.state = s; edge < len(n.next)-1 {
-				r.state = s.clone()
-			}
-			if r.learn(n.test, edge); states[next] == nil {
-				states[next] = r.state
-			} else if states[next].absorb(r.state) && next.index <= n.index {
-				settled = false
+			for _, callee := range call.Callees() {
+				if instance := call.followed(callee); instance != nil {
+					w.summaries.Visit(instance)
+				} else if !isBuiltIntoAnalysis(callee) {
+					for _, callback := range call.followedCallbacks() {
+						w.summaries.Visit(callback.instance)
+					}
+				}
 			}
 		}
 	}
-	return exits, settled
 }
 
-func (b *buffers) growth(key growthKey) *growth {
-	if b.growths[key] == nil {
-		b.growths[key] = &growth{bit: len(b.all)}
-		b.all, b.bySite[key.site] = append(b.all, b.growths[key]), append(b.bySite[key.site], b.growths[key])
+// summarise analyses instances that call each other, until their summaries stop changing.
+// They start as functions that never return, so the first round finds their base cases.
+func (w *World) summarise(component []*Instance) {
+	effort := 20_000
+	outdated := map[*Instance]bool{}
+	for _, in := range component {
+		in.buffers = &buffers{summary: &summary{}}
+		effort += 40 * len(in.Func.rank)
+		outdated[in] = true
 	}
-	return b.growths[key]
+	// callers has the instances in the component that have used each one's summary.
+	callers := map[*Instance]map[*Instance]bool{}
+	for len(outdated) > 0 && effort >= 0 {
+		for _, in := range slices.Backward(component) {
+			if !outdated[in] || effort < 0 {
+				continue
+			}
+			delete(outdated, in)
+			before := in.buffers.summary
+			in.buffers = analyse(in, &effort)
+			for e := range in.buffers.entered {
+				if callers[e.callee] == nil {
+					callers[e.callee] = map[*Instance]bool{}
+				}
+				callers[e.callee][in] = true
+			}
+			if !in.buffers.summary.equals(before) {
+				maps.Copy(outdated, callers[in])
+			}
+		}
+	}
+	if effort < 0 {
+		for _, in := range component {
+			in.buffers = giveUp()
+		}
+	}
 }
 
-// grow records a growth of v, and makes the copies of it in the state stale.
-func (r *runner) grow(key growthKey, v *value) *growth {
-	g := r.growth(key)
-	r.grown, r.log = withBit(r.grown, g.bit), append(r.log, logged{v.atoms, g.bit})
-	for _, a := range v.atoms {
-		if loss := r.startsFrom(a); loss != Kept {
-			g.lost = max(g.lost, loss)
+func giveUp() *buffers { return &buffers{summary: &summary{gaveUp: true}} }
+
+// liveBlocks returns the blocks that matter to buffers: those that can run, and that do not just end in a panic.
+func (in *Instance) liveBlocks() []*ssa.BasicBlock {
+	f := in.Func
+	goesOn := f.reaching(func(b *ssa.BasicBlock) bool {
+		_, returns := lastInstr(b).(*ssa.Return)
+		return returns || in.given.mode&recovered != 0 || slices.ContainsFunc(b.Succs, func(next *ssa.BasicBlock) bool { return f.closesLoop(b, next) })
+	})
+	return slices.DeleteFunc(slices.Clone(f.blocks), func(b *ssa.BasicBlock) bool { return !goesOn[b.Index] || !in.reaches(b) })
+}
+
+// analyse runs an instance until its loops have nothing new. It takes what that costs from effort.
+func analyse(in *Instance, effort *int) *buffers {
+	a := &analysis{in: in, f: in.Func, w: in.Func.world, registers: map[ssa.Value]*value{}}
+	blocks := in.liveBlocks()
+	// Only the headers of loops keep their state from one round to the next.
+	states := map[*ssa.BasicBlock]*state{a.f.blocks[0]: {}}
+	defer func() { *effort -= a.effort }()
+	for stable := false; !stable; {
+		a.result = &buffers{growths: map[growthKey]*growth{}, entered: map[entry]bool{}, warmUps: map[*ssa.BasicBlock]*growth{}}
+		a.order, a.exits, a.strays, a.callees, a.tooLarge = nil, nil, nil, nil, nil
+		stable = true
+		for _, b := range blocks {
+			if states[b] == nil {
+				continue
+			}
+			s := *states[b]
+			if b.Index != 0 && !slices.ContainsFunc(b.Preds, func(pred *ssa.BasicBlock) bool { return a.f.closesLoop(pred, b) }) {
+				delete(states, b)
+			}
+			if a.runBlock(b, &s) && a.leaveBlock(b, &s, states) {
+				stable = false
+			}
+			if a.effort > *effort {
+				return giveUp()
+			}
+		}
+	}
+	a.result.summary = a.summarise()
+	return a.result
+}
+
+// leaveBlock passes a state on to the successors of b, and reports whether a loop has to be run again.
+func (a *analysis) leaveBlock(b *ssa.BasicBlock, s *state, states map[*ssa.BasicBlock]*state) (again bool) {
+	skipped := a.skipLazyInit(b, s)
+	for _, next := range b.Succs {
+		e := edge{b, next}
+		if next == skipped || !a.in.takes(e) {
 			continue
 		}
-		if g.add(a.term); r.home(a.term) != nil {
-			object := r.home(a.term).object()
-			r.store(object, r.load(object))
+		onEdge := *s
+		a.effort += len(s.cells) / 4
+		a.releaseOn(e, &onEdge)
+		changed := a.setPhis(e, &onEdge)
+		if a.f.closesLoop(b, next) {
+			// What the loop computes is computed anew, and so after each growth so far.
+			onEdge.grown = slices.Clone(onEdge.grown)
+			for i := range onEdge.grown {
+				onEdge.grown[i].rank = min(onEdge.grown[i].rank, a.f.start(next))
+			}
+		}
+		merged, widened := a.w.merge(states[next], &onEdge)
+		states[next] = merged
+		again = again || (changed || widened) && a.f.closesLoop(b, next)
+	}
+	return again
+}
+
+func (a *analysis) setPhis(e edge, s *state) (changed bool) {
+	index := slices.Index(e.to.Preds, e.from)
+	for _, instr := range e.to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			break
+		}
+		if isTracked(phi.Type()) {
+			joined := a.w.join(a.registers[phi], a.valueOf(phi.Edges[index], s))
+			changed = changed || joined != a.registers[phi]
+			a.registers[phi] = joined
 		}
 	}
-	for address, held := range r.cells {
-		r.cells[address] = held.missing(v.atoms, g.bit)
+	return changed
+}
+
+func (a *analysis) growthAt(key growthKey) *growth {
+	if a.result.growths[key] == nil {
+		a.result.growths[key] = &growth{loss: Loss{Reason: Kept}}
+		a.order = append(a.order, a.result.growths[key])
+	}
+	return a.result.growths[key]
+}
+
+// addBases records that a growth is of whatever v points to, and returns the buffers among that.
+func (a *analysis) addBases(g *growth, v *value, kind baseKind, typ string) (buffers []*location) {
+	if len(v.refs) == 0 {
+		g.loss = g.loss.or(Loss{})
+	}
+	for _, r := range v.refs {
+		if reason := r.whyNotKept(kind); reason != Kept {
+			g.loss = g.loss.or(a.f.lossOf(reason, r))
+			continue
+		}
+		buffers = append(buffers, r.to)
+		g.add(base{r.to, kind, typ})
+	}
+	return buffers
+}
+
+func (g *growth) add(b base) {
+	if !slices.Contains(g.bases, b) {
+		g.bases = append(g.bases, b)
+	}
+}
+
+// grow records that an instruction returns a larger copy of v. With inPlace set, it leaves that where v was.
+func (a *analysis) grow(at ssa.Instruction, v *value, kind baseKind, typ string, s *state) *growth {
+	g := a.growthAt(growthKey{entry: entry{call: at}})
+	for _, buffer := range a.addBases(g, v, kind, typ) {
+		a.w.markGrown(s, base{buffer, kind, typ}, a.f.rank[at])
 	}
 	return g
 }
 
-// since returns v as it is after the growths from a place in the log on.
-func (r *runner) since(mark int, v *value) *value {
-	for _, l := range r.log[mark:] {
-		v = v.missing(l.grown, l.bit)
+// growInPlace records that what some places hold is made larger, and stays there.
+func (a *analysis) growInPlace(g *growth, homes []*location, b base, rank int, s *state) {
+	if len(homes) == 0 {
+		g.loss = g.loss.or(Loss{})
 	}
-	return v
+	for _, home := range homes {
+		held := a.w.load(s, home)
+		marked := false
+		for _, buffer := range a.addBases(g, held, b.kind, b.typ) {
+			// An object that is made in its own place leaves no older copy, but for nil. A map never does.
+			if b.kind <= byLength || b.kind != filled && buffer.parent != home {
+				a.w.markGrown(s, base{buffer, b.kind, b.typ}, rank)
+				marked = true
+			}
+		}
+		if marked && !home.isUnknown() {
+			a.w.store(s, home, held)
+		}
+	}
 }
 
-func (g *growth) add(t *term) {
-	if !slices.ContainsFunc(g.bases, func(b base) bool { return b.term == t }) {
-		g.bases = append(g.bases, base{term: t})
-	}
-}
-
-// startsFrom returns why a cannot be memory that an earlier call has kept, if so.
-func (f *Func) startsFrom(a atom) Loss {
+// whyNotKept returns why r cannot be memory that an earlier call has kept, or else Kept.
+func (r ref) whyNotKept(kind baseKind) Reason {
 	switch {
-	case a.kind == zero:
+	case r.to.isNil():
 		return FromNil
-	case a.kind == view:
-		return FromLocal
-	case f.isOwn(a.term):
+	case r.to.isUnknown():
+		return NotShown
+	case r.to.isLocal():
+		if array, ok := r.to.root.origin.at.(*ssa.Alloc); ok && array.Comment != "makeslice" && array.Comment != "slicelit" && kind <= byLength {
+			return FromArray
+		}
 		return FromFresh
-	case a.kind != argument && a.kind != content && a.kind != field:
-		return FromUnknown
-	case a.flaws&clipped != 0:
+	case r.to.kind != target && kind <= byLength:
+		return FromArray
+	case r.to.kind != target:
+		return NotShown
+	case r.flaws&clipped != 0 || r.flaws&shortened != 0 && kind == byLength:
 		return FromClipped
 	}
 	return Kept
-}
-
-// borrow records that an object is out of its pool.
-func (r *runner) borrow(key growthKey, object *term) *growth {
-	g := r.growth(key)
-	if g.add(object); slices.Contains(r.owed, object) {
-		g.lost = NotPutBack
-	}
-	r.owed = addTerms(r.owed, object)
-	return g
-}
-
-// isNeverRefilled reports whether e is a pool that only its package can name, and that this only takes from.
-func (t *typed) isNeverRefilled(e ast.Expr) bool {
-	obj, ok := t.objectOf(e).(*types.Var)
-	if !ok || obj.Kind() != types.PackageVar || obj.Exported() {
-		return false
-	}
-	// One more mention than those in "pool.Get" is the declaration.
-	others := 0
-	for _, f := range t.file.pkg.files {
-		if bytes.Contains(f.src, []byte(obj.Name())) {
-			var last [2]string
-			for word := range (&skimmer{src: f.src, inside: true}).words {
-				if last[1] == obj.Name() && word.text != "." || last == [2]string{obj.Name(), "."} && word.text != "Get" && word.text != "New" {
-					others++
-				}
-				last = [2]string{last[1], word.text}
-			}
-		}
-	}
-	return others <= 1
-}
-
-// keepsAll reports whether a careful caller is enough for every growth that is not lost already.
-func (b *buffers) keepsAll() bool {
-	return !slices.ContainsFunc(b.all, func(g *growth) bool {
-		return g.lost == Kept && slices.ContainsFunc(g.bases, func(base base) bool { return base.loss != Kept })
-	})
-}
-
-func (b *buffers) judge(g *growth, exits []exit) {
-	for i := range g.bases {
-		base := &g.bases[i]
-		for _, e := range exits {
-			loss, handedOn := e.lossOf(g, base.term)
-			if base.loss = max(base.loss, loss); loss != Kept && !handedOn {
-				g.lost = max(g.lost, loss)
-			}
-		}
-	}
-}
-
-// lossOf returns what has become of a growth of t, and whether the caller could still keep it.
-func (e exit) lossOf(g *growth, t *term) (loss Loss, handedOn bool) {
-	if t.kind == pooled {
-		if slices.Contains(e.owed, t) && !slices.Contains(e.visible(), t) {
-			return NotPutBack, false
-		}
-		return Kept, true
-	}
-	holds := func(v *value) bool {
-		for part := range v.parts {
-			if slices.ContainsFunc(part.atoms, func(a atom) bool { return a.term == t }) && !slices.ContainsFunc(part.atoms, func(a atom) bool {
-				return e.startsFrom(a) != Kept || a.stale.Bit(g.bit) == 1
-			}) {
-				return true
-			}
-		}
-		return false
-	}
-	returned := e.grown.Bit(g.bit) == 0 || slices.ContainsFunc(e.results, holds)
-	handedOn = returned
-	for _, object := range e.visibleCells() {
-		handedOn = handedOn || holds(e.cells[object])
-	}
-	home := e.home(t)
-	if home == nil {
-		if returned {
-			return Kept, true
-		}
-		return Dropped, handedOn
-	}
-	for _, a := range e.load(home).atoms {
-		switch {
-		case a.term == t && a.stale.Bit(g.bit) == 1:
-			return Dropped, handedOn
-		case a.kind == unknown:
-			return FromUnknown, handedOn
-		case e.startsFrom(a) != Kept || a.term != t && !e.isSwapped(a.term, holds):
-			return Replaced, handedOn
-		}
-	}
-	// The objects on the way to it must stay too.
-	for outer, isPointer := home, true; outer != nil; outer, isPointer = outer.of, outer.kind != field {
-		if place := e.home(outer); place != nil && isPointer {
-			if slices.ContainsFunc(e.load(place).atoms, func(a atom) bool { return a.kind == zero || e.isOwn(a.term) || a.flaws&overwritten != 0 }) {
-				return Replaced, true
-			}
-		}
-	}
-	return Kept, true
-}
-
-// isSwapped reports whether the place that other came from now holds the grown buffer.
-func (e exit) isSwapped(other *term, holds func(*value) bool) bool {
-	return e.home(other) != nil && holds(e.load(e.home(other)))
-}
-
-// visible returns the objects that this call made or borrowed, and that its caller can reach.
-func (e exit) visible() (objects []*term) {
-	visit := func(v *value) {
-		for part := range v.parts {
-			for _, a := range part.atoms {
-				if root := a.root(); (e.isOwn(root) || root.kind == pooled) && a.kind != content && a.kind != field {
-					objects = addTerms(objects, root)
-				}
-			}
-		}
-	}
-	for _, v := range e.results {
-		visit(v)
-	}
-	for before := -1; before != len(objects); {
-		before = len(objects)
-		for address, v := range e.cells {
-			if root := address.root(); !e.isOwn(root) && root.kind != pooled || slices.Contains(objects, root) {
-				visit(v)
-			}
-		}
-	}
-	slices.SortFunc(objects, func(a, b *term) int { return a.id - b.id })
-	return objects
-}
-
-// visibleCells returns the addresses of the cells that outlive the call.
-func (e exit) visibleCells() (addresses []*term) {
-	objects := e.visible()
-	for address := range e.cells {
-		if root := address.root(); !e.isOwn(root) && root.kind != pooled || slices.Contains(objects, root) {
-			addresses = append(addresses, address)
-		}
-	}
-	return addresses
-}
-
-// holdsBuffers reports whether a value of a type can be, or lead to, a slice.
-// What an interface with methods holds is not followed.
-func holdsBuffers(typ types.Type) bool {
-	switch u := core(typ).(type) {
-	case *types.Basic:
-		return u.Kind() == types.Invalid || u.Kind() == types.UntypedNil
-	case *types.Array:
-		return holdsBuffers(u.Elem())
-	case *types.Signature, *types.Chan:
-		return false
-	case *types.Interface:
-		_, isParam := types.Unalias(typ).(*types.TypeParam)
-		return u.NumMethods() == 0 || isParam
-	case *types.Struct:
-		return u.NumFields() > 0
-	}
-	return true
 }

@@ -4,72 +4,87 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // A Call is a call in an instance, or a loop's call of its iterator.
 type Call struct {
-	in *Instance
-	// syntax is an *ast.CallExpr or *ast.RangeStmt.
-	syntax  ast.Node
+	in    *Instance
+	instr ssa.CallInstruction
+
+	// The rest is worked out on first use.
 	callees []Value
 	results map[int][]Value
-	// Reached is set by CallsAt.
-	Reached bool
+	entered map[string]*Instance
+	// sizing is set while the sizes of the arguments are worked out. In a loop, they can depend on the result.
+	sizing bool
 }
 
-func (in *Instance) call(syntax ast.Node) *Call {
-	if in.calls[syntax] == nil {
-		in.calls[syntax] = &Call{in: in, syntax: syntax}
+// call returns the Call for an instruction. It is nil for a built-in function, and for what is no call.
+func (in *Instance) call(instr ssa.Instruction) *Call {
+	call, ok := instr.(ssa.CallInstruction)
+	if !ok {
+		return nil
 	}
-	return in.calls[syntax]
-}
-
-// isCall tells a call from a conversion, a built-in function and a loop over something else.
-func (t *typed) isCall(syntax ast.Node) bool {
-	switch syntax := syntax.(type) {
-	case *ast.CallExpr:
-		return !t.isConversion(syntax) && t.builtin(syntax) == ""
-	case *ast.RangeStmt:
-		return is[*types.Signature](t.typeOf(syntax.X)) || t.typeOf(syntax.X) == types.Typ[types.Invalid]
+	if _, isBuiltin := call.Common().Value.(*ssa.Builtin); !isBuiltin && in.calls[instr] == nil {
+		in.calls[instr] = &Call{in: in, instr: call}
 	}
-	return false
-}
-
-func (c *Call) isLoop() bool {
-	_, ok := c.syntax.(*ast.RangeStmt)
-	return ok
-}
-
-func (c *Call) fun() ast.Expr {
-	if loop, ok := c.syntax.(*ast.RangeStmt); ok {
-		return loop.X
-	}
-	return c.syntax.(*ast.CallExpr).Fun
+	return in.calls[instr]
 }
 
 // Deferred reports whether c is that of a defer statement.
 func (c *Call) Deferred() bool {
-	return slices.ContainsFunc(c.in.flow().defers, func(stmt *ast.DeferStmt) bool { return stmt.Call == c.syntax })
+	_, ok := c.instr.(*ssa.Defer)
+	return ok
 }
+
+// RunsLater reports whether c is that of a defer or go statement.
+func (c *Call) RunsLater() bool { return c.instr.Value() == nil }
 
 // MayHideFailure reports whether c can return an error that is not passed on.
 func (c *Call) MayHideFailure() bool {
-	signature, ok := core(c.in.typeOf(c.fun())).(*types.Signature)
-	return !ok || signature.Results().Len() > 0 && isError(signature.Results().At(signature.Results().Len()-1).Type()) && !c.in.passesOn(c)
+	return endsInError(c.instr.Common().Signature()) && !c.isPassedOn()
 }
 
-// Static reports whether c names the function that it runs.
+// Static reports whether c names the function that it runs. go/ssa also sees through
+// "f = g; f()", but the compiler may not, so this goes by how the call is written.
 func (c *Call) Static() bool {
-	obj := c.in.funcObject(c.fun())
-	return obj != nil && !isAbstract(obj)
+	obj, written := calleeObject(c.instr.Common()), c.in.Func.lines.written[c.instr.Common().Pos()]
+	if obj == nil || isAbstract(obj) {
+		return false
+	}
+	return written == nil || lastName(written.Fun) == obj.Name()
+}
+
+// lastName returns the F of "F", "x.F" and "F[T]".
+func lastName(e ast.Expr) string {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return e.Sel.Name
+	case *ast.IndexExpr:
+		return lastName(e.X)
+	case *ast.IndexListExpr:
+		return lastName(e.X)
+	}
+	return ""
 }
 
 // Callees returns what c may call. There are none if that is always nil.
 func (c *Call) Callees() []Value {
-	if c.callees == nil {
-		c.callees = unknownValue // A variable can be assigned the result of calling it.
-		c.callees = append([]Value{}, callable(c.in.valuesOf(c.fun()))...)
+	if c.callees != nil {
+		return c.callees
 	}
+	c.callees = unknownValue // A variable can be assigned the result of calling it.
+	var callees []Value
+	if call := c.instr.Common(); call.IsInvoke() {
+		callees = c.in.methodsOf(call.Value, call.Method)
+	} else {
+		callees = c.in.valuesOf(call.Value)
+	}
+	c.callees = append([]Value{}, callable(callees)...)
 	return c.callees
 }
 
@@ -79,101 +94,75 @@ func callable(values []Value) []Value {
 
 // Callbacks returns the functions that c passes.
 func (c *Call) Callbacks() (values []Value) {
-	if call, ok := c.syntax.(*ast.CallExpr); ok {
-		for _, arg := range call.Args {
-			if is[*types.Signature](c.in.typeOf(arg)) {
-				values = union(values, callable(c.in.valuesOf(arg)))
-			}
+	for _, arg := range c.instr.Common().Args {
+		if is[*types.Signature](arg.Type()) {
+			values = union(values, callable(c.in.valuesOf(arg)))
 		}
 	}
 	return values
 }
 
-// argumentsFor returns the expression that each of a callee's parameters is
-// given, receiver first. It has nil where there is no single one.
-func (c *Call) argumentsFor(callee Value) []ast.Expr {
-	args := []ast.Expr{nil}
-	if call, ok := c.syntax.(*ast.CallExpr); ok {
-		args = c.in.arguments(call)
-	}
-	if callee.bound && (c.isLoop() || c.in.receiver(c.fun()) == nil) {
-		return append([]ast.Expr{nil}, args...)
-	}
-	return args
-}
-
-// receiver returns the x of a method value x.M, or nil.
-func (t *typed) receiver(fun ast.Expr) ast.Expr {
-	if selector, ok := withoutTypeArgs(fun).(*ast.SelectorExpr); ok && t.isMethodValue(selector) {
-		return selector.X
-	}
-	return nil
-}
-
-func (t *typed) arguments(call *ast.CallExpr) (args []ast.Expr) {
-	if x := t.receiver(call.Fun); x != nil {
-		args = append(args, x)
-	}
-	signature, ok := core(t.typeOf(call.Fun)).(*types.Signature)
-	for i, arg := range call.Args {
-		if !ok || is[*types.Tuple](t.typeOf(arg)) || signature.Variadic() && i >= signature.Params().Len()-1 && !call.Ellipsis.IsValid() {
-			break
+// PassedFuncs returns the Callbacks, and the functions that c passes inside other values:
+// in a struct or slice that is put together for it, or as the methods of a type in an interface.
+//
+//	run(Options{OnDone: finish})
+//	sort.Sort(byName(s))
+func (c *Call) PassedFuncs() (values []Value) {
+	seen := map[ssa.Value]bool{}
+	for work := slices.Clone(c.instr.Common().Args); len(work) > 0; work = work[1:] {
+		switch v := work[0]; {
+		case seen[v]:
+			continue
+		case is[*types.Signature](v.Type()):
+			values = union(values, callable(c.in.valuesOf(v)))
+		case types.IsInterface(v.Type()):
+			values = union(values, c.in.ownMethodsIn(v))
 		}
-		args = append(args, arg)
+		seen[work[0]] = true
+		work = append(work, contentsOf(work[0])...)
 	}
-	return args
+	return values
 }
 
-// Reaches reports whether any code on a line can run.
-func (in *Instance) Reaches(at Line) bool {
-	nodes := in.flow().at(at)
-	// The parameters that escape are allocated on the first line.
-	return nodes == nil || at == in.line(in.syntax.Pos()) || slices.ContainsFunc(nodes, func(n *node) bool { return in.reached()[n.index] })
-}
-
-// CallsAt returns the calls that wanted accepts, and that the compiler may have placed on a line.
-func (in *Instance) CallsAt(at Line, wanted func(*Call) bool) []*Call {
-	var near, exact []*Call
-	for _, n := range in.flow().at(at) {
-		n.inspect(func(syntax ast.Node) {
-			if call := in.call; in.isCall(syntax) && wanted(call(syntax)) {
-				call(syntax).Reached = in.reached()[n.index]
-				if near = append(near, call(syntax)); in.opensAt(syntax, at) || n.deferred() == syntax {
-					exact = append(exact, call(syntax))
-				}
+// contentsOf returns what the function itself has put in v, or in the variable that v is or points to.
+func contentsOf(v ssa.Value) (contents []ssa.Value) {
+	switch v := v.(type) {
+	case *ssa.MakeInterface, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Slice, *ssa.UnOp:
+		return []ssa.Value{*v.(ssa.Instruction).Operands(nil)[0]}
+	case *ssa.Phi:
+		return v.Edges
+	case *ssa.Call:
+		if name, args := builtinCall(v); name == "append" {
+			return args
+		}
+	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap, *ssa.FieldAddr, *ssa.IndexAddr:
+		for _, use := range referrers(v) {
+			switch use := use.(type) {
+			case *ssa.Store:
+				contents = append(contents, use.Val)
+			case *ssa.MapUpdate:
+				contents = append(contents, use.Value)
+			case *ssa.FieldAddr, *ssa.IndexAddr:
+				contents = append(contents, use.(ssa.Value))
 			}
-		})
-	}
-	if exact != nil {
-		return exact
-	}
-	return near
-}
-
-func (in *Instance) opensAt(syntax ast.Node, at Line) bool {
-	call, ok := syntax.(*ast.CallExpr)
-	return !ok || in.line(call.Lparen) == at
-}
-
-func (in *Instance) inspectLive(visit func(ast.Node)) {
-	for i, live := range in.reached() {
-		if live {
-			in.flow().nodes[i].inspect(visit)
 		}
 	}
+	return contents
 }
 
-// ConvertsAtMost reports whether each conversion to a string on a line is of a
-// slice of an array with at most size bytes, and there is one.
-func (f *Func) ConvertsAtMost(size int64, at Line) bool {
-	var small, other bool
-	for _, n := range f.flow().at(at) {
-		n.inspect(func(syntax ast.Node) {
-			if call, ok := syntax.(*ast.CallExpr); ok && len(call.Args) == 1 && (f.isConversion(call) && !isBasic(f.typeOf(call.Args[0])) || f.TypeOf(call.Fun) == nil) {
-				array, ok := core(f.typeOf(withoutSlicing(call.Args[0]))).(*types.Array)
-				small, other = true, other || !ok || array.Len() > size || array.Len() < 0 || f.sized
-			}
-		})
+// argumentsFor returns the value that each of a callee's parameters is given, receiver
+// first. The receiver is nil where it is not an operand of the call as it stands.
+func (c *Call) argumentsFor(callee Value) []ssa.Value {
+	call := c.instr.Common()
+	args := slices.Clone(call.Args)
+	switch {
+	case call.IsInvoke():
+		args = slices.Insert(args, 0, call.Value)
+	case callee.bound:
+		args = slices.Insert(args, 0, nil)
 	}
-	return small && !other
+	if callee.adapted {
+		args[0] = nil
+	}
+	return args
 }

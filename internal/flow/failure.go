@@ -1,356 +1,452 @@
 package flow
 
 import (
-	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // failures are the parts of a function that lead only to the return of an error.
+//
+// They come from a backward dataflow analysis. At each point it knows the errors that
+// make the function fail from there on, if any one of them is not nil:
+//
+//	n, err := parse(s)   // {}: parse's error is passed on, since it is in the set below
+//	if err != nil {      // {err}
+//		log(err)         // {err}, and err is known not to be nil: the edge here is cold
+//		return 0, err
+//	}
+//	return n, nil        // {}
 type failures struct {
-	// cold marks the nodes from which every path that returns gives a non-nil error.
-	cold []bool
-	// passedOn has the calls whose failure makes the function fail or panic.
-	passedOn map[*ast.CallExpr]bool
+	// cold marks the edges after which every path that returns gives an error.
+	cold map[edge]bool
+	// passedOn has the calls whose failure makes the function fail.
+	passedOn map[ssa.Instruction]bool
+	// nilArgs has the arguments of each call that are nil unless the function fails.
+	nilArgs map[ssa.Instruction][]ssa.Value
 	// entry is when the function fails, in terms of its parameters.
-	entry cause
+	entry failsIf
+	// keptByDefers says that no deferred call can turn an error into success.
+	keptByDefers bool
 }
 
-// A cause says when something is sure to be, or to end in, a non-nil error:
-// always, or if any one of some variables holds one.
-type cause struct {
+type edge struct{ from, to *ssa.BasicBlock }
+
+// A failsIf says when a function is sure to fail: always, or if any of some errors is
+// not nil. An error is a value, a call for its last result, or the address of a variable.
+type failsIf struct {
 	always bool
-	vars   []*variable
+	errors []ssa.Value
 }
 
-func (c cause) has(v *variable) bool { return c.always || slices.Contains(c.vars, v) }
+func (c failsIf) has(v ssa.Value) bool { return c.always || slices.Contains(c.errors, v) }
 
-func (c cause) or(d cause) cause {
+func (c failsIf) or(d failsIf) failsIf {
 	if c.always || d.always {
-		return cause{always: true}
+		return failsIf{always: true}
 	}
-	for _, v := range d.vars {
+	for _, v := range d.errors {
 		if !c.has(v) {
-			c.vars = append(slices.Clip(c.vars), v)
+			c.errors = append(slices.Clip(c.errors), v)
 		}
 	}
 	return c
 }
 
-func (c cause) and(d cause) cause {
+func (c failsIf) and(d failsIf) failsIf {
 	if c.always {
 		return d
 	}
-	return cause{vars: slices.DeleteFunc(slices.Clone(c.vars), func(v *variable) bool { return !d.has(v) })}
+	return c.without(func(v ssa.Value) bool { return !d.has(v) })
 }
 
-func (c cause) without(v *variable) cause {
-	c.vars = slices.DeleteFunc(slices.Clone(c.vars), func(other *variable) bool { return other == v })
+func (c failsIf) without(drop func(ssa.Value) bool) failsIf {
+	if slices.ContainsFunc(c.errors, drop) {
+		c.errors = slices.DeleteFunc(slices.Clone(c.errors), drop)
+	}
 	return c
 }
 
-// given reports whether c is met where the variables of known hold errors.
-func (c cause) given(known cause) bool { return c.always || slices.ContainsFunc(c.vars, known.has) }
+func ifNotNil(v ssa.Value) failsIf { return failsIf{errors: []ssa.Value{v}} }
 
-func (c cause) sameSize(d cause) bool { return c.always == d.always && len(c.vars) == len(d.vars) }
+// A failureAnalysis works out the failures of one function.
+type failureAnalysis struct {
+	f *Func
+	// panicsFail says that nothing can recover, so that a panic is as good as an error.
+	panicsFail bool
+	// atStart has the set at the start of each block, after its phis.
+	atStart []failsIf
+	// errorAddress is the result of f.errorAddress.
+	errorAddress ssa.Value
+	result       *failures
+	// recording is set for the last pass, once the sets are final.
+	recording bool
+}
 
-func (f *Func) errorPaths() *failures {
-	if f.failures != nil {
-		return f.failures
+// errorPaths returns f's failures. With recovered set, a caller may stop a panic.
+func (f *Func) errorPaths(recovered bool) *failures {
+	variant := 0
+	if recovered || f.recovers() != never {
+		variant = 1
 	}
-	g := f.flow()
+	if f.failures[variant] != nil {
+		return f.failures[variant]
+	}
 	// While this is worked out, a recursive call is taken to succeed.
-	f.failures = &failures{cold: make([]bool, len(g.nodes)), passedOn: map[*ast.CallExpr]bool{}}
-	if f.body == nil || f.canFail && f.mayClearError() {
-		return f.failures
+	result := &failures{cold: map[edge]bool{}, passedOn: map[ssa.Instruction]bool{}, nilArgs: map[ssa.Instruction][]ssa.Value{}}
+	f.failures[variant] = result
+	if f.blocks == nil || f.recovers() == surely {
+		return result
 	}
-	fails := make([]cause, len(g.nodes))
-	for i := range fails {
-		fails[i].always = true
+	a := &failureAnalysis{f: f, panicsFail: variant == 0, errorAddress: f.errorAddress(), result: result}
+	result.keptByDefers = a.defersKeepError()
+	a.atStart = slices.Repeat([]failsIf{{always: true}}, len(f.code.Blocks))
+	for changed := true; changed; {
+		changed = false
+		for _, b := range slices.Backward(f.blocks) {
+			before := a.atStart[b.Index]
+			after := before.and(a.through(b))
+			a.atStart[b.Index] = after
+			changed = changed || before.always != after.always || len(before.errors) != len(after.errors)
+		}
 	}
-	settle(slices.Backward(g.nodes), func(n *node) bool {
-		before := fails[n.index]
-		fails[n.index] = before.and(f.failsFrom(n, fails, nil))
-		return !before.sameSize(fails[n.index])
+	a.record()
+	return result
+}
+
+// record fills in the result. The way to a panic is left out, since machine code shows it better.
+func (a *failureAnalysis) record() {
+	a.recording = true
+	returns := a.f.reaching(func(b *ssa.BasicBlock) bool {
+		_, ok := lastInstr(b).(*ssa.Return)
+		return ok
 	})
-	// The way to a panic is no error path. Whether it is spared depends on who recovers.
-	returns := make([]bool, len(g.nodes))
-	settle(slices.Backward(g.nodes), func(n *node) bool {
-		before := returns[n.index]
-		returns[n.index] = n.returns() != nil || slices.ContainsFunc(n.next, func(next *node) bool { return returns[next.index] })
-		return returns[n.index] != before
-	})
-	known := f.knownErrors()
-	for i, n := range g.nodes {
-		f.failures.cold[i] = returns[i] && fails[i].given(known[i])
-		f.failsFrom(n, fails, func(call *ast.CallExpr) { f.failures.passedOn[call] = true })
+	// known has the errors that the tests on the way to each block have found not to be nil.
+	known := make([][]ssa.Value, len(a.f.code.Blocks))
+	for _, b := range a.f.blocks {
+		a.through(b)
+		if len(b.Preds) == 1 {
+			known[b.Index] = a.knownOn(edge{b.Preds[0], b}, known[b.Preds[0].Index])
+		} else if b.Idom() != nil {
+			known[b.Index] = known[b.Idom().Index]
+		}
+		for _, next := range b.Succs {
+			e := edge{b, next}
+			fails := a.onEdge(e)
+			isEnough := func(err ssa.Value) bool { return a.hasAt(fails, err, lastInstr(b)) }
+			if returns[next.Index] && (fails.always || slices.ContainsFunc(a.knownOn(e, known[b.Index]), isEnough)) {
+				a.result.cold[e] = true
+			}
+		}
 	}
 	if returns[0] {
-		f.failures.entry = fails[0]
+		a.result.entry = a.atStart[0]
 	}
-	return f.failures
 }
 
-// mayClearError reports whether a deferred function could turn a failure into success.
-func (f *Func) mayClearError() bool {
-	v := f.vars[f.results[len(f.results)-1]]
-	return v != nil && (v.exposed || slices.ContainsFunc(v.sources, func(s source) bool {
-		return s.in != f && (s.expr == nil || !f.isErrorIf(s.expr, nil).has(v)) && !s.in.onlyWhileNil(v, s)
-	}))
+// reaching returns, by index, the blocks from which one that goal accepts can be reached.
+func (f *Func) reaching(goal func(*ssa.BasicBlock) bool) []bool {
+	reached := make([]bool, len(f.code.Blocks))
+	work := slices.DeleteFunc(slices.Clone(f.blocks), func(b *ssa.BasicBlock) bool { return !goal(b) })
+	for ; len(work) > 0; work = work[1:] {
+		if b := work[0]; !reached[b.Index] {
+			reached[b.Index] = true
+			work = append(work, b.Preds...)
+		}
+	}
+	return reached
 }
 
-// mayRecover reports whether f defers anything but a function of the standard library.
-func (f *Func) mayRecover() bool {
-	return slices.ContainsFunc(f.flow().defers, func(stmt *ast.DeferStmt) bool {
-		callee := f.staticCallee(stmt.Call)
-		return callee == nil || f.declAt(callee.Pos()) == nil || !f.declAt(callee.Pos()).file.pkg.Std
+func (a *failureAnalysis) knownOn(e edge, before []ssa.Value) []ssa.Value {
+	if err, notNil, _ := a.errorTest(e.from); err != nil && e.to == notNil {
+		return append(slices.Clip(before), err)
+	}
+	return before
+}
+
+// hasAt reports whether err is in the set before an instruction, itself or in a variable.
+func (a *failureAnalysis) hasAt(fails failsIf, err ssa.Value, at ssa.Instruction) bool {
+	return fails.has(err) || slices.ContainsFunc(fails.errors, func(address ssa.Value) bool {
+		if !a.isVariable(address) {
+			return false
+		}
+		content := a.f.contentBefore(at, address)
+		return content != nil && a.key(content) == err
 	})
 }
 
-// onlyWhileNil reports whether s is assigned to v right after a test that v is nil,
-// as in "if cerr := f.Close(); err == nil { err = cerr }".
-func (f *Func) onlyWhileNil(v *variable, s source) bool {
-	for _, n := range f.flow().nodes {
-		if slices.ContainsFunc(assignments(n.syntax), func(a assignment) bool { return a.expr != nil && a.expr == s.expr }) {
-			for ; len(n.prev) == 1 && n.prev[0].test != nil; n = n.prev[0] {
-				if e, edge, exact := f.errorTest(n.prev[0].test); exact && f.local(e) == v && n.prev[0].next[edge] != n {
-					return true
-				}
+func (a *failureAnalysis) isVariable(address ssa.Value) bool {
+	return address == a.errorAddress || a.f.variableAt(address) != nil
+}
+
+// key returns the form in which an error stands in a set.
+func (a *failureAnalysis) key(err ssa.Value) ssa.Value {
+	err = a.f.canonical(err)
+	if call, index := resultOf(err); call != nil && index == call.Call.Signature().Results().Len()-1 {
+		return call
+	}
+	return err
+}
+
+// onEdge returns the set at the end of a block, for the paths that take an edge.
+func (a *failureAnalysis) onEdge(e edge) failsIf {
+	// A server's main loop does its work, though only an error can end it.
+	if a.f.closesLoop(e.from, e.to) && !isCounted(e) {
+		return failsIf{}
+	}
+	isPhi := func(v ssa.Value) bool {
+		phi, ok := v.(*ssa.Phi)
+		return ok && phi.Block() == e.to
+	}
+	after := a.atStart[e.to.Index]
+	fails := after.without(isPhi)
+	for _, v := range after.errors {
+		if isPhi(v) {
+			fails = fails.or(a.notNilIf(v.(*ssa.Phi).Edges[slices.Index(e.to.Preds, e.from)]))
+		}
+	}
+	return fails
+}
+
+// isCounted reports whether the loop that an edge closes ranges over a map or string,
+// or steps a counter that it also compares.
+func isCounted(e edge) bool {
+	isCompared := func(v ssa.Value) bool {
+		return slices.ContainsFunc(referrers(v), func(use ssa.Instruction) bool {
+			compare, ok := use.(*ssa.BinOp)
+			return ok && compare.Op.Precedence() == token.LSS.Precedence() && (use.Block() == e.to || use.Block() == e.from)
+		})
+	}
+	for _, instr := range e.to.Instrs {
+		switch instr := instr.(type) {
+		case *ssa.Next:
+			return true
+		case *ssa.Phi:
+			next, ok := instr.Edges[slices.Index(e.to.Preds, e.from)].(*ssa.BinOp)
+			if ok && next.X == instr && hasInfo(instr.Type(), types.IsInteger) && (isCompared(instr) || isCompared(next)) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-// errorVariable returns the variable that e names, if it is an interface that only f's own statements change.
-func (f *Func) errorVariable(e ast.Expr) *variable {
-	v := f.local(e)
-	if v == nil || v.exposed || !types.IsInterface(f.typeOf(e)) {
-		return nil
+// through returns the set at the start of a block, from those of its successors.
+func (a *failureAnalysis) through(b *ssa.BasicBlock) failsIf {
+	fails := a.atEnd(b)
+	for _, instr := range slices.Backward(b.Instrs) {
+		switch instr := instr.(type) {
+		case *ssa.Phi:
+			return fails
+		case *ssa.UnOp:
+			if address := loadedFrom(instr); address != nil && fails.has(instr) && a.isVariable(address) {
+				fails = fails.or(ifNotNil(address))
+			}
+		case *ssa.Store:
+			if !fails.always && fails.has(instr.Addr) {
+				fails = fails.without(func(v ssa.Value) bool { return v == instr.Addr }).or(a.notNilIf(instr.Val))
+			}
+		case *ssa.Call:
+			fails = a.throughCall(instr, fails)
+		case *ssa.RunDefers:
+			if !a.result.keptByDefers {
+				fails = fails.without(a.isVariable)
+			}
+		}
+		// Above its definition, a value is the one from an earlier turn of a loop.
+		if defined, ok := instr.(ssa.Value); ok {
+			fails = fails.without(func(v ssa.Value) bool { return v == defined })
+		}
 	}
-	// mayClearError has looked at what literals assign to a result.
-	if obj, _ := f.objectOf(e).(*types.Var); v.fixed() || v.owner == f && !v.shared || slices.Contains(v.owner.results, obj) {
-		return v
-	}
-	return nil
+	return fails
 }
 
-// failsFrom returns when the function fails from the start of n, given the same of
-// the other nodes. It tells passedOn of the calls in n whose failure is enough.
-func (f *Func) failsFrom(n *node, fails []cause, passedOn func(*ast.CallExpr)) cause {
-	if stmt := n.returns(); stmt != nil {
-		if !f.canFail {
-			return cause{}
+func (a *failureAnalysis) atEnd(b *ssa.BasicBlock) failsIf {
+	switch last := lastInstr(b).(type) {
+	case *ssa.Panic:
+		return failsIf{always: a.panicsFail}
+	case *ssa.Return:
+		if a.f.returnsError() {
+			return a.notNilIf(last.Results[len(last.Results)-1])
 		}
-		if len(stmt.Results) > 0 {
-			return f.isErrorIf(stmt.Results[len(stmt.Results)-1], passedOn)
+		if a.errorAddress != nil && (!a.f.isLoopBody() || a.f.leavesFunction(last)) {
+			return ifNotNil(a.errorAddress)
 		}
-		if v := f.vars[f.results[len(f.results)-1]]; v != nil {
-			return cause{vars: []*variable{v}}
-		}
-		return cause{}
+		return failsIf{}
 	}
-	after := cause{always: !n.endless && (n.next != nil || !f.mayRecover())}
-	for _, next := range n.next {
-		after = after.and(fails[next.index])
+	fails := failsIf{always: true}
+	for _, next := range b.Succs {
+		fails = fails.and(a.onEdge(edge{b, next}))
 	}
-	if e, edge, exact := f.errorTest(n.test); e != nil {
-		branches := [2]cause{fails[n.next[0].index], fails[n.next[1].index]}
-		if v := f.errorVariable(e); branches[edge].always || v != nil && branches[edge].has(v) {
-			if after = branches[1-edge]; exact {
-				after = after.or(f.isErrorIf(e, passedOn))
+	// If the branch for an error fails, then only the other branch is in question.
+	if err, notNil, exact := a.errorTest(b); err != nil && a.hasAt(a.onEdge(edge{b, notNil}), err, lastInstr(b)) {
+		fails = a.onEdge(edge{b, otherSuccessor(b, notNil)})
+		if exact {
+			fails = fails.or(a.notNilIf(err))
+		}
+	}
+	return fails
+}
+
+func otherSuccessor(b, one *ssa.BasicBlock) *ssa.BasicBlock {
+	if b.Succs[0] == one {
+		return b.Succs[1]
+	}
+	return b.Succs[0]
+}
+
+func (a *failureAnalysis) throughCall(call *ssa.Call, after failsIf) failsIf {
+	if name, _ := builtinCall(call); name != "" {
+		return after
+	}
+	if endsTest(&call.Call) {
+		return failsIf{always: true}
+	}
+	fails := after.without(func(v ssa.Value) bool {
+		variable := a.f.variableAt(v)
+		return variable != nil && variable.writtenByCall
+	})
+	errorArgs := slices.DeleteFunc(slices.Clone(call.Call.Args), func(arg ssa.Value) bool { return !isError(arg.Type()) })
+	// A callee that returns no error, as with must(f()), can fail only by a panic.
+	if a.panicsFail && len(errorArgs) > 0 && !endsInError(call.Call.Signature()) {
+		fails = fails.or(failsIf{errors: a.failsWith(&call.Call).errors})
+	}
+	if a.recording {
+		a.result.passedOn[call] = after.has(call)
+		for _, arg := range errorArgs {
+			if !fails.always && a.hasAt(fails, a.key(arg), call) {
+				a.result.nilArgs[call] = append(a.result.nilArgs[call], arg)
 			}
 		}
 	}
-	before := after
-	if stored := f.storedError(n); stored != nil {
-		before = before.or(f.isErrorIf(stored, passedOn))
-	}
-	for _, a := range f.assignedAt(n) {
-		before = before.without(f.local(a.target))
-	}
-	for _, a := range f.assignedAt(n) {
-		if v := f.errorVariable(a.target); v != nil && after.has(v) && f.isLastResult(a.source) {
-			before = before.or(f.isErrorIf(a.expr, passedOn))
-		}
-	}
-	return before
+	return fails
 }
 
-// storedError returns the e of "p.err = e", if "return p.err" comes next.
-func (f *Func) storedError(n *node) ast.Expr {
-	list := assignments(n.syntax)
-	if len(list) != 1 || !f.canFail || n.next[0].returns() == nil {
-		return nil
+// errorTest returns the error that the test at the end of b shows not to be nil, and in
+// which successor. If the test is exact, the error is nil in the other one.
+func (a *failureAnalysis) errorTest(b *ssa.BasicBlock) (err ssa.Value, notNil *ssa.BasicBlock, exact bool) {
+	branch, ok := lastInstr(b).(*ssa.If)
+	if !ok || b.Succs[0] == b.Succs[1] {
+		return nil, nil, false
 	}
-	results := n.next[0].returns().Results
-	if _, ok := list[0].target.(*ast.SelectorExpr); !ok || len(results) == 0 || types.ExprString(results[len(results)-1]) != types.ExprString(list[0].target) {
-		return nil
+	if tested, isNil := nilTest(b); tested != nil && isError(tested.Type()) {
+		return a.key(tested), otherSuccessor(b, isNil), true
 	}
-	for part := range ast.Preorder(n.next[0].syntax) {
-		if f.isCall(part) {
-			return nil
+	if compare, equal := equalityTest(b); compare != nil && isError(compare.X.Type()) {
+		if a.notNilIf(compare.Y).always {
+			return a.key(compare.X), equal, false
+		} else if a.notNilIf(compare.X).always {
+			return a.key(compare.Y), equal, false
 		}
 	}
-	return list[0].expr
-}
-
-func (f *Func) assignedAt(n *node) []assignment {
-	if loop, ok := n.syntax.(*ast.RangeStmt); ok {
-		return []assignment{{target: loop.Key}, {target: loop.Value}}
-	}
-	return assignments(n.syntax)
-}
-
-func (f *Func) isLastResult(s source) bool {
-	if s.expr == nil {
-		return false
-	}
-	tuple, ok := f.typeOf(s.expr).(*types.Tuple)
-	return !ok && s.result == 0 || ok && s.result == tuple.Len()-1
-}
-
-// errorTest returns the expression that a test shows not to be nil, and on which
-// edge. If the test is exact, it is nil on the other edge.
-func (f *Func) errorTest(test ast.Expr) (e ast.Expr, edge int, exact bool) {
-	switch test := test.(type) {
-	case *ast.BinaryExpr:
-		if test.Op != token.EQL && test.Op != token.NEQ {
-			break
-		}
-		if test.Op == token.NEQ {
-			edge = 1
-		}
-		for _, pair := range [][2]ast.Expr{{test.X, test.Y}, {test.Y, test.X}} {
-			switch {
-			case !isError(f.typeOf(pair[0])):
-			case f.isNil(pair[1]):
-				return pair[0], 1 - edge, true
-			case f.local(pair[0]) != nil && f.isErrorIf(pair[1], nil).always:
-				return pair[0], edge, false
-			}
-		}
-	case *ast.CallExpr:
-		if name := f.calleeName(test); name == (Name{"errors", "As"}) || name == (Name{"errors", "Is"}) && len(test.Args) == 2 && f.isErrorIf(test.Args[1], nil).always {
-			return test.Args[0], 0, false
+	if extract, ok := branch.Cond.(*ssa.Extract); ok {
+		if assertion, ok := extract.Tuple.(*ssa.TypeAssert); ok && extract.Index == 1 && isError(assertion.X.Type()) {
+			return a.key(assertion.X), b.Succs[0], false
 		}
 	}
-	return nil, 0, false
-}
-
-// isErrorIf returns when e, or its last result, is a non-nil error. It tells
-// passedOn, if not nil, of the calls in e whose failure is enough.
-func (f *Func) isErrorIf(e ast.Expr, passedOn func(*ast.CallExpr)) cause {
-	typ := f.typeOf(e)
-	if tuple, ok := typ.(*types.Tuple); ok && tuple.Len() > 0 {
-		typ = tuple.At(tuple.Len() - 1).Type()
-	}
-	if f.isNil(e) || typ == types.Typ[types.Invalid] {
-		return cause{}
-	}
-	if !types.IsInterface(typ) {
-		// An interface that holds even a nil pointer is not nil.
-		return cause{always: true}
-	}
-	if v := f.errorVariable(e); v != nil {
-		return cause{vars: []*variable{v}}
-	}
-	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok {
-		return cause{always: f.isSentinel(f.objectOf(e))}
-	}
-	if f.isConversion(call) {
-		return f.isErrorIf(call.Args[0], passedOn)
-	}
-	if passedOn != nil {
-		passedOn(call)
-	}
-	var c cause
-	always, args := f.failsWith(call)
-	for _, arg := range args {
-		c = c.or(f.isErrorIf(arg, passedOn))
-	}
-	return c.or(cause{always: always})
-}
-
-// failsWith reports whether a call always fails, or else with which arguments' errors it does.
-func (f *Func) failsWith(call *ast.CallExpr) (always bool, args []ast.Expr) {
-	switch f.calleeName(call) {
-	case Name{"errors", "New"}, Name{"fmt", "Errorf"}:
-		return true, nil
-	case Name{"errors", "Join"}:
-		if call.Ellipsis.IsValid() {
-			return false, nil
-		}
-		return false, call.Args
-	}
-	var callee *Func
-	if obj := f.staticCallee(call); obj != nil {
-		callee = f.funcOf(obj)
-	} else {
-		callee = f.bySyntax[f.definition(call.Fun)]
-	}
-	if callee == nil {
-		return false, nil
-	}
-	entry, all := callee.errorPaths().entry, f.arguments(call)
-	for _, v := range entry.vars {
-		if v.owner == callee && v.param >= 0 && v.param < len(all) && all[v.param] != nil {
-			args = append(args, all[v.param])
+	if call, _ := resultOf(branch.Cond); call != nil {
+		name, args := calleeName(&call.Call), call.Call.Args
+		if name == errorsAs || name == errorsAsType || name == errorsIs && a.notNilIf(args[1]).always {
+			return a.key(args[0]), b.Succs[0], false
 		}
 	}
-	return entry.always, args
+	return nil, nil, false
 }
 
-// isSentinel reports whether obj is a variable such as io.EOF: one of a package, that starts as an error.
-func (w *World) isSentinel(obj types.Object) bool {
-	value, in := w.initialValue(obj)
-	if value == nil {
-		return false
-	}
-	// The only way back to the variable would be an initialisation cycle.
-	return (&Func{typed: in}).isErrorIf(value, nil).always
-}
-
-// initialValue returns the expression with which a variable of a package is declared, or nil.
-func (w *World) initialValue(obj types.Object) (ast.Expr, *typed) {
-	if v, ok := obj.(*types.Var); ok && v.Kind() == types.PackageVar {
-		if d := w.declAt(v.Pos()); d != nil {
-			if spec := d.syntax.(*ast.GenDecl).Specs[0].(*ast.ValueSpec); len(spec.Values) == len(spec.Names) {
-				return spec.Values[slices.Index(d.names, v.Name())], d.check()
-			}
+// equalityTest returns the == or != at the end of b, and the successor in which its operands are equal.
+func equalityTest(b *ssa.BasicBlock) (compare *ssa.BinOp, equal *ssa.BasicBlock) {
+	if branch, ok := lastInstr(b).(*ssa.If); ok {
+		if compare, ok := branch.Cond.(*ssa.BinOp); ok && compare.Op == token.EQL {
+			return compare, b.Succs[0]
+		} else if ok && compare.Op == token.NEQ {
+			return compare, b.Succs[1]
 		}
 	}
 	return nil, nil
 }
 
-// knownErrors returns, for the start of each node, the variables that are sure to hold an error.
-func (f *Func) knownErrors() []cause {
-	g := f.flow()
-	known := make([]cause, len(g.nodes))
-	for i := range known {
-		known[i].always = i > 0
+// nilTest returns what the end of b compares with nil, and the successor in which that is nil.
+func nilTest(b *ssa.BasicBlock) (tested ssa.Value, isNil *ssa.BasicBlock) {
+	switch compare, equal := equalityTest(b); {
+	case compare != nil && isNilConst(compare.Y):
+		return compare.X, equal
+	case compare != nil && isNilConst(compare.X):
+		return compare.Y, equal
 	}
-	settle(slices.All(g.nodes), func(n *node) (changed bool) {
-		after := known[n.index]
-		for _, a := range f.assignedAt(n) {
-			v := f.errorVariable(a.target)
-			if after = after.without(v); v != nil && f.isLastResult(a.source) && f.isErrorIf(a.expr, nil).given(known[n.index]) {
-				after = after.or(cause{vars: []*variable{v}})
-			}
+	return nil, nil
+}
+
+func isNilConst(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && c.IsNil()
+}
+
+// notNilIf returns when an error is sure not to be nil.
+func (a *failureAnalysis) notNilIf(err ssa.Value) failsIf {
+	switch err := a.key(err).(type) {
+	case *ssa.Const:
+		return failsIf{}
+	case *ssa.MakeInterface:
+		// An interface that holds even a nil pointer is not nil.
+		return failsIf{always: !isTypeParam(err.X.Type())}
+	case *ssa.ChangeInterface:
+		return a.notNilIf(err.X)
+	case *ssa.ChangeType:
+		return a.notNilIf(err.X)
+	case *ssa.Call:
+		if endsInError(err.Call.Signature()) {
+			return ifNotNil(err).or(a.failsWith(&err.Call))
 		}
-		tested, edge, _ := f.errorTest(n.test)
-		for i, next := range n.next {
-			onEdge := after
-			if v := f.errorVariable(tested); v != nil && i == edge {
-				onEdge = after.or(cause{vars: []*variable{v}})
-			}
-			before := known[next.index]
-			known[next.index] = before.and(onEdge)
-			changed = changed || !before.sameSize(known[next.index])
+		return ifNotNil(err)
+	default:
+		if global, ok := loadedFrom(err).(*ssa.Global); ok && a.f.world.isSentinel(global) {
+			return failsIf{always: true}
 		}
-		return changed
-	})
-	return known
+		return ifNotNil(err)
+	}
+}
+
+// failsWith returns when a call is sure to fail, in terms of the caller's values.
+func (a *failureAnalysis) failsWith(call *ssa.CallCommon) (fails failsIf) {
+	switch calleeName(call) {
+	case errorsNew, fmtErrorf:
+		return failsIf{always: true}
+	case errorsJoin:
+		for _, arg := range variadicArgs(call.Args[0]) {
+			fails = fails.or(a.notNilIf(arg))
+		}
+		return fails
+	}
+	callee := a.f.world.staticCallee(call)
+	if callee == nil || len(callee.code.Params) != len(call.Args) {
+		return fails
+	}
+	entry := callee.errorPaths(!a.panicsFail).entry
+	fails.always = entry.always
+	for i, param := range callee.code.Params {
+		if types.IsInterface(param.Type()) && slices.Contains(entry.errors, ssa.Value(param)) {
+			fails = fails.or(a.notNilIf(call.Args[i]))
+		}
+	}
+	return fails
+}
+
+// variadicArgs returns the values that the compiler puts in a slice for a variadic call.
+func variadicArgs(list ssa.Value) (args []ssa.Value) {
+	slice, ok := list.(*ssa.Slice)
+	if !ok {
+		return nil
+	}
+	array, ok := slice.X.(*ssa.Alloc)
+	if !ok || array.Comment != "varargs" {
+		return nil
+	}
+	for _, use := range referrers(array) {
+		if element, ok := use.(*ssa.IndexAddr); ok {
+			args = append(args, referrers(element)[0].(*ssa.Store).Val)
+		}
+	}
+	return args
 }

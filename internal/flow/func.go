@@ -2,292 +2,289 @@ package flow
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gcgate/gcgate/internal/decl"
+	"github.com/gcgate/gcgate/internal/source"
 )
 
-// A Func is a declared function or a function literal.
+// A Func is a declared function, a function literal, or the body of a loop over an
+// iterator, of which the compiler and go/ssa both make a closure.
 type Func struct {
-	*typed
 	// Name is that of the declaration in which it is written.
-	Name   Name
-	syntax ast.Node
-	// outer is the function around a literal, if any.
+	Name decl.Name
+
+	id    int
+	world *World
+	decl  *decl.Decl
+	code  *ssa.Function
+	// outer is the function in which it is written, if any, and inner are those written in it.
 	outer *Func
-	body  *ast.BlockStmt
-	// params starts with the receiver. It, and results, have nil for one with no name.
-	params, results []*types.Var
-	// canFail says that its last result is an error.
-	canFail bool
+	inner []*Func
+	// first and last are its lines. They are zero for the initialiser of a variable.
+	first, last source.Pos
+
+	// blocks are those that the entry can reach, in reverse postorder: but for the
+	// edges that close loops, each comes after all its predecessors.
+	blocks []*ssa.BasicBlock
+	// rank numbers the instructions in that order, from 1.
+	rank   map[ssa.Instruction]int
+	defers []*ssa.Defer
+	lines  lineTable
 
 	// The rest is worked out on first use.
-	graph     *graph
-	failures  *failures
-	instances map[string]*Instance
+	innerByLine map[int][]*Func
+	numbering   valueNumbering
+	variables   map[ssa.Value]*variable
+	failures    [2]*failures
+	recovery    recovery
+	conditions  map[*ssa.BasicBlock]*condition
+	paramUses   []uses
+	instances   map[string]*Instance
 }
 
-// A variable is what a declaration does to one of its local variables.
-type variable struct {
-	// owner declares it.
-	owner *Func
-	// param is its place in owner.params, or -1.
-	param   int
-	sources []source
-	// exposed marks one whose address is taken, and shared one that a literal assigns to.
-	exposed, shared bool
-	// compared marks one that is an operand of a comparison, or a switch's tag, and passed an argument.
-	compared, passed bool
-	// inPlace is the answer of isFilter, once it is needed.
-	inPlace *bool
+func (w *World) newFunc(d *decl.Decl, code *ssa.Function, outer *Func) *Func {
+	f := &Func{id: w.nextID(), world: w, decl: d, code: code, outer: outer, rank: map[ssa.Instruction]int{}}
+	w.funcs[code] = f
+	f.Name = decl.Name{Package: d.Package.LinkPath, Local: d.Names[0]}
+	if outer != nil {
+		f.Name = outer.Name
+	} else if obj, ok := code.Object().(*types.Func); ok {
+		f.Name = decl.FuncName(obj)
+	}
+	if syntax := code.Syntax(); syntax != nil {
+		f.first, f.last = w.line(syntax.Pos()), w.line(syntax.End()-1)
+	}
+	f.blocks = reversePostorder(code)
+	f.lines = newLineTable(f)
+	for _, b := range f.blocks {
+		for _, instr := range b.Instrs {
+			f.rank[instr] = len(f.rank) + 1
+			if deferred, ok := instr.(*ssa.Defer); ok {
+				f.defers = append(f.defers, deferred)
+			}
+		}
+	}
+	for _, inner := range code.AnonFuncs {
+		f.inner = append(f.inner, w.newFunc(d, inner, f))
+	}
+	return f
 }
 
-// A source is a value that is assigned. It has no expr if it is unknown or zero.
-type source struct {
-	expr ast.Expr
-	// result is which of several results of expr.
-	result int
-	// zero marks a declaration with no value, and element the variable of a range over expr.
-	zero, element bool
-	in            *Func
+func reversePostorder(code *ssa.Function) (order []*ssa.BasicBlock) {
+	if len(code.Blocks) == 0 {
+		return nil
+	}
+	seen := make([]bool, len(code.Blocks))
+	var visit func(b *ssa.BasicBlock)
+	visit = func(b *ssa.BasicBlock) {
+		seen[b.Index] = true
+		// Visiting the last successor first keeps the order close to that of the source.
+		for _, next := range slices.Backward(b.Succs) {
+			if !seen[next.Index] {
+				visit(next)
+			}
+		}
+		order = append(order, b)
+	}
+	visit(code.Blocks[0])
+	slices.Reverse(order)
+	return order
 }
 
-// fixed reports whether v has one value for all its life.
-func (v *variable) fixed() bool {
-	return !v.exposed && (v.param >= 0 && len(v.sources) == 0 || v.param < 0 && len(v.sources) == 1)
+// start returns the rank of a block's first instruction.
+func (f *Func) start(b *ssa.BasicBlock) int { return f.rank[b.Instrs[0]] }
+
+// rankOf returns the rank of the instruction that defines v, or 0 for a parameter or constant.
+func (f *Func) rankOf(v ssa.Value) int {
+	if instr, ok := v.(ssa.Instruction); ok {
+		return f.rank[instr]
+	}
+	return 0
 }
 
-// Lines returns the first and last line of f.
-func (f *Func) Lines() (first, last Line) { return f.line(f.syntax.Pos()), f.line(f.syntax.End() - 1) }
+// closesLoop reports whether an edge leads back to a block that is not after it.
+func (f *Func) closesLoop(from, to *ssa.BasicBlock) bool { return f.start(to) <= f.start(from) }
+
+// Start returns the first line of f.
+func (f *Func) Start() source.Pos { return f.first }
 
 // Holds reports whether a line is one of f's.
-func (f *Func) Holds(at Line) bool {
-	first, last := f.Lines()
-	return at.File == first.File && first.Line <= at.Line && at.Line <= last.Line
+func (f *Func) Holds(at source.Pos) bool {
+	return at.File == f.first.File && f.first.Line <= at.Line && at.Line <= f.last.Line
 }
 
 // IsLiteral reports whether f is a function literal.
 func (f *Func) IsLiteral() bool {
-	_, ok := f.syntax.(*ast.FuncLit)
+	_, ok := f.code.Syntax().(*ast.FuncLit)
+	return ok
+}
+
+func (f *Func) isLoopBody() bool {
+	_, ok := f.code.Syntax().(*ast.RangeStmt)
 	return ok
 }
 
 // TypeParams returns how many type parameters f has, those of its receiver included.
 func (f *Func) TypeParams() int { return len(f.typeParams()) }
 
+func (f *Func) typeParams() []*types.TypeParam {
+	for f.outer != nil {
+		f = f.outer
+	}
+	signature := f.code.Signature
+	return slices.AppendSeq(slices.Collect(signature.RecvTypeParams().TypeParams()), signature.TypeParams().TypeParams())
+}
+
 // Package returns the package in which f is written.
-func (f *Func) Package() *Package { return f.file.pkg }
+func (f *Func) Package() *decl.Package { return f.decl.Package }
 
-// funcOf returns the function that obj is, or nil.
+// innerAt returns the literals and loop bodies directly in f that hold a line.
+func (f *Func) innerAt(at source.Pos) []*Func {
+	if f.innerByLine == nil {
+		f.innerByLine = map[int][]*Func{}
+		for _, inner := range f.inner {
+			for line := inner.first.Line; line <= inner.last.Line; line++ {
+				f.innerByLine[line] = append(f.innerByLine[line], inner)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(f.innerByLine[at.Line]), func(inner *Func) bool { return !inner.Holds(at) })
+}
+
+// funcAt implements World.FuncAt for one declaration.
+func (f *Func) funcAt(at source.Pos, literal bool) *Func {
+	var found *Func
+	if f.Holds(at) {
+		found = f
+	}
+	for current := f; literal || found == nil; {
+		inner := current.innerAt(at)
+		if len(inner) > 1 {
+			return nil
+		} else if len(inner) == 0 {
+			break
+		}
+		current = inner[0]
+		if current.IsLiteral() {
+			found = current
+		}
+	}
+	return found
+}
+
+// funcOf returns the code of a function or method. It is nil if there is no source that can be read.
 func (w *World) funcOf(obj *types.Func) *Func {
-	if d := w.declAt(obj.Pos()); d != nil {
-		if _, ok := d.syntax.(*ast.FuncDecl); ok {
-			return d.check().funcs[0]
-		}
+	d := w.decls.DeclAt(obj.Pos())
+	if d == nil {
+		return nil
+	}
+	if _, isFunc := d.Syntax.(*ast.FuncDecl); !isFunc {
+		return nil
+	}
+	f, _ := w.build(d) // FuncAt reports the error, to whoever meets the function's machine code.
+	return f
+}
+
+// calleeName returns the name of the declared function that a call runs, or of the
+// interface's method that it invokes.
+func calleeName(call *ssa.CallCommon) decl.Name {
+	if call.IsInvoke() {
+		return decl.FuncName(call.Method)
+	}
+	if obj := calleeObject(call); obj != nil {
+		return decl.FuncName(obj)
+	}
+	return decl.Name{}
+}
+
+func calleeObject(call *ssa.CallCommon) *types.Func {
+	if fn, ok := call.Value.(*ssa.Function); ok {
+		obj, _ := fn.Object().(*types.Func)
+		return obj
 	}
 	return nil
 }
 
-// local returns the local variable that e names, if it does.
-func (t *typed) local(e ast.Expr) *variable {
-	if ident, ok := ast.Unparen(e).(*ast.Ident); ok {
-		obj, _ := t.ObjectOf(ident).(*types.Var)
-		return t.vars[obj]
+// staticCallee returns the function or literal that a call is written to run, or nil.
+func (w *World) staticCallee(call *ssa.CallCommon) *Func {
+	if obj := calleeObject(call); obj != nil {
+		return w.funcOf(obj)
 	}
-	return nil
+	return w.funcs[call.StaticCallee()]
 }
 
-// definition returns the expression that a variable always equals, or else e.
-func (t *typed) definition(e ast.Expr) ast.Expr {
-	if v := t.local(e); v != nil && v.fixed() && v.param < 0 && v.sources[0].expr != nil && !v.sources[0].element && !is[*types.Tuple](t.typeOf(v.sources[0].expr)) {
-		return t.definition(v.sources[0].expr)
+// builtinCall returns the name and arguments of the built-in function of which v is the result.
+func builtinCall(v ssa.Value) (name string, args []ssa.Value) {
+	if call, ok := v.(*ssa.Call); ok {
+		if builtin, ok := call.Call.Value.(*ssa.Builtin); ok {
+			return builtin.Name(), call.Call.Args
+		}
 	}
-	return ast.Unparen(e)
+	return "", nil
 }
 
-// survey records the functions and variables in syntax, which is part of in.
-func (t *typed) survey(syntax ast.Node, in *Func) {
-	ast.Inspect(syntax, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			t.addFunc(n, n.Recv, n.Type, n.Body, nil)
-			return false
-		case *ast.FuncLit:
-			t.addFunc(n, nil, n.Type, n.Body, in)
-			return false
-		}
-		if in != nil {
-			t.noteUses(n)
-			t.noteAssignments(n, in)
-		}
-		return true
-	})
+// resultOf returns the call of which v is a result, and which one it is.
+func resultOf(v ssa.Value) (call *ssa.Call, index int) {
+	if extract, ok := v.(*ssa.Extract); ok {
+		v, index = extract.Tuple, extract.Index
+	}
+	call, _ = v.(*ssa.Call)
+	return call, index
 }
 
-func (t *typed) addFunc(syntax ast.Node, recv *ast.FieldList, signature *ast.FuncType, body *ast.BlockStmt, outer *Func) {
-	f := &Func{typed: t, Name: Name{t.file.pkg.LinkPath, t.names[0]}, syntax: syntax, outer: outer, body: body}
-	if decl, ok := syntax.(*ast.FuncDecl); ok {
-		if obj, ok := t.Defs[decl.Name].(*types.Func); ok {
-			f.Name = nameOf(obj)
+func lastInstr(b *ssa.BasicBlock) ssa.Instruction { return b.Instrs[len(b.Instrs)-1] }
+
+// core returns the underlying type, and for a type parameter that of the first type in its constraint.
+func core(typ types.Type) types.Type {
+	if param, ok := types.Unalias(typ).(*types.TypeParam); ok {
+		if constraint, ok := param.Underlying().(*types.Interface); ok {
+			for embedded := range constraint.EmbeddedTypes() {
+				if union, ok := embedded.(*types.Union); ok {
+					embedded = union.Term(0).Type()
+				}
+				return embedded.Underlying()
+			}
 		}
 	}
-	t.funcs, t.bySyntax[syntax] = append(t.funcs, f), f
-	f.params, f.results = append(t.declared(recv), t.declared(signature.Params)...), t.declared(signature.Results)
-	for i, obj := range f.params {
-		t.vars[obj] = &variable{owner: f, param: i}
-	}
-	for _, obj := range f.results {
-		t.vars[obj] = &variable{owner: f, param: -1, sources: []source{{zero: true, in: f}, {in: f}}}
-	}
-	delete(t.vars, nil)
-	if n := signature.Results.NumFields(); n > 0 {
-		f.canFail = isError(t.typeOf(signature.Results.List[len(signature.Results.List)-1].Type))
-	}
-	if body != nil {
-		t.survey(body, f)
-	}
+	return typ.Underlying()
+}
+
+func is[T types.Type](typ types.Type) bool {
+	_, ok := core(typ).(T)
+	return ok
+}
+
+func isTypeParam(typ types.Type) bool {
+	_, ok := types.Unalias(typ).(*types.TypeParam)
+	return ok
 }
 
 func isError(typ types.Type) bool { return types.Identical(typ, types.Universe.Lookup("error").Type()) }
 
-func (t *typed) declared(list *ast.FieldList) (vars []*types.Var) {
-	if list == nil {
-		return nil
-	}
-	for _, field := range list.List {
-		if field.Names == nil {
-			vars = append(vars, nil)
-		}
-		for _, name := range field.Names {
-			obj, _ := t.Defs[name].(*types.Var)
-			vars = append(vars, obj)
-		}
-	}
-	return vars
+func hasInfo(typ types.Type, info types.BasicInfo) bool {
+	basic, ok := typ.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
 }
 
-func nameOf(obj *types.Func) Name {
-	name := Name{Local: obj.Name()}
-	if obj.Pkg() != nil {
-		name.Package = obj.Pkg().Path()
+// pointee returns the type that a pointer points to.
+func pointee(typ types.Type) types.Type {
+	if pointer, ok := core(typ).(*types.Pointer); ok {
+		return pointer.Elem()
 	}
-	if recv := obj.Signature().Recv(); recv != nil {
-		typ, pointer := namedType(recv.Type())
-		if name.Local = typ.Local + "." + obj.Name(); pointer {
-			name.Local = "(*" + typ.Local + ")." + obj.Name()
-		}
-	}
-	return name
+	return types.Typ[types.Invalid]
 }
 
-// namedType returns the name of T or *T, which is empty if T has none.
-func namedType(typ types.Type) (name Name, pointer bool) {
-	if p, ok := types.Unalias(typ).(*types.Pointer); ok {
-		typ, pointer = p.Elem(), true
+// fieldOf returns the field that an ssa.Field or ssa.FieldAddr selects, and from what.
+func fieldOf(v ssa.Value) (field *types.Var, from ssa.Value) {
+	switch v := v.(type) {
+	case *ssa.Field:
+		return core(v.X.Type()).(*types.Struct).Field(v.Field), v.X
+	case *ssa.FieldAddr:
+		return core(pointee(v.X.Type())).(*types.Struct).Field(v.Field), v.X
 	}
-	if named, ok := types.Unalias(typ).(*types.Named); ok {
-		if name.Local = named.Obj().Name(); named.Obj().Pkg() != nil {
-			name.Package = named.Obj().Pkg().Path()
-		}
-	}
-	return name, pointer
-}
-
-func (t *typed) noteAssignments(n ast.Node, in *Func) {
-	assign := func(target ast.Expr, from source) {
-		ident, _ := ast.Unparen(target).(*ast.Ident)
-		if obj, ok := t.Defs[ident].(*types.Var); ok && t.vars[obj] == nil {
-			t.vars[obj] = &variable{owner: in, param: -1}
-		}
-		if v := t.local(target); v != nil {
-			from.in = in
-			v.sources, v.shared = append(v.sources, from), v.shared || v.owner != in
-		}
-	}
-	switch n := n.(type) {
-	case *ast.AssignStmt, *ast.ValueSpec:
-		for _, a := range assignments(n) {
-			assign(a.target, a.source)
-		}
-	case *ast.IncDecStmt:
-		assign(n.X, source{})
-	case *ast.RangeStmt:
-		assign(n.Key, source{})
-		assign(n.Value, source{expr: n.X, element: true})
-	case *ast.CaseClause:
-		if obj, ok := t.Implicits[n].(*types.Var); ok {
-			t.vars[obj] = &variable{owner: in, param: -1, sources: []source{{in: in}}}
-		}
-	}
-}
-
-type assignment struct {
-	target ast.Expr
-	source
-}
-
-// assignments returns what a statement, or one line of a declaration, assigns.
-func assignments(n ast.Node) (list []assignment) {
-	var targets, values []ast.Expr
-	switch n := n.(type) {
-	case *ast.AssignStmt:
-		if targets, values = n.Lhs, n.Rhs; n.Tok != token.ASSIGN && n.Tok != token.DEFINE {
-			return []assignment{{target: targets[0]}}
-		}
-	case *ast.ValueSpec:
-		for _, name := range n.Names {
-			targets = append(targets, name)
-		}
-		values = n.Values
-	}
-	for i, target := range targets {
-		switch len(values) {
-		case 0:
-			list = append(list, assignment{target, source{zero: true}})
-		case len(targets):
-			list = append(list, assignment{target, source{expr: values[i]}})
-		default:
-			list = append(list, assignment{target, source{expr: values[0], result: i}})
-		}
-	}
-	return list
-}
-
-func (t *typed) noteUses(n ast.Node) {
-	use := func(e ast.Expr) *variable {
-		if v := t.local(e); v != nil {
-			return v
-		}
-		return new(variable)
-	}
-	switch n := n.(type) {
-	case *ast.UnaryExpr:
-		v := use(n.X)
-		v.exposed, v.compared = v.exposed || n.Op == token.AND, v.compared || n.Op == token.NOT
-	case *ast.SelectorExpr:
-		if v := t.local(n.X); v != nil && !is[*types.Pointer](t.typeOf(n.X)) {
-			method, _ := t.Uses[n.Sel].(*types.Func)
-			v.exposed = v.exposed || t.Uses[n.Sel] == nil || method != nil && hasPointerReceiver(method)
-		}
-	case *ast.BinaryExpr:
-		if n.Op.Precedence() <= token.EQL.Precedence() {
-			use(n.X).compared, use(n.Y).compared = true, true
-		}
-	case *ast.IfStmt:
-		use(n.Cond).compared = true
-	case *ast.SwitchStmt:
-		use(n.Tag).compared = true
-	case *ast.CaseClause:
-		for _, e := range n.List {
-			use(e).compared = true
-		}
-	case *ast.CallExpr:
-		for _, arg := range n.Args {
-			use(arg).passed = true
-		}
-	}
-}
-
-func hasPointerReceiver(method *types.Func) bool {
-	recv := method.Signature().Recv()
-	return recv != nil && is[*types.Pointer](recv.Type())
+	return nil, nil
 }

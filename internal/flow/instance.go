@@ -2,12 +2,13 @@ package flow
 
 import (
 	"fmt"
-	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // A Mode says which calls of a function are in question.
@@ -17,262 +18,288 @@ type Mode uint8
 const (
 	// Every is every call.
 	Every Mode = 0
-	// Warm is a call that finds its pools filled, and Unfailing one that returns no error.
-	Warm, Unfailing Mode = 1, 2
-	Successful           = Warm | Unfailing
+	// Warm is a call that finds its pools filled, and what is made lazily made.
+	Warm Mode = 1
+	// Unfailing is a call that returns no error.
+	Unfailing Mode = 2
+	// Successful is both.
+	Successful = Warm | Unfailing
+
+	// recovered says that a caller may stop a panic, so that a panic is no failure.
+	recovered Mode = 4
+	// alone keeps the analysis of buffers out of callees.
+	alone Mode = 8
 )
 
 // An Instance is a function with what is fixed for one or more of its calls.
 type Instance struct {
-	*Func
-	given
-	// depth is its nesting.
-	depth int
+	Func  *Func
+	given given
+	id    int
+	// nesting is the length of the longest chain of closures that leads to it. Recursion could add to that for ever.
+	nesting int
 
 	// The rest is worked out on first use.
-	live     []bool
-	calls    map[ast.Node]*Call
+	paths    *paths
+	calls    map[ssa.Instruction]*Call
 	returned map[int][]Value
+	bounds   map[resultAndParam]resultBounds
+	guards   map[ssa.Value]*guard
+	lazy     map[*ssa.BasicBlock]lazyInit
 	buffers  *buffers
 	contexts map[string]*Context
+	root     *Context
 }
 
 // given is what tells the instances of a function apart.
 type given struct {
 	mode Mode
-	// succeeds says that callers pass this call's error up to the function being judged.
+	// succeeds says that the callers pass this call's error up to the function being judged.
 	succeeds bool
-	// args has the values that each parameter may have, where they are known.
-	args [][]Value
+	// args has what is known of each parameter, the receiver first. It may be short.
+	args []argument
 	// typeArgs are spelt as in symbols.
 	typeArgs []string
-	// maker made the literal, and has its free variables.
+	// maker made the closure, and has its free variables.
 	maker *Instance
+}
+
+// An argument is what a caller knows of a value that it passes.
+type argument struct {
+	constant constant.Value
+	// values are the functions that it may be, the types that it may hold, or just nil.
+	values []Value
+	size   *size
 }
 
 func (g given) key() string {
 	var key strings.Builder
-	fmt.Fprintf(&key, "%d %t %q %p", g.mode, g.succeeds, g.typeArgs, g.maker)
-	for _, values := range g.args {
-		key.WriteByte(';')
-		for _, v := range values {
-			key.WriteString(v.key())
+	fmt.Fprintf(&key, "%d %t %q", g.mode, g.succeeds, g.typeArgs)
+	if g.maker != nil {
+		fmt.Fprintf(&key, " %d", g.maker.id)
+	}
+	for i, arg := range g.args {
+		if arg.constant != nil {
+			fmt.Fprintf(&key, ";%d=%s", i, arg.constant.ExactString())
+		}
+		if arg.size != nil {
+			fmt.Fprintf(&key, ";%d%v", i, *arg.size)
+		}
+		for _, v := range arg.values {
+			fmt.Fprintf(&key, ";%d%s", i, v.key())
 		}
 	}
 	return key.String()
 }
 
-// nesting is the length of the longest chain of literals that leads to g. Recursion can add to it for ever.
-func (g given) nesting() (n int) {
-	if g.maker != nil {
-		n = g.maker.depth + 1
-	}
-	for _, v := range slices.Concat(g.args...) {
-		if v.maker != nil {
-			n = max(n, v.maker.depth+1)
-		}
-	}
-	return n
-}
-
 func (f *Func) instance(g given) *Instance {
-	g.succeeds = g.mode&Unfailing != 0 && (g.succeeds || !f.canFail)
-	key := g.key()
-	if f.instances[key] == nil {
-		if f.instances == nil {
-			f.instances = map[string]*Instance{}
-		}
-		f.instances[key] = &Instance{Func: f, given: g, depth: g.nesting(), calls: map[ast.Node]*Call{}, returned: map[int][]Value{}}
+	switch f.recovers() {
+	case surely:
+		// A panic may end in success, so no error is sure to be passed on.
+		g.mode = g.mode&^Unfailing | recovered
+	case perhaps:
+		g.mode |= recovered
+	case never, notAsked:
 	}
-	return f.instances[key]
+	if g.mode&Successful == 0 {
+		g.mode = Every
+	}
+	switch {
+	case f.isLoopBody() || f.isDeferred() && f.errorAddress() != nil:
+		// Its error is that of the function around it.
+		g.succeeds = g.maker != nil && g.maker.given.succeeds && g.maker.errorPaths().keptByDefers
+	case !f.returnsError() && f.errorAddress() == nil:
+		g.succeeds = true
+	}
+	g.succeeds = g.succeeds && g.mode&Unfailing != 0
+	key := g.key()
+	if f.instances[key] != nil {
+		return f.instances[key]
+	}
+	in := &Instance{Func: f, given: g, id: f.world.nextID(), calls: map[ssa.Instruction]*Call{}}
+	for _, maker := range g.makers() {
+		in.nesting = max(in.nesting, maker.nesting+1)
+	}
+	if f.instances == nil {
+		f.instances = map[string]*Instance{}
+	}
+	f.instances[key] = in
+	return in
 }
 
-// IsGiven reports whether in was given a function or a type by its callers.
-func (in *Instance) IsGiven() bool { return in.typeArgs != nil || in.maker != nil || in.HasCallbacks() }
-
-// HasCallbacks reports whether in, or the function that made it, was given a function.
-func (in *Instance) HasCallbacks() bool {
-	return in.maker != nil && in.maker.HasCallbacks() || slices.ContainsFunc(slices.Concat(in.args...), func(v Value) bool {
-		return v.Kind == Function || v.Kind == Method || v.Kind == Literal || v.Kind == Named
-	})
+// makers returns the instances that made the function itself and the closures that it is given.
+func (g given) makers() (makers []*Instance) {
+	if g.maker != nil {
+		makers = append(makers, g.maker)
+	}
+	for _, arg := range g.args {
+		for _, v := range arg.values {
+			if v.maker != nil {
+				makers = append(makers, v.maker)
+			}
+		}
+	}
+	return makers
 }
 
-// supplied returns arguments that mark the func parameters as judged at the callers.
-func (f *Func) supplied() [][]Value {
-	args := make([][]Value, len(f.params))
-	for i, param := range f.params {
-		if param != nil && is[*types.Signature](param.Type()) {
-			args[i] = []Value{{Kind: Supplied, Names: []Name{{Local: param.Name()}}}}
+func (in *Instance) errorPaths() *failures { return in.Func.errorPaths(in.given.mode&recovered != 0) }
+
+// isGiven reports whether a value that wanted accepts was passed to in, or to the function that made it.
+func (in *Instance) isGiven(wanted func(Value) bool) bool {
+	for ; in != nil; in = in.given.maker {
+		if slices.ContainsFunc(in.given.args, func(arg argument) bool { return slices.ContainsFunc(arg.values, wanted) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// suppliedArgs returns arguments that mark the func parameters as judged at the callers.
+func (f *Func) suppliedArgs() []argument {
+	args := make([]argument, len(f.code.Params))
+	for i, param := range f.code.Params {
+		if is[*types.Signature](param.Type()) {
+			args[i].values = []Value{supplied(param.Name())}
 		}
 	}
 	return args
 }
 
-// reached returns which nodes can run.
-func (in *Instance) reached() []bool {
-	if in.live != nil {
-		return in.live
-	}
-	g := in.flow()
-	// While this is worked out, a function that returns its own result sees all of itself.
-	in.live = slices.Repeat([]bool{true}, len(g.nodes))
-	live := make([]bool, len(g.nodes))
-	for work := []*node{g.nodes[0]}; len(work) > 0; work = work[1:] {
-		if n := work[0]; !live[n.index] && (!in.succeeds || !in.canFail || !in.errorPaths().cold[n.index]) {
-			live[n.index] = true
-			for edge, next := range n.next {
-				if in.takes(n, edge) {
-					work = append(work, next)
-				}
-			}
-		}
-	}
-	in.live = live
-	return live
-}
-
-// takes reports whether a test can have the outcome that leads to n.next[edge].
-func (in *Instance) takes(n *node, edge int) bool {
-	if n.test == nil {
-		return true
-	}
-	if missed, ok := in.poolMiss(n); ok && in.mode&Warm != 0 {
-		return edge != missed
-	}
-	outcome := in.constantOf(n.test)
-	return outcome == nil || outcome.Kind() != constant.Bool || constant.BoolVal(outcome) == (edge == 0)
-}
-
-// poolMiss returns the edge that a test takes if the sync.Pool's Get before it found nothing.
-func (f *Func) poolMiss(n *node) (edge int, ok bool) {
-	tested, result := n.test, 1
-	edge = 1
-	if e, nilEdge := f.nilTest(n.test); e != nil {
-		tested, result, edge = e, 0, nilEdge
-	}
-	v := f.local(tested)
-	if v == nil || v.exposed || v.shared {
-		return 0, false
-	}
-	for len(n.prev) == 1 {
-		n = n.prev[0]
-		for _, a := range f.assignedAt(n) {
-			if f.local(a.target) == v {
-				got := ast.Unparen(a.expr)
-				if assertion, ok := got.(*ast.TypeAssertExpr); ok {
-					got = ast.Unparen(assertion.X)
-				}
-				call, ok := got.(*ast.CallExpr)
-				return edge, ok && a.result == result && f.calleeName(call) == poolGet
-			}
-		}
-	}
-	return 0, false
-}
-
-// nilTest returns what a test compares with nil, and the edge on which that is nil.
-func (t *typed) nilTest(test ast.Expr) (e ast.Expr, edge int) {
-	compare, ok := test.(*ast.BinaryExpr)
-	if !ok {
-		return nil, 0
-	}
-	if compare.Op == token.NEQ {
-		edge = 1
-	}
-	switch {
-	case t.isNil(compare.Y):
-		return compare.X, edge
-	case t.isNil(compare.X):
-		return compare.Y, edge
-	}
-	return nil, 0
-}
-
-// constantOf returns the integer, string or truth value that e always has, or nil.
-// It does no arithmetic, so that a function has few instances.
-func (in *Instance) constantOf(e ast.Expr) constant.Value {
-	if value := in.Types[e].Value; value != nil {
-		if basic, ok := in.typeOf(e).Underlying().(*types.Basic); ok && basic.Info()&(types.IsInteger|types.IsBoolean|types.IsString) != 0 && !in.sized {
-			return value
-		}
-		return nil
-	}
-	switch e := in.definition(e).(type) {
-	case *ast.Ident:
-		if v := in.local(e); v != nil && v.fixed() && v.param >= 0 {
-			if values := in.argument(v); len(values) == 1 {
-				return values[0].constant
-			}
-		}
-	case *ast.UnaryExpr:
-		if x := in.constantOf(e.X); x != nil && e.Op == token.NOT {
-			return constant.UnaryOp(token.NOT, x, 0)
-		}
-	case *ast.BinaryExpr:
-		if f, edge := in.nilTest(e); f != nil && is[*types.Signature](in.typeOf(f)) {
-			if values := in.valuesOf(f); !slices.ContainsFunc(values, func(v Value) bool { return v.Kind != null }) {
-				return constant.MakeBool(edge == 0)
-			}
-		} else if e.Op.Precedence() == token.EQL.Precedence() {
-			if x, y := in.constantOf(e.X), in.constantOf(e.Y); x != nil && y != nil && x.Kind() == y.Kind() {
-				return constant.MakeBool(constant.Compare(x, e.Op, y))
-			}
-		}
-	}
-	return nil
-}
-
-// running returns the instance of f that in is, or is a literal of, or nil.
-func (in *Instance) running(f *Func) *Instance {
-	for in != nil && in.Func != f {
-		in = in.maker
+// running returns the instance of a function that in is, or is a closure of, or nil.
+func (in *Instance) running(code *ssa.Function) *Instance {
+	for in != nil && in.Func.code != code {
+		in = in.given.maker
 	}
 	return in
 }
 
-// argument returns the values that a parameter starts with, or nil.
-func (in *Instance) argument(v *variable) []Value {
-	if owner := in.running(v.owner); owner != nil && v.param < len(owner.args) {
-		return owner.args[v.param]
+// argumentFor returns what is known of one of in's parameters.
+func (in *Instance) argumentFor(param *ssa.Parameter) argument {
+	if i := slices.Index(in.Func.code.Params, param); 0 <= i && i < len(in.given.args) {
+		return in.given.args[i]
 	}
-	return nil
+	return argument{}
 }
 
-// enter returns the instance that a call of callee runs, or nil if it has no source.
-func (in *Instance) enter(call *Call, callee Value) *Instance {
+// uses says what a function does with a parameter. A caller passes on only what the
+// callee could use, since each difference makes another instance.
+type uses struct {
+	compared, passed bool
+	// inspected marks an interface whose method is called or whose type is tested.
+	inspected bool
+}
+
+func (f *Func) usesOf(param int) uses {
+	if f.paramUses == nil {
+		f.paramUses = make([]uses, len(f.code.Params))
+		for i, p := range f.code.Params {
+			f.addUses(&f.paramUses[i], p, map[ssa.Value]bool{})
+		}
+	}
+	return f.paramUses[param]
+}
+
+func (f *Func) addUses(u *uses, v ssa.Value, seen map[ssa.Value]bool) {
+	if seen[v] {
+		return
+	}
+	seen[v] = true
+	for _, use := range referrers(v) {
+		switch use := use.(type) {
+		case *ssa.If:
+			u.compared = true
+		case *ssa.UnOp:
+			u.compared = u.compared || use.Op == token.NOT
+		case *ssa.BinOp:
+			u.compared = u.compared || isComparison(use.Op)
+		case *ssa.TypeAssert:
+			u.inspected = true
+		case ssa.CallInstruction:
+			if use.Common().Value == v {
+				u.inspected = true
+			} else if _, isBuiltin := use.Common().Value.(*ssa.Builtin); !isBuiltin {
+				u.passed = true
+			}
+		case *ssa.Phi, *ssa.ChangeType, *ssa.ChangeInterface:
+			f.addUses(u, use.(ssa.Value), seen)
+		case *ssa.Store:
+			if variable := f.world.funcs[use.Parent()].variableAt(use.Addr); variable != nil {
+				for _, load := range variable.loads {
+					f.addUses(u, load, seen)
+				}
+			}
+		}
+	}
+}
+
+func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
+
+// enter returns the instance that a call runs if it goes to callee, or nil if that has no source.
+func (c *Call) enter(callee Value) *Instance {
+	key := callee.key()
+	if instance, known := c.entered[key]; known {
+		return instance
+	}
 	f := callee.Func()
 	if f == nil {
 		return nil
 	}
-	g := given{mode: in.mode, succeeds: in.passesOn(call), args: make([][]Value, len(f.params)), typeArgs: callee.typeArgs, maker: callee.maker}
-	for i, arg := range call.argumentsFor(callee) {
-		if i >= len(f.params) || f.params[i] == nil {
-			continue
-		}
-		v, typ := f.vars[f.params[i]], f.params[i].Type()
-		switch {
-		case call.isLoop() && i == len(f.params)-1:
-			g.args[i] = []Value{{Kind: LoopBody}}
-		case arg == nil:
-		case is[*types.Signature](typ):
-			g.args[i] = in.valuesOf(arg)
-		case !v.fixed() || !isBasic(typ):
-		default:
-			// Strings are too many to follow further than where they are compared.
-			if value := in.constantOf(arg); value != nil && (v.compared || v.passed && value.Kind() != constant.String) {
-				g.args[i] = []Value{{Kind: fixedValue, constant: value}}
+	in := c.in
+	g := given{mode: in.given.mode, succeeds: c.isPassedOn(), typeArgs: callee.typeArgs, maker: callee.maker}
+	args := c.argumentsFor(callee)
+	if len(args) == len(f.code.Params) {
+		g.args = make([]argument, len(args))
+		for i, arg := range args {
+			if arg != nil {
+				g.args[i] = c.argument(arg, f.code.Params[i].Type(), f.usesOf(i))
 			}
 		}
+		c.addSizes(g.args, args)
 	}
-	return f.instance(g)
+	if c.entered == nil {
+		c.entered = map[string]*Instance{}
+	}
+	c.entered[key] = f.instance(g)
+	return c.entered[key]
 }
 
-func isBasic(typ types.Type) bool {
-	_, ok := typ.Underlying().(*types.Basic)
-	return ok
+// argument returns what a callee is told of one argument.
+func (c *Call) argument(arg ssa.Value, typ types.Type, u uses) argument {
+	in := c.in
+	switch {
+	case is[*types.Signature](typ):
+		return argument{values: in.valuesOf(arg)}
+	case in.given.succeeds && slices.Contains(in.errorPaths().nilArgs[c.instr], arg), in.isNil(arg):
+		if u.compared || u.passed && types.IsInterface(typ) {
+			return argument{values: nilValue}
+		}
+	case types.IsInterface(typ) && !isTypeParam(typ):
+		// Errors and values of type any are passed around too much to follow them all.
+		_, isNamed := types.Unalias(typ).(*types.Named)
+		if u.inspected || u.passed && isNamed && !isError(typ) {
+			if values := in.valuesOf(arg); !slices.ContainsFunc(values, isUnknown) {
+				return argument{values: values}
+			}
+		}
+	default:
+		// So are strings, which are followed only to where they are compared.
+		if value := in.constantOf(arg); value != nil && (u.compared || u.passed && value.Kind() != constant.String) {
+			return argument{constant: value}
+		}
+	}
+	return argument{}
 }
 
-func (in *Instance) passesOn(call *Call) bool {
-	syntax, ok := call.syntax.(*ast.CallExpr)
-	return ok && in.succeeds && in.errorPaths().passedOn[syntax]
+// isPassedOn reports whether the failure of c makes the function being judged fail.
+func (c *Call) isPassedOn() bool {
+	in := c.in
+	if !in.given.succeeds {
+		return false
+	}
+	if deferred, ok := c.instr.(*ssa.Defer); ok {
+		// This is "defer annotate(&err)".
+		result := in.Func.errorResult()
+		return result != nil && in.errorPaths().keptByDefers && slices.Contains(deferred.Call.Args, ssa.Value(result))
+	}
+	return endsInError(c.instr.Common().Signature()) && in.errorPaths().passedOn[c.instr]
 }

@@ -1,385 +1,256 @@
 package flow
 
 import (
-	"fmt"
-	"go/ast"
-	"go/constant"
-	"go/types"
+	"go/token"
 	"slices"
-	"strings"
-
-	"github.com/gcgate/gcgate/internal/gc/sym"
 )
 
-// A Kind is how much is known of a func value.
-type Kind uint8
+// A value is what a pointer, slice, map, struct or closure may be. An interface is the
+// value that it holds. A value is never changed, and nil stands for no value at all.
+type value struct {
+	// refs are the locations that it may point to.
+	refs []ref
+	// parts are the fields, elements and slots that are known apart from refs.
+	parts []part
+}
 
-// The kinds.
+type part struct {
+	step  step
+	value *value
+}
+
+// A ref is one thing that a value may point to.
+type ref struct {
+	to    *location
+	flaws flaws
+	// store last put it in memory, if anything has. It is only for messages and for finding aliases.
+	store *storeInfo
+}
+
+// flaws are the ways in which a slice is less than the buffer that it came from.
+type flaws uint8
+
 const (
-	// Unknown has no name that a policy could use.
-	Unknown Kind = iota
-	// Function is a declared function or method.
-	Function
-	// Method is the method of a type argument, which a generic's dictionary holds.
-	Method
-	Literal
-	// LoopBody is the body of a range-over-func loop.
-	LoopBody
-	// Supplied is a parameter of the function in question.
-	Supplied
-	// Interface is a method of an interface.
-	Interface
-	// Named is what a field or variable holds, or what a function returned.
-	Named
-	// Once is a function of sync.OnceFunc or the like, in a variable of a package.
-	Once
-
-	null
-	fixedValue
+	// stale marks a copy that was taken before the buffer grew.
+	stale flaws = 1 << iota
+	// clipped has lost capacity, as with b[1:] and b[:n:n].
+	clipped
+	// shortened has lost length.
+	shortened
+	// moved is an element that has been copied over another one, whose buffer is then lost.
+	moved
 )
 
-// A Value is something that may be called, or an argument that is known.
-type Value struct {
-	Kind Kind
-	// Names are those by which a policy can name it, the best first.
-	Names []Name
-	// Symbol is what a call of a Method runs.
-	Symbol string
-
-	decl     *decl
-	literal  *Func
-	maker    *Instance
-	typeArgs []string
-	// bound marks a method value, which has its receiver already.
-	bound    bool
-	constant constant.Value
+// storeInfo describes a store.
+type storeInfo struct {
+	// at is the store itself, and via the statement of the present function that leads to it.
+	at, via token.Pos
+	// typ is the key of the type that is stored.
+	typ string
 }
 
-// Func returns the source of a function, method or literal, or nil.
-func (v Value) Func() *Func {
-	if v.decl != nil {
-		if funcs := v.decl.check().funcs; funcs != nil {
-			return funcs[0]
+func pointerTo(l *location) *value { return &value{refs: []ref{{to: l}}} }
+
+func (w *World) unknown() *value { return pointerTo(w.rootOf(step{})) }
+
+func (w *World) zero() *value { return pointerTo(w.rootOf(step{kind: nilRoot})) }
+
+// onEntry returns what a location held when the function was entered.
+func (w *World) onEntry(l *location) *value { return pointerTo(w.targetOf(l)) }
+
+// targets returns what a pointer may point to, apart from nil.
+func (v *value) targets() (targets []*location) {
+	for _, r := range v.refs {
+		if !r.to.isNil() {
+			targets = append(targets, r.to)
 		}
 	}
-	return v.literal
+	return targets
 }
 
-// IsGeneric reports whether v is an instance of a generic function, or is written in one.
-func (v Value) IsGeneric() bool { return v.typeArgs != nil }
-
-func (v Value) key() string {
-	if v.constant != nil {
-		return v.constant.ExactString()
-	}
-	return fmt.Sprintf("(%d %q %q %p %p %p %q %t)", v.Kind, v.Names, v.Symbol, v.decl, v.literal, v.maker, v.typeArgs, v.bound)
+// is reports whether v is a pointer to l, with no flaw.
+func (v *value) is(l *location) bool {
+	return len(v.refs) == 1 && len(v.parts) == 0 && v.refs[0].to == l && v.refs[0].flaws == 0
 }
 
-// Literals nest, and type arguments grow, only so far. Recursion knows no such bounds.
-const deepestLiteral, longestTypeArgs = 8, 1000
-
-var unknownValue = []Value{{}}
-
-// valuesOf returns the functions that e may be.
-func (in *Instance) valuesOf(e ast.Expr) []Value {
-	return in.valuesFrom(source{expr: e}, map[*variable]bool{})
+func (v *value) equals(other *value) bool {
+	if v == nil || other == nil || v == other {
+		return v == other
+	}
+	return slices.EqualFunc(v.refs, other.refs, func(a, b ref) bool { return a.to == b.to && a.flaws == b.flaws }) &&
+		slices.EqualFunc(v.parts, other.parts, func(a, b part) bool { return a.step == b.step && a.value.equals(b.value) })
 }
 
-// valuesFrom passes over the variables in seen, whose values are counted already.
-func (in *Instance) valuesFrom(s source, seen map[*variable]bool) []Value {
-	switch {
-	case s.zero || in.isNil(s.expr):
-		return []Value{{Kind: null}}
-	case s.element:
-		return in.heldBy(s.expr)
+// mapRefs returns v with a change made to each of its refs, and to those of its parts.
+func (v *value) mapRefs(change func(ref) ref) *value {
+	changed := &value{refs: make([]ref, len(v.refs))}
+	for i, r := range v.refs {
+		changed.refs[i] = change(r)
 	}
-	if obj := in.funcObject(s.expr); obj != nil {
-		return []Value{in.function(s.expr, obj)}
+	for _, p := range v.parts {
+		changed.parts = append(changed.parts, part{p.step, p.value.mapRefs(change)})
 	}
-	switch e := ast.Unparen(s.expr).(type) {
-	case *ast.FuncLit:
-		if in.depth < deepestLiteral {
-			return []Value{{Kind: Literal, Names: []Name{in.Name}, literal: in.bySyntax[e], maker: in, typeArgs: in.typeArgs}}
-		}
-	case *ast.CallExpr:
-		if in.isConversion(e) {
-			return in.valuesFrom(source{expr: e.Args[0]}, seen)
-		}
-		return in.resultsOf(in.call(e), s.result)
-	default:
-		if v := in.local(e); v != nil {
-			return in.valuesIn(v, seen)
-		}
-		return in.heldBy(e)
-	}
-	return unknownValue
+	return changed
 }
 
-func (in *Instance) valuesIn(v *variable, seen map[*variable]bool) (values []Value) {
-	if v.exposed {
-		return unknownValue
-	}
-	if seen[v] {
-		return nil
-	}
-	if seen[v] = true; v.param >= 0 {
-		if values = in.argument(v); values == nil {
-			return unknownValue
-		}
-	}
-	for _, s := range v.sources {
-		assigner := in.running(s.in)
-		if assigner == nil {
-			return unknownValue
-		}
-		values = union(values, assigner.valuesFrom(s, seen))
-	}
-	return values
-}
-
-func union(a, b []Value) []Value {
-	for _, v := range b {
-		if key := v.key(); !slices.ContainsFunc(a, func(other Value) bool { return other.key() == key }) {
-			a = append(slices.Clip(a), v)
-		}
-	}
-	return a
-}
-
-// heldBy names a function after the field or package's variable that holds it, in
-// a slice or map or by itself.
-func (t *typed) heldBy(e ast.Expr) []Value {
-	switch e := t.definition(e).(type) {
-	case *ast.IndexExpr:
-		return t.heldBy(e.X)
-	case *ast.SliceExpr:
-		return t.heldBy(e.X)
-	case *ast.StarExpr:
-		return t.heldBy(e.X)
-	case *ast.TypeAssertExpr:
-		return t.heldBy(e.X)
-	case *ast.CallExpr:
-		// This is how a function is read from a sync/atomic value.
-		if method, ok := e.Fun.(*ast.SelectorExpr); ok && t.calleeName(e).Package == "sync/atomic" {
-			return t.heldBy(method.X)
-		}
-	case *ast.Ident, *ast.SelectorExpr:
-		switch obj, _ := t.objectOf(e).(*types.Var); {
-		case obj == nil:
-		case obj.IsField():
-			return []Value{{Kind: Named, Names: t.memberNames(e, obj)}}
-		case obj.Kind() == types.PackageVar:
-			v := Value{Kind: Named, Names: []Name{{obj.Pkg().Path(), obj.Name()}}}
-			if value, in := t.initialValue(obj); value != nil {
-				if call, ok := value.(*ast.CallExpr); ok && slices.Contains(onceMakers, in.calleeName(call)) {
-					v.Kind = Once
-				}
-			}
-			return []Value{v}
-		}
-	}
-	return unknownValue
-}
-
-// memberNames names a field or interface method by the declaration that it is
-// in, and then by the type that e selects it from.
-func (t *typed) memberNames(e ast.Expr, obj types.Object) (names []Name) {
-	if d := t.declAt(obj.Pos()); d != nil {
-		names = []Name{{d.file.pkg.LinkPath, d.names[0] + "." + obj.Name()}}
-	}
-	if selector, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
-		if name, _ := namedType(t.typeOf(selector.X)); name.Local != "" {
-			if name.Local += "." + obj.Name(); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-// resultsOf returns the functions that a call may have as one of its results.
-func (in *Instance) resultsOf(call *Call, result int) (values []Value) {
-	if known, ok := call.results[result]; ok {
-		return known
-	}
-	if call.results == nil {
-		call.results = map[int][]Value{}
-	}
-	call.results[result] = unknownValue // It may be given its own result, as in f = wrap(f).
-	defer func() { call.results[result] = values }()
-	for _, callee := range call.Callees() {
-		returned := unknownValue
-		if instance := in.enter(call, callee); instance != nil {
-			returned = instance.returns(result)
-		}
-		for _, v := range returned {
-			if v.Kind == Unknown && callee.Names != nil && callee.Kind != Literal {
-				v = Value{Kind: Named, Names: callee.Names}
-				if callee.Kind == Supplied {
-					v.Kind = Supplied
-				}
-			}
-			values = union(values, []Value{v})
-		}
-	}
-	return values
-}
-
-func (in *Instance) returns(result int) []Value {
-	if values, ok := in.returned[result]; ok {
-		return values
-	}
-	if in.returned[result] = unknownValue; in.body == nil {
-		return unknownValue
-	}
-	var values []Value
-	for i, live := range in.reached() {
-		switch stmt := in.flow().nodes[i].returns(); {
-		case stmt == nil || !live:
-		case len(stmt.Results) == len(in.results) && (in.results[result] == nil || in.flow().defers == nil):
-			values = union(values, in.valuesOf(stmt.Results[result]))
-		default:
-			values = union(values, unknownValue)
-		}
-	}
-	in.returned[result] = values
-	return values
-}
-
-// funcObject returns the declared function or method that e names, or nil.
-func (t *typed) funcObject(e ast.Expr) *types.Func {
-	obj, _ := t.objectOf(withoutTypeArgs(e)).(*types.Func)
-	return obj
-}
-
-func withoutTypeArgs(e ast.Expr) ast.Expr {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.IndexExpr:
-		return ast.Unparen(e.X)
-	case *ast.IndexListExpr:
-		return ast.Unparen(e.X)
-	default:
-		return e
-	}
-}
-
-func isAbstract(obj *types.Func) bool {
-	recv := obj.Signature().Recv()
-	return recv != nil && types.IsInterface(recv.Type())
-}
-
-// staticCallee returns the function that a call names, unless that is an interface's method.
-func (t *typed) staticCallee(call *ast.CallExpr) *types.Func {
-	if obj := t.funcObject(call.Fun); obj != nil && !isAbstract(obj) {
-		return obj
-	}
-	return nil
-}
-
-func (t *typed) calleeName(call *ast.CallExpr) Name {
-	if obj := t.staticCallee(call); obj != nil {
-		return nameOf(obj)
-	}
-	return Name{}
-}
-
-// function returns the value of e, which names obj.
-func (in *Instance) function(e ast.Expr, obj *types.Func) Value {
-	v := Value{Kind: Function, Names: []Name{nameOf(obj)}, decl: in.declAt(obj.Pos())}
-	ident, _ := withoutTypeArgs(e).(*ast.Ident)
-	selector, _ := withoutTypeArgs(e).(*ast.SelectorExpr)
-	if selector != nil {
-		ident, v.bound = selector.Sel, in.isMethodValue(selector)
-	}
-	if isAbstract(obj) {
-		v = Value{Kind: Interface, Names: in.memberNames(e, obj), bound: v.bound}
-		if param, ok := types.Unalias(in.typeOf(selector.X)).(*types.TypeParam); ok {
-			return in.methodOf(in.typeText(param), obj.Name(), v)
-		}
+func (v *value) withFlaws(more flaws) *value {
+	if more == 0 {
 		return v
 	}
-	var typeArgs []types.Type
-	if recv := obj.Signature().Recv(); recv != nil {
-		typ := types.Unalias(recv.Type())
-		if pointer, ok := typ.(*types.Pointer); ok {
-			typ = types.Unalias(pointer.Elem())
-		}
-		if named, ok := typ.(*types.Named); ok {
-			typeArgs = slices.Collect(named.TypeArgs().Types())
+	return v.mapRefs(func(r ref) ref {
+		r.flaws |= more
+		return r
+	})
+}
+
+// all yields v and its parts at any depth.
+func (v *value) all(yield func(*value) bool) {
+	for work := []*value{v}; len(work) > 0 && yield(work[0]); work = work[1:] {
+		for _, p := range work[0].parts {
+			work = append(work, p.value)
 		}
 	}
-	for _, typ := range slices.AppendSeq(typeArgs, in.Instances[ident].TypeArgs.Types()) {
-		v.typeArgs = append(v.typeArgs, in.typeText(typ))
+}
+
+func (v *value) size() (n int) {
+	for range v.all {
+		n++
+	}
+	return n
+}
+
+func (v *value) indexOf(s step) int {
+	return slices.IndexFunc(v.parts, func(p part) bool { return p.step == s })
+}
+
+// project returns a field, element or slot of v, or a part of that in turn.
+func (w *World) project(v *value, path ...step) *value {
+	for _, s := range path {
+		if i := v.indexOf(s); i >= 0 {
+			v = v.parts[i].value
+			continue
+		}
+		projected := &value{}
+		for _, r := range v.refs {
+			switch {
+			case r.to.kind == target:
+				r.to = w.targetOf(w.child(r.to.parent, s))
+			case !r.to.isNil():
+				r.to = w.rootOf(step{})
+			}
+			projected.refs = w.addRef(projected.refs, r)
+		}
+		// The element may be known under another index.
+		for _, p := range v.parts {
+			if s.kind == element && p.step.kind == element && (s.origin != nil || p.step.origin != nil) {
+				projected = w.join(projected, p.value)
+			}
+		}
+		v = projected
 	}
 	return v
 }
 
-func (t *typed) isMethodValue(e *ast.SelectorExpr) bool {
-	return t.Selections[e] != nil && t.Selections[e].Kind() == types.MethodVal
+// withPart returns v with another value at the end of a path.
+func (w *World) withPart(v *value, path []step, inner *value) *value {
+	if len(path) == 0 {
+		return inner
+	}
+	changed := &value{v.refs, slices.Clone(v.parts)}
+	p := part{path[0], w.withPart(w.project(v, path[0]), path[1:], inner)}
+	if i := v.indexOf(p.step); i >= 0 {
+		changed.parts[i] = p
+	} else {
+		changed.parts = append(changed.parts, p)
+	}
+	return changed
 }
 
-// unknownType stands for a type argument that is not known.
-const unknownType = "?"
-
-// typeText spells a type as symbols do, which is exact for those that can have methods.
-func (in *Instance) typeText(typ types.Type) string {
-	switch typ := types.Unalias(typ).(type) {
-	case *types.TypeParam:
-		if i := slices.Index(in.typeParams(), typ); i >= 0 && i < len(in.typeArgs) && len(in.typeArgs[i]) < longestTypeArgs {
-			return in.typeArgs[i]
-		}
-		return unknownType
-	case *types.Pointer:
-		return "*" + in.typeText(typ.Elem())
-	case *types.Slice:
-		return "[]" + in.typeText(typ.Elem())
-	case *types.Basic:
-		return types.Typ[typ.Kind()].Name()
-	case *types.Named:
-		name, _ := namedType(typ)
-		if name.Package == "" {
-			return name.Local
-		}
-		if typ.Obj().Parent() != typ.Obj().Pkg().Scope() {
-			return unknownType
-		}
-		var args []string
-		for arg := range typ.TypeArgs().Types() {
-			args = append(args, in.typeText(arg))
-		}
-		if args != nil {
-			name.Local += "[" + strings.Join(args, ",") + "]"
-		}
-		return sym.Join(name.Package, name.Local)
+// addRef may change the slice that it is given.
+func (w *World) addRef(refs []ref, r ref) []ref {
+	const most = 8
+	i := slices.IndexFunc(refs, func(other ref) bool { return other.to == r.to })
+	if i < 0 && len(refs) >= most && !r.to.isUnknown() || i < 0 && len(refs) > most && r.to.kind != unknownRoot {
+		r.to = w.rootOf(step{})
+		return w.addRef(refs, r)
 	}
-	return unknownType
+	if i < 0 {
+		return append(refs, r)
+	}
+	// Of two stores, the one that brings a flaw is the one to point out.
+	if refs[i].store == nil || r.store != nil && r.flaws&^refs[i].flaws != 0 {
+		refs[i].store = r.store
+	}
+	refs[i].flaws |= r.flaws
+	return refs
 }
 
-func (t *typed) typeParams() []*types.TypeParam {
-	if decl, ok := t.syntax.(*ast.FuncDecl); ok {
-		if obj, ok := t.Defs[decl.Name].(*types.Func); ok {
-			return slices.AppendSeq(slices.Collect(obj.Signature().RecvTypeParams().TypeParams()), obj.Signature().TypeParams().TypeParams())
+// join returns a value that is a or b. It returns a itself if b adds nothing.
+func (w *World) join(a, b *value) *value {
+	if a == nil {
+		return b
+	}
+	if b == nil || a == b {
+		return a
+	}
+	joined := &value{refs: slices.Clone(a.refs)}
+	for _, r := range b.refs {
+		joined.refs = w.addRef(joined.refs, r)
+	}
+	for _, p := range a.parts {
+		joined.parts = append(joined.parts, part{p.step, w.join(p.value, w.project(b, p.step))})
+	}
+	for _, p := range b.parts {
+		if a.indexOf(p.step) < 0 {
+			joined.parts = append(joined.parts, part{p.step, w.join(w.project(a, p.step), p.value)})
 		}
 	}
-	return nil
+	if joined.equals(a) {
+		return a
+	}
+	return joined
 }
 
-// methodOf returns the method of a type that is spelt as in symbols. abstract is that of the constraint.
-func (in *Instance) methodOf(typ, method string, abstract Value) Value {
-	typ, pointer := strings.CutPrefix(typ, "*")
-	linkPath, name := sym.Split(typ)
-	home := in.Package().Lookup(linkPath)
-	if home == nil || home.typeSpec(name) == nil {
-		return abstract
+// staledAsAlias returns v with its slices marked as stale if they come from a place that may
+// be the one which holds a grown buffer. Only a value that is in no such place itself can be.
+func (w *World) staledAsAlias(v *value, grown base) *value {
+	home := w.placeOf(grown.buffer.parent, grown.typ)
+	mayBeCopy := func(r ref) bool {
+		return r.to.kind == target && r.to != grown.buffer && r.flaws&stale == 0 && w.mayAlias(w.placeOf(r.to.parent, grown.typ), home)
 	}
-	names := append([]Name{{linkPath, name + "." + method}}, abstract.Names...)
-	if _, ok := home.typeSpec(name).Type.(*ast.InterfaceType); ok {
-		return Value{Kind: Interface, Names: names, bound: abstract.bound}
+	if grown.kind > byLength || !slices.ContainsFunc(v.refs, mayBeCopy) {
+		return v
 	}
-	v := Value{Kind: Method, Names: names, bound: abstract.bound, decl: home.lookup(name + "." + method), typeArgs: sym.SplitTypeArgs(typ)}
-	if name += sym.TypeArgs(typ); pointer {
-		name = "(*" + name + ")"
+	marked := &value{slices.Clone(v.refs), v.parts}
+	for i, r := range v.refs {
+		if mayBeCopy(r) {
+			marked.refs[i].flaws |= stale
+		}
 	}
-	v.Symbol = sym.Join(linkPath, name+"."+method)
-	return v
+	return marked
+}
+
+// staled returns v with its copies of a buffer marked as stale. It returns v itself if it has none.
+// A copy of a whole struct has a copy of each buffer in it.
+func (w *World) staled(v *value, buffer *location) *value {
+	marked := v
+	for i, r := range v.refs {
+		if r.to.kind != target {
+			continue
+		}
+		path, holds := buffer.parent.pathFrom(r.to.parent)
+		switch {
+		case holds && len(path) == 0 && r.flaws&stale == 0:
+			marked = &value{slices.Clone(marked.refs), marked.parts}
+			marked.refs[i].flaws |= stale
+		case holds && len(path) > 0 && marked.indexOf(path[0]) < 0:
+			marked = w.withPart(marked, path[:1], w.project(marked, path[0]))
+		}
+	}
+	for _, p := range marked.parts {
+		if inner := w.staled(p.value, buffer); inner != p.value {
+			marked = w.withPart(marked, []step{p.step}, inner)
+		}
+	}
+	return marked
 }

@@ -91,5 +91,6 @@ func (w *writer) json() error {
 		Summary  finding.Summary   `json:"summary"`
 		Skips    []string          `json:"skips,omitempty"`
 		Trusted  []string          `json:"trusted,omitempty"`
-	}{1, w.result.Findings, w.result.Summary, w.result.Skips, w.result.Trusted})
+		Assumed  []finding.Note    `json:"assumed,omitempty"`
+	}{1, w.result.Findings, w.result.Summary, w.result.Skips, w.result.Trusted, w.result.Assumed})
 }

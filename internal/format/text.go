@@ -102,6 +102,9 @@ func summaryText(r *finding.Result, color bool) (text string) {
 	if len(r.Trusted) > 0 {
 		line(faint, "taken on trust: "+strings.Join(r.Trusted, ", "))
 	}
+	for _, a := range r.Assumed {
+		line(faint, fmt.Sprintf("assumed: %s (%s:%d)", a.Message, a.File, a.Line))
+	}
 	if r.Failed() {
 		line(red, Summary(r))
 	} else {

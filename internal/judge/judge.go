@@ -182,7 +182,7 @@ func summarise(r *finding.Result, p *program.Program, set *rules.Set, runner *ch
 	}
 	r.Summary.Held, r.Summary.Skipped = set.Count()
 	r.Summary.Skipped += runner.Skipped + auditor.Skipped + p.LeftOut
-	r.Trusted = runner.Trusted()
+	r.Trusted, r.Assumed = runner.Trusted(), runner.Assumptions
 	r.NotInlinable = runner.NotInlinable
 
 	seen := map[string]bool{}

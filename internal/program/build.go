@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/decl"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/cost"
@@ -56,7 +57,7 @@ type Unit struct {
 	objectRead bool
 	decoded    map[int]*code.Func
 	inlined    map[string]bool
-	declared   *flow.Package
+	declared   *decl.Package
 }
 
 // Has reports whether the evidence is at hand.
@@ -99,7 +100,9 @@ type Build struct {
 	// FetchCosts returns a breakdown for each request, or nil where it cannot get one. It may be nil.
 	FetchCosts func([]CostRequest) ([]*cost.Breakdown, error)
 
-	world *flow.World
+	// These last from one round to the next.
+	decls *decl.World
+	flow  *flow.World
 	// FetchesImports says that Fetch also serves Imported.
 	FetchesImports bool
 }

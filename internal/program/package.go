@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gcgate/gcgate/internal/decl"
 	"github.com/gcgate/gcgate/internal/gc/code"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/output"
@@ -30,6 +31,7 @@ type Package struct {
 	byStart   map[int][]int
 	instances map[genericName][]int
 	byOwner   map[string][]object.Dictionary
+	byShape   map[decl.Name]map[string][][]string
 	messages  *messageIndex
 }
 

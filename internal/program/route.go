@@ -48,7 +48,7 @@ func (f *InlineFrame) Path() (path []*InlineFrame) {
 // Around returns the innermost frame on the path to f whose function holds a line, or nil.
 func (f *InlineFrame) Around(line Frame) *InlineFrame {
 	for ; f != nil; f = f.Outer {
-		if f.hasSource() && f.Context.Holds(lineOf(line.Pos)) {
+		if f.hasSource() && f.Context.Func().Holds(line.Pos) {
 			return f
 		}
 	}
@@ -57,11 +57,11 @@ func (f *InlineFrame) Around(line Frame) *InlineFrame {
 
 // hasSource reports whether f is a line of its context's function.
 func (f *InlineFrame) hasSource() bool {
-	return f.Context != nil && !f.isWrapper() && f.Context.Holds(lineOf(f.Pos))
+	return f.Context != nil && !f.isWrapper() && f.Context.Func().Holds(f.Pos)
 }
 
 // mayRun reports whether f's line can run in its context. Without source, it can.
-func (f *InlineFrame) mayRun() bool { return !f.hasSource() || f.Context.Reaches(lineOf(f.Pos)) }
+func (f *InlineFrame) mayRun() bool { return !f.hasSource() || f.Context.Reaches(f.Pos) }
 
 // calling returns a copy of f that leads on by a call.
 func (f *InlineFrame) calling(call *flow.Call, callee flow.Value, next *flow.Context) *InlineFrame {
@@ -109,6 +109,11 @@ func (r Reading) Paths(s *Site) (ends []*InlineFrame) {
 	return ends
 }
 
+// MayRun reports whether any path leads to a site in this reading.
+func (r Reading) MayRun(s *Site) bool {
+	return slices.ContainsFunc(r.descend(s.Stack), (*InlineFrame).mayRun)
+}
+
 // descend returns the last frame of each path along an inline stack.
 func (r Reading) descend(stack []Frame) []*InlineFrame {
 	frames := []*InlineFrame{{Frame: stack[0], Context: r.Context}}
@@ -140,16 +145,15 @@ func (r Reading) enter(f *InlineFrame, next Frame) []*InlineFrame {
 		return nil
 	case r.NoSource:
 		return []*InlineFrame{f}
-	case f.isWrapper() && f.Context != nil && methodName(next.Symbol) == methodName(f.Context.Name.String()):
+	case f.isWrapper() && f.Context != nil && methodName(next.Symbol) == methodName(f.Context.Func().Name.String()):
 		// A wrapper has the context of the function that it wraps.
 		return f.leadingTo(f.Context)
 	case sym.IsClosure(next.Symbol) && !sym.IsLiteral(next.Symbol):
-		// The body of a loop, or a deferred call, is part of the function around it.
 		if around := f.Around(next); around != nil {
-			return f.leadingTo(around.Context)
+			return f.enterMadeUp(around.Context, next)
 		}
 	case f.hasSource():
-		calls := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool { return slices.ContainsFunc(call.Callees(), next.mayBe) })
+		calls := f.Context.CallsAt(f.Pos, func(call *flow.Call) bool { return slices.ContainsFunc(call.Callees(), next.mayBe) })
 		if calls != nil {
 			return r.enterCalls(f, calls, next)
 		}
@@ -157,11 +161,25 @@ func (r Reading) enter(f *InlineFrame, next Frame) []*InlineFrame {
 	return f.leadingTo(r.anywhere(next))
 }
 
+// enterMadeUp is enter for a closure that the compiler has made of part of a function.
+func (f *InlineFrame) enterMadeUp(around *flow.Context, next Frame) (ways []*InlineFrame) {
+	if sym.IsRangeBody(next.Symbol) {
+		for _, body := range around.LoopBodies(next.Pos) {
+			ways = append(ways, f.leadingTo(body)...)
+		}
+	}
+	if ways == nil {
+		// The call of a defer or go statement is part of the function around it.
+		return f.leadingTo(around)
+	}
+	return ways
+}
+
 // enterCalls is enter for the calls on f's line that fit next. It leaves out those that cannot run.
 func (r Reading) enterCalls(f *InlineFrame, calls []*flow.Call, next Frame) (ways []*InlineFrame) {
 	for _, call := range calls {
 		for _, callee := range call.Callees() {
-			if !call.Reached || !next.mayBe(callee) {
+			if !f.Context.Runs(call) || !next.mayBe(callee) {
 				continue
 			}
 			context := f.Context.Enter(call, callee)
@@ -176,7 +194,7 @@ func (r Reading) enterCalls(f *InlineFrame, calls []*flow.Call, next Frame) (way
 
 // anywhere returns the context of f's function for a caller of which nothing is known, or nil.
 func (r Reading) anywhere(f Frame) *flow.Context {
-	if fn := f.Source(); fn != nil {
+	if fn, err := f.Source(); fn != nil && err == nil {
 		return fn.Anywhere(r.Mode)
 	}
 	return nil
@@ -189,7 +207,7 @@ func (f Frame) mayBe(v flow.Value) bool {
 		linkPath, name := sym.Split(sym.TrimMethodValue(f.Symbol))
 		return linkPath == v.Names[0].Package && sym.PlainName(name) == sym.PlainName(v.Names[0].Local)
 	case flow.Literal:
-		return sym.IsLiteral(f.Symbol) && v.Func().Holds(lineOf(f.Pos))
+		return sym.IsLiteral(f.Symbol) && v.Func().Holds(f.Pos)
 	case flow.Method, flow.Interface:
 		return v.Names != nil && methodName(f.Symbol) == methodName(v.Names[0].Local)
 	case flow.Unknown:
@@ -209,12 +227,12 @@ func dynamicCalls(f *InlineFrame, site *Site) (ways []*InlineFrame) {
 	if !f.hasSource() {
 		return []*InlineFrame{f}
 	}
-	calls := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool {
+	calls := f.Context.CallsAt(f.Pos, func(call *flow.Call) bool {
 		return call.Deferred() && site.Deferred || !call.Static() && !site.Deferred
 	})
 	// A defer statement has a site of its own, so an instruction on its line is the call that follows it.
 	if site.Deferred && site.block != noBlock && calls != nil {
-		if others := f.Context.CallsAt(lineOf(f.Pos), func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
+		if others := f.Context.CallsAt(f.Pos, func(call *flow.Call) bool { return !call.Static() && !call.Deferred() }); others != nil {
 			calls = others
 		}
 	}
@@ -223,7 +241,7 @@ func dynamicCalls(f *InlineFrame, site *Site) (ways []*InlineFrame) {
 	}
 	for _, call := range calls {
 		for _, callee := range call.Callees() {
-			if call.Reached {
+			if f.Context.Runs(call) {
 				ways = append(ways, f.calling(call, callee, f.Context.Enter(call, callee)))
 			}
 		}
@@ -253,6 +271,11 @@ func (c *Code) onErrorPath(stack []Frame) bool {
 		if d, _ := c.Decl(); d != nil && (sym.IsClosure(c.Symbol) || mayReturnError(d.Syntax)) {
 			c.failing.Context = c.Roots(flow.Unfailing)[0]
 		}
+		if sym.IsRangeBody(c.Symbol) {
+			if bodies := c.ContextsIn(c.failing.Context); len(bodies) == 1 {
+				c.failing.Context = bodies[0]
+			}
+		}
 	}
 	return c.failing.Context != nil && !slices.ContainsFunc(c.failing.descend(stack), (*InlineFrame).mayRun)
 }
@@ -267,20 +290,36 @@ func mayReturnError(syntax ast.Node) bool {
 	return last != nil && last.Name == "error"
 }
 
-// LossOf returns what becomes of the memory that "append" or "make" allocates at f.
-func (f *InlineFrame) LossOf(builtin string) flow.Loss {
-	if !f.hasSource() {
-		return flow.FromUnknown
+// Unreadable returns why the source of a frame on the path to f could not be read, if that is so.
+func (f *InlineFrame) Unreadable() error {
+	for _, frame := range f.Path() {
+		if frame.Context != nil {
+			continue
+		}
+		if _, err := frame.Source(); err != nil {
+			return err
+		}
 	}
-	return f.Context.LossOf(builtin, lineOf(f.Pos))
+	return nil
+}
+
+// MayAllocate reports whether source leaves room for an allocation on f's line.
+func (f *InlineFrame) MayAllocate() bool { return !f.hasSource() || f.Context.MayAllocate(f.Pos) }
+
+// LossOf returns what becomes of the memory that an operation allocates at f.
+func (f *InlineFrame) LossOf(op flow.Operation) flow.Loss {
+	if !f.hasSource() {
+		return flow.Loss{}
+	}
+	return f.Context.LossOf(op, f.Pos)
 }
 
 // LossOfMove returns what becomes of a slice that was appended to on the stack, and moves to the heap at f.
 func (f *InlineFrame) LossOfMove() flow.Loss {
 	if !f.hasSource() {
-		return flow.FromUnknown
+		return flow.Loss{}
 	}
-	return f.Context.LossOfMove(lineOf(f.Pos))
+	return f.Context.LossOfMove(f.Pos)
 }
 
 // FitsStackBuffer reports whether site, which f ends a path to, makes a string
@@ -292,26 +331,27 @@ func (f *InlineFrame) FitsStackBuffer(site *Site) bool {
 	if site.Callee == sym.RuneToString {
 		return true
 	}
-	return sym.ConvertsToString(site.Callee) && f.hasSource() && f.Context.ConvertsAtMost(sym.StringBufferSize, lineOf(f.Pos))
+	return sym.ConvertsToString(site.Callee) && f.hasSource() && f.Context.ConvertsAtMost(sym.StringBufferSize, f.Pos)
 }
 
 // ContextsIn returns the contexts of a closure in that of its function, which may be nil.
-// A literal has one for each literal that starts on its line. Any other closure, such as
-// the body of a loop, has the context of the code around it. There is none if it cannot run.
-func (c *Code) ContextsIn(outer *flow.Context) (contexts []*flow.Context) {
+// There is none if it cannot run. A literal, or the body of a loop, has one for each that
+// starts on its line. The call of a defer or go statement has that of the code around it.
+func (c *Code) ContextsIn(outer *flow.Context) []*flow.Context {
 	if outer == nil {
 		return []*flow.Context{nil}
 	}
-	for _, inner := range outer.Literals() {
-		if first, _ := inner.Lines(); first == lineOf(c.Pos) && sym.IsLiteral(c.Symbol) {
-			contexts = append(contexts, inner)
-		}
-		if inner.Holds(lineOf(c.Pos)) {
-			contexts = append(contexts, c.ContextsIn(inner)...)
-		}
+	closures := outer.Closures(c.Pos)
+	if sym.IsLiteral(c.Symbol) || sym.IsRangeBody(c.Symbol) {
+		return slices.DeleteFunc(closures, func(inner *flow.Context) bool {
+			return !inner.Func().Start().SameLine(c.Pos) || inner.IsLoopBody() != sym.IsRangeBody(c.Symbol)
+		})
 	}
-	if contexts == nil && !sym.IsLiteral(c.Symbol) && outer.Reaches(lineOf(c.Pos)) {
+	around := slices.DeleteFunc(append(closures, outer), func(context *flow.Context) bool {
+		return context.CallsAt(c.Pos, (*flow.Call).RunsLater) == nil
+	})
+	if len(around) == 0 && outer.Reaches(c.Pos) {
 		return []*flow.Context{outer}
 	}
-	return contexts
+	return around
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gcgate/gcgate/internal/decl"
 	"github.com/gcgate/gcgate/internal/flow"
 	"github.com/gcgate/gcgate/internal/gc/object"
 	"github.com/gcgate/gcgate/internal/gc/sym"
@@ -14,27 +15,25 @@ import (
 // This file is the bridge to package flow, which answers from source what machine code
 // cannot: what a func value holds, and which types a generic function is used with.
 
-// Flow returns p's source for the questions that machine code cannot answer.
-// What has been worked out of it lasts from one round to the next.
-func (p *Package) Flow() *flow.Package {
+// Typed returns p's source for the questions that need types. What has been worked out of
+// it lasts from one round to the next.
+func (p *Package) Typed() *decl.Package {
 	if p == nil {
 		return nil
 	}
 	if p.declared != nil {
 		return p.declared
 	}
-	if p.Program.world == nil {
-		p.Program.world = flow.NewWorld(p.Program.Packages[0].Toolchain().GOARCH)
-	}
-	p.declared = &flow.Package{World: p.Program.world, LinkPath: p.LinkPath, Std: p.Std}
+	p.Program.Flow()
+	p.declared = &decl.Package{World: p.Program.decls, LinkPath: p.LinkPath, Std: p.Std}
 	for _, f := range p.Source.Files {
-		p.declared.Files = append(p.declared.Files, flow.File{Path: f.Path, Read: f.Read})
+		p.declared.Files = append(p.declared.Files, decl.File{Path: f.Path, Read: f.Read})
 	}
-	p.declared.Lookup = func(linkPath string) *flow.Package { return p.Lookup(linkPath).Flow() }
-	p.declared.Import = func(path string) *flow.Package {
+	p.declared.Lookup = func(linkPath string) *decl.Package { return p.Lookup(linkPath).Typed() }
+	p.declared.Import = func(path string) *decl.Package {
 		for _, u := range p.Imports {
 			if u.Path == path || strings.HasSuffix("/"+u.Path, "/vendor/"+path) {
-				return p.Program.byUnit[u].Flow()
+				return p.Program.byUnit[u].Typed()
 			}
 		}
 		return nil
@@ -42,32 +41,42 @@ func (p *Package) Flow() *flow.Package {
 	return p.declared
 }
 
-// SymbolOf spells a name of package flow as a symbol.
-func SymbolOf(name flow.Name) string { return sym.Join(name.Package, name.Local) }
-
-func lineOf(pos source.Pos) flow.Line { return flow.Line{File: pos.File, Line: pos.Line} }
-
-// Source returns the function or literal that f is a line of, or nil. For the
-// body of a loop, and the wrapper of a defer or go statement, it is the one around that.
-func (f Frame) Source() *flow.Func {
-	if f.isWrapper() {
-		return nil
+// Flow returns what package flow has worked out about the program.
+func (p *Program) Flow() *flow.World {
+	if p.flow == nil {
+		p.decls = decl.NewWorld(p.Packages[0].Toolchain().GOARCH)
+		p.flow = flow.NewWorld(p.decls)
 	}
+	return p.flow
+}
+
+// SymbolOf spells a name as a symbol.
+func SymbolOf(name decl.Name) string { return sym.Join(name.Package, name.Local) }
+
+// Source returns the function or literal that f is a line of, or nil. For the body of a
+// loop, and the wrapper of a defer or go statement, it is the one around that. The error
+// says why source that is there could not be read.
+func (f Frame) Source() (*flow.Func, error) {
+	if f.isWrapper() {
+		return nil, nil
+	}
+	world := f.in.Program.Flow()
 	// The symbol usually names the function, and that spares a search by position.
 	if linkPath, name := sym.Split(f.Symbol); !sym.IsClosure(f.Symbol) && f.in.Lookup(linkPath) != nil {
-		if found := f.in.Lookup(linkPath).Flow().FuncAt(sym.PlainName(name), lineOf(f.Pos), false); found != nil {
-			return found
+		found, err := world.FuncAt(f.in.Lookup(linkPath).Typed(), sym.PlainName(name), f.Pos, false)
+		if found != nil || err != nil {
+			return found, err
 		}
 	}
 	d, home := f.Decl()
 	if d == nil {
-		return nil
+		return nil, nil
 	}
-	found := home.Flow().FuncAt(sym.PlainName(cmp.Or(d.Alias, d.Name)), lineOf(f.Pos), sym.IsClosure(f.Symbol))
+	found, err := world.FuncAt(home.Typed(), sym.PlainName(d.Name), f.Pos, sym.IsClosure(f.Symbol))
 	if found == nil || sym.IsLiteral(f.Symbol) && !found.IsLiteral() {
-		return nil
+		return nil, err
 	}
-	return found
+	return found, nil
 }
 
 // isWrapper reports whether f is in code that only passes a call on, as F[int] does to F[go.shape.int].
@@ -78,16 +87,18 @@ func (f Frame) isWrapper() bool {
 // Entry returns the first line of c.
 func (c *Code) Entry() Frame { return Frame{c.Symbol, c.Pos, true, c.Package} }
 
-// Roots returns c as the function in question, once for each instance that may
-// share it. It has one nil context if there is no source.
+// Roots returns c as the function in question, once for each instance that may share it.
+// It has one nil context if there is no source. InlineFrame.Unreadable then tells why.
 func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
-	f := c.Entry().Source()
-	if f == nil {
+	f, err := c.Entry().Source()
+	if f == nil || err != nil {
 		return []*flow.Context{nil}
 	}
 	if sym.IsShaped(c.Symbol) {
-		for _, typeArgs := range c.Package.typeArguments(f.Name) {
-			if root := f.Root(mode, typeArgs); len(typeArgs) == f.TypeParams() && !slices.Contains(roots, root) {
+		seen := map[*flow.Context]bool{}
+		for _, typeArgs := range c.typeArguments(f.Name) {
+			if root := f.Root(mode, typeArgs); len(typeArgs) == f.TypeParams() && !seen[root] {
+				seen[root] = true
 				roots = append(roots, root)
 			}
 		}
@@ -98,14 +109,46 @@ func (c *Code) Roots(mode flow.Mode) (roots []*flow.Context) {
 	return roots
 }
 
-// typeArguments returns those of each instance in p of the generic function f, whatever its shape.
-func (p *Package) typeArguments(f flow.Name) (lists [][]string) {
+// typeArguments returns those of the instances of the generic function f that c may be the shape of.
+func (c *Code) typeArguments(f decl.Name) [][]string {
+	p := c.Package
+	if p.byShape[f] == nil {
+		if p.byShape == nil {
+			p.byShape = map[decl.Name]map[string][][]string{}
+		}
+		p.byShape[f] = p.instancesByShape(f)
+	}
+	return slices.Concat(p.byShape[f][sym.TypeArgs(c.Symbol)], p.byShape[f][""])
+}
+
+// instancesByShape lists the type arguments of each instance of f that p uses, under those of
+// its shape. The wrapper F[T] shows that, since it calls or inlines F[go.shape.int]. The
+// instances that have no wrapper are listed under "".
+func (p *Package) instancesByShape(f decl.Name) map[string][][]string {
+	shapeOf := map[string]string{}
+	for _, i := range p.instanceIndex()[genericName{f.Package, f.Local}] {
+		wrapper := p.code(i)
+		if sym.IsShaped(wrapper.Symbol) {
+			continue
+		}
+		callees := slices.Collect(wrapper.Machine().Mentions)
+		if inlined := wrapper.Machine().Tree; len(inlined) > 0 {
+			callees = []string{inlined[0].Func}
+		}
+		for _, callee := range callees {
+			if sym.IsShaped(callee) && sym.StripTypeArgs(callee) == sym.StripTypeArgs(wrapper.Symbol) {
+				shapeOf[sym.TypeArgs(wrapper.Symbol)] = sym.TypeArgs(callee)
+			}
+		}
+	}
+	lists := map[string][][]string{}
 	for _, d := range p.dictionaries()[sym.Owner(f.Local)] {
 		name := sym.PlainName(sym.StripTypeArgs(d.Name))
 		_, _, isMethod := sym.SplitMethod(name)
 		// A method with type parameters of its own has a dictionary of its own.
 		if d.IsIn(f.Package) && (name == sym.PlainName(f.Local) || !isMethod) {
-			lists = append(lists, sym.SplitTypeArgs(d.Name))
+			shape := shapeOf[sym.TypeArgs(d.Name)]
+			lists[shape] = append(lists[shape], sym.SplitTypeArgs(d.Name))
 		}
 	}
 	return lists
@@ -139,14 +182,13 @@ func CodesOf(v flow.Value, via []*Package) (codes []*Code) {
 	if v.Func() == nil {
 		return nil
 	}
-	first, _ := v.Func().Lines()
 	for _, p := range append(slices.Clip(via), from.Lookup(v.Func().Package().LinkPath)) {
 		if p == nil {
 			continue
 		}
 		var candidates []*Code
 		if v.Kind == flow.Literal {
-			candidates = p.literalsAt(source.Pos{File: first.File, Line: first.Line})
+			candidates = p.literalsAt(v.Func().Start())
 		} else {
 			for _, i := range p.instanceIndex()[genericName{v.Names[0].Package, v.Names[0].Local}] {
 				candidates = append(candidates, p.code(i))
@@ -166,12 +208,12 @@ func (p *Package) literalsAt(pos source.Pos) []*Code {
 }
 
 // ConvertedTo returns the types that p's code puts in the interface of the method "T.M" in home.
-func (p *Package) ConvertedTo(home *Package, method string) (found []flow.Name) {
+func (p *Package) ConvertedTo(home *Package, method string) (found []decl.Name) {
 	if a := p.archive(); a != nil {
 		iface, _, _ := sym.SplitMethod(method)
 		for _, typ := range a.Implementers(sym.Join(home.LinkPath, iface)) {
 			linkPath, name := sym.Split(strings.TrimPrefix(typ, "*"))
-			found = append(found, flow.Name{Package: linkPath, Local: name})
+			found = append(found, decl.Name{Package: linkPath, Local: name})
 		}
 	}
 	return found
@@ -233,8 +275,7 @@ func (s *Site) mayRunLiteral(c *Code) bool {
 		if v.Kind != flow.Literal {
 			return v.Kind == flow.Unknown || v.Kind == flow.Named
 		}
-		first, _ := v.Func().Lines()
-		return first == lineOf(c.Pos)
+		return v.Func().Start().SameLine(c.Pos)
 	})
 }
 
