@@ -1,182 +1,215 @@
 package main
 
+// This file holds nogarbage and max_allocs against the real allocator. It generates
+// programs, has gcgate judge them, and runs them with testdata/garbageoracle.
+// For a long run, or to see one program again:
+//
+//	go test ./cmd/gcgate -v -timeout 0 -run 'TestGarbageOracle$' -garbage.seeds 20000
+//	go test ./cmd/gcgate -v -run 'TestGarbageOracle$' -garbage.first 1234 -garbage.seeds 1 -garbage.alarms
+
 import (
+	"cmp"
+	"encoding/json"
+	"flag"
 	"fmt"
-	"math/rand/v2"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/gcgate/gcgate/internal/testenv"
 )
 
-// TestGarbageOracle runs generated functions that move buffers around at random.
-// None that holds nogarbage or max_allocs may allocate more than that allows.
+var (
+	garbageFirst  = flag.Uint64("garbage.first", 1, "the first seed of TestGarbageOracle")
+	garbageSeeds  = flag.Uint64("garbage.seeds", 200, "how many programs TestGarbageOracle generates")
+	garbageBinary = flag.String("garbage.gcgate", "", "the absolute path of the gcgate that judges them, if not the one in this tree")
+	garbageAlarms = flag.Bool("garbage.alarms", false, "log each false alarm on a program without a slip, with its source")
+)
+
+const (
+	garbageBatch     = 250 // programs in one package
+	garbageMaxAllocs = 2   // as in testdata/garbageoracle/gcgate.toml
+)
+
+// TestGarbageOracle fails if a generated function holds a check and allocates more than that allows.
 func TestGarbageOracle(t *testing.T) {
 	t.Parallel()
-	const funcs, limit = 200, 2
-	for i := range *oracleSeeds {
-		seed := *oracleFirst + i
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			g := &bufferProgram{Rand: rand.New(rand.NewPCG(seed, 0))}
-			list := "\nvar funcs = []func(*state, []byte, int) ([]byte, error){"
-			for len(g.funcs) < funcs {
-				list += fmt.Sprintf("F%d, ", len(g.funcs))
-				g.addFunc()
-			}
-			dir := t.TempDir()
-			for name, text := range map[string]string{
-				"go.mod":      "module example.com/m\n\ngo 1.26\n",
-				"main.go":     bufferHarness + strings.Join(g.funcs, "\n") + list + "}\n",
-				"gcgate.toml": fmt.Sprintf("[[rule]]\npackages = '.'\nfuncs = 'F*'\nrequire = 'nogarbage'\nmax_allocs = %d\nlevel = 'warning'\n", limit),
-			} {
-				if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-			measured, failing := measureAndCheck(t, dir)
-			for check, allowed := range map[string]float64{"nogarbage": 0, "max_allocs": limit} {
-				var held, confirmed int
-				for i, source := range g.funcs {
-					allocs, ran := measured[fmt.Sprintf("F%d/%s", i, check)]
-					switch _, failed := failing[fmt.Sprintf("F%d %s", i, check)]; {
-					case !ran:
-						t.Fatalf("F%d did not run", i)
-					case !failed && allocs > allowed:
-						t.Errorf("%s holds, but it allocates %v times:\n%s", check, allocs, source)
-					case !failed:
-						held++
-					case allocs > allowed:
-						confirmed++
-					}
-				}
-				t.Logf("%s: %d held; of the %d others, %d allocated too much in the run", check, held, funcs-held, confirmed)
-				if held < funcs/5 || confirmed < funcs/20 {
-					t.Errorf("the verdicts of %s are too one-sided to show anything", check)
-				}
+	tally := garbageTally{silent: map[string]int{}}
+	end := *garbageFirst + *garbageSeeds
+	for first := *garbageFirst; first < end; first += garbageBatch {
+		t.Run(fmt.Sprint("from", first), func(t *testing.T) {
+			programs := generateGarbagePrograms(t, first, min(first+garbageBatch, end), testenv.Go(t).AtLeast("go1.27"))
+			run := judgeAndRun(t, programs)
+			for _, p := range programs {
+				tally.addNoGarbage(t, p, run)
+				tally.addMaxAllocs(t, p, run)
 			}
 		})
 	}
+	tally.report(t)
 }
 
-const bufferHarness = `package main
-
-import (
-	"fmt"
-	"strconv"
-	"sync"
-	"testing"
-)
-
-type state struct {
-	a, b  []byte
-	inner struct{ c []byte }
+func generateGarbagePrograms(t *testing.T, first, end uint64, go127 bool) (programs []garbageProgram) {
+	t.Helper()
+	for seed := first; seed < end; seed++ {
+		p, err := generateGarbageProgram(seed, go127)
+		if err != nil {
+			t.Fatal(err)
+		}
+		programs = append(programs, p)
+	}
+	return programs
 }
 
-type failure struct{ in int }
+// A garbageKey names a function or a program, and a check or a measure of it.
+type garbageKey struct{ name, what string }
 
-func (*failure) Error() string { return strconv.Itoa(0) }
+type garbageRun struct {
+	findings map[garbageKey]string // a message for each check that does not hold
+	measured map[garbageKey]int    // see testdata/garbageoracle/main.go
+}
 
-var (
-	data = make([]byte, 100)
-	pool = sync.Pool{New: func() any { return new(state) }}
-	size int
-)
+func judgeAndRun(t *testing.T, programs []garbageProgram) garbageRun {
+	files := map[string]string{"go.mod": "module example.com/m\n\ngo " + strings.TrimPrefix(testenv.Go(t).Release(), "go") + "\n"}
+	list, funcs := "", 0
+	for _, p := range programs {
+		files[fmt.Sprintf("p/seed%d.go", p.seed)] = p.source
+		list += fmt.Sprintf("\tadd(\"%d\", p.Setup%[1]d, p.%s)\n", p.seed, strings.Join(p.funcs, ", p."))
+		funcs += len(p.funcs)
+	}
+	files["list.go"] = "package main\n\nimport \"example.com/m/p\"\n\nfunc init() {\n" + list + "}\n"
+	m := newScratchModule(t, "garbageoracle", files)
+	executable := filepath.Join(m.dir, "program.exe")
+	m.output("go", "build", "-gcflags=-dwarf=false", "-ldflags=-s -w", "-o", executable, ".")
 
-//go:noinline
-func twice(f func()) { f(); f() }
+	var verdict checkVerdict
+	out := m.run([]int{0, 1}, cmp.Or(*garbageBinary, filepath.Join(binDir, "gcgate")), "check", "-format=json", "./p")
+	if err := json.Unmarshal(out, &verdict); err != nil {
+		t.Fatalf("%v in %s", err, out)
+	}
+	run := garbageRun{findings: map[garbageKey]string{}, measured: map[garbageKey]int{}}
+	var failing []string
+	for _, f := range verdict.Findings {
+		name, _, _ := strings.Cut(f.Func, ".") // A function literal counts for the function that has it.
+		run.findings[garbageKey{name, f.Check}] = f.Message
+		if f.Check == "nogarbage" {
+			failing = append(failing, name)
+		}
+	}
+	// A function without a finding is taken to hold, so none may have been skipped.
+	if verdict.Summary.Held+len(run.findings) != 2*funcs {
+		t.Errorf("of two checks on %d functions, %d held and %d have findings", funcs, verdict.Summary.Held, len(run.findings))
+	}
 
-func main() {
-	for i, f := range funcs {
-		var warm, cold float64
-		for in := range 8 {
-			s, dst, failed := new(state), []byte(nil), false
-			call := func() {
-				out, err := f(s, dst[:0], in)
-				if failed = failed || err != nil; err == nil && cap(out) > cap(dst) {
-					dst = out
-				}
+	for line := range strings.Lines(string(m.output(executable, failing...))) {
+		var key garbageKey
+		var n int
+		if _, err := fmt.Sscan(line, &key.name, &key.what, &n); err != nil {
+			t.Fatalf("%q: %v", line, err)
+		}
+		run.measured[key] = n
+	}
+	return run
+}
+
+// garbageCounts sorts the verdicts of one check by what the run showed.
+type garbageCounts struct {
+	held, confirmed, falseAlarms int
+}
+
+type garbageTally struct {
+	funcs                int
+	noGarbage, maxAllocs garbageCounts
+	// unrun counts the functions of which no call succeeded.
+	unrun int
+	// correct counts the functions that have no slip in their program and make no garbage.
+	correct, correctFailed int
+	// silent counts the silent passes by their slip.
+	silent map[string]int
+}
+
+func (tally *garbageTally) silentPass(t *testing.T, p garbageProgram, what string) {
+	slip := cmp.Or(p.slip, "none")
+	tally.silent[slip]++
+	t.Errorf("silent pass at seed %d: %s\nslip: %s\n%s", p.seed, what, slip, p.source)
+}
+
+func (tally *garbageTally) addNoGarbage(t *testing.T, p garbageProgram, run garbageRun) {
+	seed := strconv.FormatUint(p.seed, 10)
+	var held []string
+	reported := false
+	for _, name := range p.funcs {
+		tally.funcs++
+		message, failed := run.findings[garbageKey{name, "nogarbage"}]
+		warm, ran := run.measured[garbageKey{name, "warm"}]
+		// A function can be at fault without allocating, if it drops what another has grown.
+		suspect := warm > 0 || run.measured[garbageKey{seed, "all"}] > 0
+		switch {
+		case !ran:
+			tally.unrun++
+			continue
+		case !failed:
+			tally.noGarbage.held++
+			held = append(held, name)
+			if warm > 0 && !reported {
+				reported = true
+				tally.silentPass(t, p, fmt.Sprintf("%s holds nogarbage, but warm calls allocate (%d times in the window)", name, warm))
 			}
-			cold = max(cold, testing.AllocsPerRun(2, func() { *s, dst = state{}, nil; call() }))
-			for range 40 {
-				call()
+		case suspect:
+			tally.noGarbage.confirmed++
+		default:
+			tally.noGarbage.falseAlarms++
+		}
+		if p.slip == "" && !suspect {
+			tally.correct++
+			if failed {
+				tally.correctFailed++
 			}
-			if n := testing.AllocsPerRun(40, call); !failed {
-				warm = max(warm, n)
+			if failed && *garbageAlarms {
+				t.Logf("false alarm at seed %d: %s: %s\n%s", p.seed, name, message, p.source)
 			}
 		}
-		fmt.Printf("F%d/nogarbage %v\nF%[1]d/max_allocs %[3]v\n", i, warm, cold)
+	}
+	if n := run.measured[garbageKey{seed, "held"}]; n > 0 && !reported {
+		tally.silentPass(t, p, fmt.Sprintf("%s hold nogarbage, but allocate when called in turn (%d times in the window)", strings.Join(held, " and "), n))
 	}
 }
 
-`
-
-type bufferProgram struct {
-	*rand.Rand
-	funcs []string
-	// calls has the number of calls that each function can lead to, which keeps the run short.
-	calls []int
-	made  int
-}
-
-func (g *bufferProgram) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
-
-func (g *bufferProgram) addFunc() {
-	g.made = 0
-	body := g.block(2, true)
-	g.funcs, g.calls = append(g.funcs, fmt.Sprintf("%sfunc F%d(s *state, dst []byte, in int) ([]byte, error) {\nlocal := %s\n_ = local\n%s%s\n}\n",
-		g.pick("", "//go:noinline\n"), len(g.funcs), g.pick("s.a", "s.b[:0]", "dst", "[]byte(nil)"), body, g.result())), append(g.calls, g.made)
-}
-
-func (g *bufferProgram) result() string {
-	return g.pick("return dst, nil", "return dst, nil", "return dst, nil", "return local, nil")
-}
-
-func (g *bufferProgram) buffer() string {
-	return g.pick("s.a", "s.a", "s.b", "s.inner.c", "dst", "dst", "local")
-}
-
-// operand is mostly target itself, as in real code.
-func (g *bufferProgram) operand(target string) string {
-	if g.IntN(8) == 0 {
-		return g.pick(g.buffer(), g.buffer()+"[:0]", target+"[:0:0]", target+"[len("+target+"):]", "[]byte(nil)")
-	}
-	return g.pick(target, target+"[:0]")
-}
-
-func (g *bufferProgram) block(depth int, mayReturn bool) (text string) {
-	for range 1 + g.IntN(2) {
-		text += g.statement(depth, mayReturn) + "\n"
-	}
-	return text
-}
-
-func (g *bufferProgram) statement(depth int, mayReturn bool) string {
-	target, test := g.buffer(), fmt.Sprintf("in&%d %s 0", 1<<g.IntN(3), g.pick("==", "!="))
-	switch n := g.IntN(20); {
-	case n < 1:
-		return fmt.Sprintf("%s = %s", target, g.operand(g.buffer()))
-	case n < 2:
-		return g.pick("s.a, s.b = s.b, s.a", "*s = state{a: s.a[:0], b: s.b}", "s.inner.c = nil", "size = len(append(s.a[:0], data...))")
-	case n < 3:
-		return fmt.Sprintf("if cap(%s) %s 128 {\n%s = make([]byte, %s)\n}", target, g.pick("<", "<", "<", "<=", ">="), g.pick(target, target, g.buffer()), g.pick("128", "128", "64"))
-	case n < 5 && mayReturn:
-		return fmt.Sprintf("if %s {\n%s\n}", test, g.pick("return nil, &failure{in}", "return dst, &failure{in}", g.result()))
-	case n < 9 && len(g.funcs) > 0 && mayReturn:
-		callee := g.IntN(len(g.funcs))
-		if g.made+g.calls[callee] < 6 {
-			g.made += g.calls[callee] + 1
-			return fmt.Sprintf("{\nout, err := F%d(%s, %s, in)\n%s\n%s = out\n}", callee, g.pick("s", "s", "s", "&state{}"), g.operand(target),
-				g.pick("if err != nil {\nreturn nil, err\n}", "if err != nil {\nreturn nil, err\n}", "_ = err"), target)
+func (tally *garbageTally) addMaxAllocs(t *testing.T, p garbageProgram, run garbageRun) {
+	for _, name := range p.funcs {
+		_, failed := run.findings[garbageKey{name, "max_allocs"}]
+		switch cold, ran := run.measured[garbageKey{name, "cold"}]; {
+		case !ran:
+			t.Fatalf("%s did not run", name)
+		case !failed:
+			tally.maxAllocs.held++
+			if cold > garbageMaxAllocs {
+				tally.silentPass(t, p, fmt.Sprintf("%s holds max_allocs = %d, but a call allocates %d times", name, garbageMaxAllocs, cold))
+			}
+		case cold > garbageMaxAllocs:
+			tally.maxAllocs.confirmed++
+		default:
+			tally.maxAllocs.falseAlarms++
 		}
-	case depth == 0:
-	case n < 11:
-		return fmt.Sprintf("if %s {\n%s} else {\n%s}", test, g.block(depth-1, mayReturn), g.block(depth-1, mayReturn))
-	case n < 12:
-		return fmt.Sprintf("for range in & 3 {\n%s}", g.block(depth-1, mayReturn))
-	case n < 13:
-		return fmt.Sprintf(g.pick("twice(func() {\n%s})", "defer func() {\n%s}()"), g.block(depth-1, false))
-	case n < 14:
-		return fmt.Sprintf("{\ns := pool.Get().(*state)\ns.a, s.b, s.inner.c = s.a[:0], s.b[:0], s.inner.c[:0]\n%s%s\n}", g.block(depth-1, mayReturn), g.pick("pool.Put(s)", "pool.Put(s)", "if "+test+" {\npool.Put(s)\n}"))
 	}
-	return fmt.Sprintf(g.pick("%s = append(%s, data...)", "%s = append(%s, data...)", "%s = strconv.AppendInt(%s, 1e12, 10)"), target, g.operand(target))
+}
+
+func (tally *garbageTally) report(t *testing.T) {
+	t.Logf("%d programs with %d functions, of which %d never succeed", *garbageSeeds, tally.funcs, tally.unrun)
+	summarize := func(check string, c garbageCounts) {
+		t.Logf("%s: %d held, %d failed and allocate too much, %d failed but did not on the inputs tried", check, c.held, c.confirmed, c.falseAlarms)
+		// A few programs, run to look at them, need not be a fair sample.
+		if tally.funcs >= 100 && (c.held < tally.funcs/4 || c.confirmed < tally.funcs/30) {
+			t.Errorf("the verdicts of %s are too one-sided to show anything", check)
+		}
+	}
+	summarize("nogarbage", tally.noGarbage)
+	summarize("max_allocs", tally.maxAllocs)
+	t.Logf("false alarms of nogarbage in programs without a slip: %d of %d functions", tally.correctFailed, tally.correct)
+	for _, slip := range slices.Sorted(maps.Keys(tally.silent)) {
+		t.Logf("%d silent with the slip %s", tally.silent[slip], slip)
+	}
 }
