@@ -135,7 +135,8 @@ type keeper interface{ keep(b []byte, in int) }
 
 type counter interface{ count() int }
 
-type small int
+// small fits in an interface without allocating.
+type small uint8
 
 func (n small) count() int { return int(n) }
 
