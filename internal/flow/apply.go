@@ -133,7 +133,7 @@ func (a *analysis) callUnread(c *Call, callee Value, args []*value, rank int, s 
 	if c.mayResetArguments(callee) {
 		for i, arg := range c.argumentsFor(callee) {
 			if arg != nil && isTracked(arg.Type()) && !is[*types.Signature](arg.Type()) && !is[*types.Slice](arg.Type()) {
-				a.storeTo(args[i].targets(), stored(w.unknown(), c.instr.Pos(), pointee(arg.Type())), s)
+				a.storeTo(args[i].targets(), a.stored(w.unknown(), c.instr.Pos(), pointee(arg.Type())), s)
 			}
 		}
 	}
@@ -149,7 +149,7 @@ func (a *analysis) callUnread(c *Call, callee Value, args []*value, rank int, s 
 		given = slices.Delete(given, j, j+1)
 		// A contract is a promise to a caller that keeps what it gets back.
 		if callee.Kind == Interface {
-			a.grow(c.instr, slice, byCapacity, typeKey(typ), s)
+			a.grow(c.instr, slice, byCapacity, a.in.typeKey(typ), s)
 		}
 		results = w.withPart(results, []step{resultSlot(i)}, slice)
 	}

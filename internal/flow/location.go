@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"strings"
+	"go/ast"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -275,6 +277,34 @@ func typeKey(typ types.Type) string {
 		}
 	}
 	return prefix
+}
+
+// typeKey is the function of that name, but takes what in knows of its type arguments into account.
+func (in *Instance) typeKey(typ types.Type) string {
+	key := typeKey(typ)
+	if key != anyType {
+		return key
+	}
+	text := in.typeText(typ)
+	name := strings.TrimLeft(text, "*[]")
+	if obj, ok := types.Universe.Lookup(name).(*types.TypeName); ok && is[*types.Basic](obj.Type()) {
+		return text
+	}
+	if t, ok := in.namedType(name); ok {
+		if s, ok := t.home.TypeSpec(t.name).Type.(*ast.StructType); ok && s.Fields.NumFields() > 0 && s.Fields.List[0].Names != nil {
+			return fmt.Sprint(strings.TrimSuffix(text, name), "struct", s.Fields.List[0].Pos())
+		}
+	}
+	return anyType
+}
+
+// tracks is isTracked, but takes what in knows of its type arguments into account.
+func (in *Instance) tracks(typ types.Type) bool {
+	if isTypeParam(typ) {
+		_, isBasic := types.Universe.Lookup(in.typeKey(typ)).(*types.TypeName)
+		return !isBasic
+	}
+	return isTracked(typ)
 }
 
 // isTracked reports whether a value of a type can be, or lead to, memory that is kept.

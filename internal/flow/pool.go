@@ -150,10 +150,10 @@ func tooLarge(fact linear) ssa.Value {
 
 func (a *analysis) updateMap(instr *ssa.MapUpdate, s *state) {
 	m := a.valueOf(instr.Map, s)
-	a.fill(a.growthAt(growthKey{entry: entry{call: instr}}), m, typeKey(instr.Map.Type()), s)
-	if isTracked(instr.Value.Type()) {
+	a.fill(a.growthAt(growthKey{entry: entry{call: instr}}), m, a.in.typeKey(instr.Map.Type()), s)
+	if a.in.tracks(instr.Value.Type()) {
 		elements := a.elementsOf(m, instr.Key, instr)
-		a.storeTo(elements.targets(), stored(a.valueOf(instr.Value, s), instr.Pos(), instr.Value.Type()), s)
+		a.storeTo(elements.targets(), a.stored(a.valueOf(instr.Value, s), instr.Pos(), instr.Value.Type()), s)
 	}
 }
 

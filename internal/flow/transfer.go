@@ -34,7 +34,7 @@ func (a *analysis) valueOf(v ssa.Value, s *state) *value {
 	for _, g := range s.grown {
 		if g.rank > a.f.rankOf(v) {
 			computed = w.staled(computed, g.buffer)
-			if is[*types.Slice](v.Type()) && (g.typ == anyType || g.typ == typeKey(v.Type()) || isTypeParam(v.Type())) {
+			if a.mayBeSliceOf(v.Type(), g.base) {
 				computed = w.staledAsAlias(computed, g.base)
 			}
 		}
@@ -58,7 +58,7 @@ func (a *analysis) runBlock(b *ssa.BasicBlock, s *state) bool {
 		}
 		switch instr := instr.(type) {
 		case *ssa.Store:
-			if isTracked(instr.Val.Type()) {
+			if a.in.tracks(instr.Val.Type()) {
 				a.store(instr, s)
 			}
 		case *ssa.MapUpdate:
@@ -155,7 +155,7 @@ func (a *analysis) compute(v ssa.Value, s *state) *value {
 		return a.allocate(v, s)
 	case *ssa.UnOp:
 		if v.Op == token.MUL {
-			return w.loadFrom(s, a.valueOf(v.X, s).targets())
+			return a.load(v, s)
 		}
 	case *ssa.FieldAddr:
 		return w.addressesIn(a.valueOf(v.X, s), func(ref) step { return w.fieldStep(v) })
@@ -193,7 +193,7 @@ func (a *analysis) compute(v ssa.Value, s *state) *value {
 		return a.valueOf(v.X, s)
 	case *ssa.ChangeType:
 		// The fields of another struct type are other fields here, though they are the same memory.
-		if from, to := typeKey(v.X.Type()), typeKey(v.Type()); from == to || from == anyType || to == anyType {
+		if from, to := a.in.typeKey(v.X.Type()), a.in.typeKey(v.Type()); from == to || from == anyType || to == anyType {
 			return a.valueOf(v.X, s)
 		}
 	case *ssa.MultiConvert:
@@ -208,6 +208,28 @@ func (a *analysis) compute(v ssa.Value, s *state) *value {
 	return w.unknown()
 }
 
+// load returns what a pointer points to. While a grown buffer is not back in its place, that
+// place holds a stale copy, and so does any other that may be the same memory.
+func (a *analysis) load(v *ssa.UnOp, s *state) *value {
+	loaded := a.w.loadFrom(s, a.valueOf(v.X, s).targets())
+	isStale := func(r ref) bool { return r.flaws&stale != 0 }
+	for _, g := range s.grown {
+		if a.mayBeSliceOf(v.Type(), g.base) && slices.ContainsFunc(a.w.refsAt(s, g.buffer.parent).refs, isStale) {
+			loaded = a.w.staledAsAlias(loaded, g.base)
+		}
+	}
+	return loaded
+}
+
+// mayBeSliceOf reports whether a value of a type could be a copy of a buffer.
+func (a *analysis) mayBeSliceOf(typ types.Type, b base) bool {
+	if !is[*types.Slice](typ) {
+		return false
+	}
+	key := a.in.typeKey(typ)
+	return key == b.typ || key == anyType || b.typ == anyType
+}
+
 // firstOf returns v, or with commaOk the pair of which it is the first.
 func firstOf(v *value, commaOk bool) *value {
 	if commaOk {
@@ -220,7 +242,7 @@ func (a *analysis) allocate(v ssa.Value, s *state) *value {
 	if guard := a.in.guardOf(v); guard != nil {
 		// To all purposes this is the slice that was found too small, grown.
 		tested := a.valueOf(guard.slice, s)
-		a.result.warmUps[guard.block] = a.grow(v.(ssa.Instruction), tested, guard.kind, typeKey(guard.slice.Type()), s)
+		a.result.warmUps[guard.block] = a.grow(v.(ssa.Instruction), tested, guard.kind, a.in.typeKey(guard.slice.Type()), s)
 		return tested.mapRefs(func(r ref) ref {
 			r.flaws &^= shortened
 			return r
@@ -280,8 +302,8 @@ func (a *analysis) elementsOf(container *value, index ssa.Value, at ssa.Node) *v
 }
 
 // stored returns v as it is in memory after a store at pos.
-func stored(v *value, pos token.Pos, typ types.Type) *value {
-	info := &storeInfo{pos, pos, typeKey(typ)}
+func (a *analysis) stored(v *value, pos token.Pos, typ types.Type) *value {
+	info := &storeInfo{pos, pos, a.in.typeKey(typ)}
 	return v.mapRefs(func(r ref) ref {
 		r.store = info
 		return r
@@ -293,7 +315,7 @@ func (a *analysis) store(instr *ssa.Store, s *state) {
 	if element, ok := addressBase(instr.Addr).(*ssa.IndexAddr); ok && a.in.guardOf(element.X) != nil {
 		return
 	}
-	v := stored(a.valueOf(instr.Val, s), instr.Pos(), instr.Val.Type())
+	v := a.stored(a.valueOf(instr.Val, s), instr.Pos(), instr.Val.Type())
 	targets := a.valueOf(instr.Addr, s).targets()
 	if len(targets) == 1 && !targets[0].isLocal() && a.isFromSibling(v, targets[0]) && !permutes(instr.Block()) {
 		v = v.withFlaws(moved)
@@ -410,13 +432,13 @@ func (a *analysis) storeToAnyLocal(stray write, s *state) {
 // overwrite records that the elements of a slice or map may be replaced by v.
 func (a *analysis) overwrite(container ssa.Value, v *value, at ssa.CallInstruction, s *state) {
 	elements := a.elementsOf(a.valueOf(container, s), nil, at.(ssa.Node))
-	a.storeTo(elements.targets(), stored(v, at.Pos(), elementType(container.Type())), s)
+	a.storeTo(elements.targets(), a.stored(v, at.Pos(), elementType(container.Type())), s)
 }
 
 // builtin returns the result of a built-in function.
 func (a *analysis) builtin(instr ssa.CallInstruction, name string, s *state) *value {
 	args := instr.Common().Args
-	holdsBuffers := len(args) > 0 && isTracked(elementType(args[0].Type()))
+	holdsBuffers := len(args) > 0 && a.in.tracks(elementType(args[0].Type()))
 	switch name {
 	case "append":
 		call := instr.(*ssa.Call)
@@ -426,7 +448,7 @@ func (a *analysis) builtin(instr ssa.CallInstruction, name string, s *state) *va
 		if holdsBuffers && !mustGrow && len(args) > 1 {
 			a.overwrite(args[0], a.copiedElements(args[1], call, s), call, s)
 		}
-		g := a.grow(call, slice, byCapacity, typeKey(call.Type()), s)
+		g := a.grow(call, slice, byCapacity, a.in.typeKey(call.Type()), s)
 		if mustGrow {
 			a.result.warmUps[call.Block()] = g
 		}

@@ -235,7 +235,7 @@ func (a *analysis) skipLazyInit(b *ssa.BasicBlock, s *state) *ssa.BasicBlock {
 		return nil
 	}
 	g := a.growthAt(growthKey{entry: entry{call: lastInstr(b)}})
-	a.growInPlace(g, homes, base{kind: lazy.kind, typ: typeKey(tested.Type())}, 0, s)
+	a.growInPlace(g, homes, base{kind: lazy.kind, typ: a.in.typeKey(tested.Type())}, 0, s)
 	for work := []*ssa.BasicBlock{lazy.branch}; len(work) > 0; work = work[1:] {
 		a.result.warmUps[work[0]] = g
 		work = append(work, work[0].Dominees()...)
