@@ -2,9 +2,14 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"math"
+	"math/rand/v2"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -165,4 +170,82 @@ func GoodSlices() {
 	slices.Sort(numbers)
 	numbers = slices.Delete(numbers, 0, 1)
 	size = strings.IndexFunc(text, unicode.IsSpace) & 0
+}
+
+// The probes from here on are for the table of facts in internal/flow/std.go.
+
+var (
+	shared  sync.Map
+	pattern = regexp.MustCompile(`(\d)+9(0|x)`)
+	scratch = scratchFile()
+	digest  [sha256.Size]byte
+)
+
+func scratchFile() *os.File {
+	f, err := os.Create("scratch.txt")
+	if err != nil {
+		panic(err)
+	}
+	return f
+}
+
+func must(_ int, err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func GoodSleep()   { time.Sleep(time.Microsecond) }
+func GoodSum256()  { digest = sha256.Sum256(data) }
+func GoodMapLoad() { sink, _ = shared.Load("key") }
+func GoodMatch()   { yes = pattern.Match(data) && pattern.MatchString(text) }
+func BadFind()     { sink = pattern.FindAllIndex(data, -1) }
+
+func BadLocalMapLoad() {
+	var local sync.Map
+	sink, _ = local.Load("key")
+}
+
+func GoodRandom() {
+	n := rand.Int() + rand.IntN(7) + rand.N(7)
+	n += int(rand.Int32()+rand.Int32N(7)) + int(rand.Int64()+rand.Int64N(7))
+	n += int(rand.Uint()+rand.UintN(7)) + int(rand.Uint32()+rand.Uint32N(7)) + int(rand.Uint64()+rand.Uint64N(7))
+	n += int(rand.Float32()) + int(rand.Float64()+rand.NormFloat64()+rand.ExpFloat64())
+	size = n & 0
+}
+
+func GoodFile() {
+	must(scratch.Write(data))
+	must(scratch.WriteString(text))
+	must(scratch.WriteAt(data, 0))
+	must(scratch.ReadAt(digest[:], 0))
+}
+
+var readable = func() *os.File {
+	f, err := os.Open(os.Args[0])
+	if err != nil {
+		panic(err)
+	}
+	return f
+}()
+
+func GoodFileRead() { must(readable.Read(digest[:])) }
+
+func BadIgnoredFileError() { _, _ = readable.Write(data) }
+
+func GoodLongestNumbers() {
+	var decimal [20]byte
+	var bits [65]byte
+	var varint [10]byte
+	n := len(strconv.AppendInt(decimal[:0], math.MinInt64+int64(size), 10))
+	n += len(strconv.AppendUint(decimal[:0], math.MaxUint64-uint64(size), 10))
+	n += len(strconv.AppendInt(bits[:0], math.MinInt64+int64(size), 2))
+	n += len(binary.AppendUvarint(varint[:0], math.MaxUint64-uint64(size)))
+	n += len(binary.AppendVarint(varint[:0], math.MinInt64+int64(size)))
+	size = n & 0
+}
+
+func BadOneByteShort() {
+	var decimal [19]byte
+	size = len(strconv.AppendInt(decimal[:0], math.MinInt64+int64(size), 10)) & 0
 }
