@@ -210,7 +210,7 @@ func (b *builder) addCall(e Edge, code *program.Code, context *flow.Context) {
 	g, n := b.graph, b.node
 	e.To = g.node(nodeKey{
 		Code:      code,
-		Looped:    g.query.InLoops && (n.Looped || e.Repeated || e.Site.InLoop()),
+		Looped:    g.query.InLoops && (n.Looped || e.Repeated || isInLoop(e.Site)),
 		context:   context,
 		recovered: n.MayRecover(),
 		via:       g.trailThrough(n),

@@ -140,8 +140,11 @@ func (s *Search) countsAsEnd(n *Node, e *Edge) bool {
 // of the runtime that may never return, since control flow cannot tell whether the failed
 // check that this may be is in a loop.
 func MayRepeat(site *program.Site) bool {
-	return site.InLoop() || site.Role == sym.UnknownRuntime && !site.MayReturn()
+	return isInLoop(site) || site.Role == sym.UnknownRuntime && !site.MayReturn()
 }
+
+// isInLoop reports whether a site is in a loop, or in a recursion, which repeats it just as well.
+func isInLoop(site *program.Site) bool { return site.InLoop() || site.Code.IsRecursive() }
 
 func (s *Search) isAllowed(e *Edge) bool { return !e.inspected && s.graph.query.Allows(e.Site) }
 

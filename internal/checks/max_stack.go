@@ -23,7 +23,11 @@ func init() {
 }
 
 func runMaxStack(pass *Pass) {
-	measure := calltree.Measure{Total: deepestCall}
+	runner := pass.runner
+	measure := calltree.Measure{Total: func(n *calltree.Node, edges []calltree.CostedEdge) calltree.Cost {
+		runner.noteRuntimeFrames(n.Code)
+		return deepestCall(n, edges)
+	}}
 	t := pass.tree(everyCall)
 	if _, amount := pass.worstRoot(t, measure); amount > pass.Assertion.Limit {
 		t = pass.tree(everyCallThatRuns)
@@ -41,6 +45,21 @@ func runMaxStack(pass *Pass) {
 		Hint:    "turn the recursion into a loop; if its depth has a bound, say so with //gcgate:allow max_stack on the recursive call",
 		Notes:   notes,
 	})
+}
+
+// noteRuntimeFrames lists as an assumption, once, that a call of the runtime is counted as nothing.
+// Its frames have no bound that code shows: an allocation can run the collector, and a map calls its hash function.
+func (r *Runner) noteRuntimeFrames(c *program.Code) {
+	const text = "max_stack leaves room for the frames of the runtime's own functions"
+	if slices.ContainsFunc(r.Assumptions, func(a finding.Note) bool { return a.Message == text }) {
+		return
+	}
+	for _, site := range c.Sites() {
+		if site.Role == sym.Harmless || site.Role.Allocating() {
+			r.assume(site.Pos, text)
+			return
+		}
+	}
 }
 
 // deepestCall returns the stack that a node needs for itself and for its deepest callee.

@@ -40,7 +40,7 @@ func (w *World) mayAlias(a, b place) bool {
 		return w.mayAlias(b, a)
 	case isAnywhere(a.location):
 		sameType := a.typ != "" && b.typ != "" && (a.typ == b.typ || a.typ == anyType || b.typ == anyType)
-		return sameType && (a.isUnknown() || w.mayBePointedTo(b))
+		return sameType && !w.isHeldBy(b, a.typ) && (a.isUnknown() || w.mayBePointedTo(b))
 	case a.kind == field && b.kind == field:
 		// A conversion between struct types leads to fields that only have the same name.
 		x, y := w.fields[a.pos], w.fields[b.pos]
@@ -55,6 +55,16 @@ func (w *World) mayAlias(a, b place) bool {
 		return w.mayBeSameContainer(a, b)
 	}
 	return false
+}
+
+// isHeldBy reports whether p has the type of a parameter of a generic struct, and so cannot
+// be such a struct itself. The elements of s.items, for a Stack[T], are not of type Stack[T].
+func (w *World) isHeldBy(p place, owner string) bool {
+	l := p.location
+	for l.parent != nil && l.kind != field {
+		l = l.parent
+	}
+	return p.typ == anyType && l.kind == field && w.fields[l.pos].owner == owner && strings.HasSuffix(w.fields[l.pos].typ, anyType)
 }
 
 // isAnywhere reports whether l is just what some pointer points to.

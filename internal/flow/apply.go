@@ -189,7 +189,6 @@ func (a *analysis) apply(call ssa.CallInstruction, callee *Instance, args []*val
 	if sum.results == nil {
 		return nil
 	}
-	a.effort += (len(sum.bases) + len(sum.writes)) * (1 + len(s.cells)/16)
 	a.calleePanics = a.calleePanics || sum.panics
 	for _, pos := range sum.tooLarge {
 		if !slices.Contains(a.tooLarge, pos) {
@@ -197,7 +196,7 @@ func (a *analysis) apply(call ssa.CallInstruction, callee *Instance, args []*val
 		}
 	}
 	before := *s
-	t := &translation{w: w, call: call, args: args, closure: closure, before: &before, stores: map[*storeInfo]*storeInfo{}}
+	t := &translation{w: w, call: call, args: args, closure: closure, before: &before, stores: map[*storeInfo]*storeInfo{}, onEntry: map[*location]*value{}}
 	for i, b := range sum.bases {
 		if b.kind == borrowed && b.loan.object != nil {
 			a.borrow(a.growthAt(growthKey{entry{call, callee}, i}), t.addresses(b.buffer)[0], t.addresses(b.loan.pool), s)
@@ -278,6 +277,8 @@ type translation struct {
 	grown   []grownAs
 	written []*location
 	stores  map[*storeInfo]*storeInfo
+	// onEntry holds the results of held.
+	onEntry map[*location]*value
 }
 
 // A grownAs is a buffer of the caller's that the callee has grown under one name.
@@ -335,6 +336,13 @@ func (t *translation) addresses(l *location) []*location {
 
 // held returns what a location of the callee held when it was entered.
 func (t *translation) held(l *location) *value {
+	if t.onEntry[l] == nil {
+		t.onEntry[l] = t.findHeld(l)
+	}
+	return t.onEntry[l]
+}
+
+func (t *translation) findHeld(l *location) *value {
 	switch {
 	case l.kind == argumentRoot && l.number == closureArgument:
 		return t.closure

@@ -98,8 +98,8 @@ type analysis struct {
 	callees []callAt
 	// tooLarge are the tests after which a pooled object is dropped on purpose.
 	tooLarge []token.Pos
-	// effort counts the work, which a large recursive program could make endless.
-	effort int
+	// gaveUp says that the function does something which is not followed.
+	gaveUp bool
 	// panics says that some exit is a panic, and calleePanics that this is so for the latest call.
 	panics, calleePanics bool
 }
@@ -139,26 +139,29 @@ func (w *World) visitCallees(in *Instance) {
 	}
 }
 
+// The analysis of instances that call each other may take this many steps.
+const effortPerComponent, effortPerInstruction = 20_000, 100
+
 // summarise analyses instances that call each other, until their summaries stop changing.
 // They start as functions that never return, so the first round finds their base cases.
 func (w *World) summarise(component []*Instance) {
-	effort := 20_000
+	limit := w.effort + effortPerComponent
 	outdated := map[*Instance]bool{}
 	for _, in := range component {
 		in.buffers = &buffers{summary: &summary{}}
-		effort += 40 * len(in.Func.rank)
+		limit += effortPerInstruction * len(in.Func.rank)
 		outdated[in] = true
 	}
 	// callers has the instances in the component that have used each one's summary.
 	callers := map[*Instance]map[*Instance]bool{}
-	for len(outdated) > 0 && effort >= 0 {
+	for len(outdated) > 0 && w.effort <= limit {
 		for _, in := range slices.Backward(component) {
-			if !outdated[in] || effort < 0 {
+			if !outdated[in] || w.effort > limit {
 				continue
 			}
 			delete(outdated, in)
 			before := in.buffers.summary
-			in.buffers = analyse(in, &effort)
+			in.buffers = analyse(in, limit)
 			for e := range in.buffers.entered {
 				if callers[e.callee] == nil {
 					callers[e.callee] = map[*Instance]bool{}
@@ -170,7 +173,7 @@ func (w *World) summarise(component []*Instance) {
 			}
 		}
 	}
-	if effort < 0 {
+	if w.effort > limit {
 		for _, in := range component {
 			in.buffers = giveUp()
 		}
@@ -189,13 +192,12 @@ func (in *Instance) liveBlocks() []*ssa.BasicBlock {
 	return slices.DeleteFunc(slices.Clone(f.blocks), func(b *ssa.BasicBlock) bool { return !goesOn[b.Index] || !in.reaches(b) })
 }
 
-// analyse runs an instance until its loops have nothing new. It takes what that costs from effort.
-func analyse(in *Instance, effort *int) *buffers {
+// analyse runs an instance until its loops have nothing new. It gives up once the world's effort is over limit.
+func analyse(in *Instance, limit int) *buffers {
 	a := &analysis{in: in, f: in.Func, w: in.Func.world, registers: map[ssa.Value]*value{}}
 	blocks := in.liveBlocks()
 	// Only the headers of loops keep their state from one round to the next.
 	states := map[*ssa.BasicBlock]*state{a.f.blocks[0]: {}}
-	defer func() { *effort -= a.effort }()
 	for stable := false; !stable; {
 		a.result = &buffers{growths: map[growthKey]*growth{}, entered: map[entry]bool{}, warmUps: map[*ssa.BasicBlock]*growth{}}
 		a.order, a.exits, a.strays, a.callees, a.tooLarge = nil, nil, nil, nil, nil
@@ -211,7 +213,7 @@ func analyse(in *Instance, effort *int) *buffers {
 			if a.runBlock(b, &s) && a.leaveBlock(b, &s, states) {
 				stable = false
 			}
-			if a.effort > *effort {
+			if a.gaveUp || a.w.effort > limit {
 				return giveUp()
 			}
 		}
@@ -229,7 +231,6 @@ func (a *analysis) leaveBlock(b *ssa.BasicBlock, s *state, states map[*ssa.Basic
 			continue
 		}
 		onEdge := *s
-		a.effort += len(s.cells) / 4
 		a.releaseOn(e, &onEdge)
 		changed := a.setPhis(e, &onEdge)
 		if a.f.closesLoop(b, next) {

@@ -46,6 +46,8 @@ type World struct {
 	funcs map[*ssa.Function]*Func
 	// lastID numbers functions, instances and locations in the order in which they are made.
 	lastID int
+	// effort counts the steps of the analysis of buffers, which a large recursive program could make endless.
+	effort int
 
 	sentinels    map[token.Pos]bool
 	methods      map[decl.Name]decl.Member

@@ -66,6 +66,7 @@ func (w *World) inherited(s *state, l *location) *value {
 
 func (w *World) load(s *state, l *location) *value {
 	v := w.refsAt(s, l)
+	w.effort += len(s.cells) / 16
 	for _, c := range s.cells {
 		if c.at.depth <= l.depth || c.at.root != l.root {
 			continue
@@ -174,6 +175,7 @@ func (w *World) merge(a, b *state) (merged *state, changed bool) {
 		copied := *b
 		return &copied, true
 	}
+	w.effort += len(a.cells)
 	merged = &state{loans: a.loans}
 	for _, pair := range pairUp(a.cells, b.cells, func(c cell) int { return c.at.id }) {
 		at := cmp.Or(pair[0], pair[1]).at

@@ -60,11 +60,12 @@ func (s *summary) equals(other *summary) bool {
 }
 
 // A summary has to stay small, since it is applied at every call. Beyond these limits a write
-// counts as a stray, and a base is not shown to be kept. A function can have one more base
+// counts as a stray, a result is unknown, and a base is not shown to be kept. A function can have one more base
 // for each of its instructions.
 const (
 	mostWrites, deepestWrite = 24, 3
 	mostBases, deepestBase   = 48, 6
+	largestResult            = 48
 )
 
 func (a *analysis) summarise() *summary {
@@ -80,6 +81,11 @@ func (a *analysis) summarise() *summary {
 			g.loss = g.loss.or(Loss{})
 		}
 		return s
+	}
+	for _, result := range s.results.parts {
+		if result.value.size() > largestResult {
+			s.results = w.withPart(s.results, []step{result.step}, w.unknown())
+		}
 	}
 	visible := a.visibleObjects(s)
 	a.exportWrites(s, visible)

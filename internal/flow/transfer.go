@@ -52,7 +52,7 @@ func resultSlot(i int) step { return step{kind: slot, number: int64(i)} }
 // runBlock reports whether the end of the block is reached.
 func (a *analysis) runBlock(b *ssa.BasicBlock, s *state) bool {
 	for _, instr := range b.Instrs {
-		a.effort++
+		a.w.effort++
 		if a.f.recovers() == surely && mayFail(instr) {
 			a.leaveByPanic(instr, *s)
 		}
@@ -400,7 +400,6 @@ func addressBase(address ssa.Value) ssa.Value {
 // storeTo stores through a pointer. If that may point to several places, each may also keep what it had.
 func (a *analysis) storeTo(targets []*location, v *value, s *state) {
 	for _, l := range targets {
-		a.effort++
 		if l.isUnknown() {
 			a.strays = append(a.strays, write{l, v})
 			a.storeToAnyLocal(write{l, v}, s)
@@ -480,7 +479,7 @@ func (a *analysis) copiedElements(from ssa.Value, at ssa.CallInstruction, s *sta
 // deferCall handles a defer statement. The call itself runs in runDefers.
 func (a *analysis) deferCall(instr *ssa.Defer, s *state) {
 	if a.f.isLoopBody() {
-		a.effort += 1 << 30 // It runs when the function around the loop returns, which is not followed.
+		a.gaveUp = true // It runs when the function around the loop returns, which is not followed.
 	}
 	a.releaseLater(instr, s)
 }

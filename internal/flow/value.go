@@ -169,6 +169,7 @@ func (w *World) withPart(v *value, path []step, inner *value) *value {
 // addRef may change the slice that it is given.
 func (w *World) addRef(refs []ref, r ref) []ref {
 	const most = 8
+	w.effort++
 	i := slices.IndexFunc(refs, func(other ref) bool { return other.to == r.to })
 	if i < 0 && len(refs) >= most && !r.to.isUnknown() || i < 0 && len(refs) > most && r.to.kind != unknownRoot {
 		r.to = w.rootOf(step{})

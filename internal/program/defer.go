@@ -139,28 +139,23 @@ func runsOneOf(statements []*Site, call *Site, later []*Site) bool {
 // Recovers reports whether a call that c defers may stop a panic. One through a func value may.
 func (c *Code) Recovers() bool {
 	return c.recovers.get(func() bool {
-		return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, true) })
+		return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s) })
 	})
-}
-
-// SurelyRecovers reports whether c defers a function that is seen to call recover.
-func (c *Code) SurelyRecovers() bool {
-	return slices.ContainsFunc(c.Sites(), func(s *Site) bool { return s.Deferred && callsRecover(s, false) })
 }
 
 // callsRecover reports whether a deferred call runs recover. That works only in the
 // deferred function itself, so it looks no deeper than behind the compiler's wrapper.
-// For a call through a func value it returns ifUnknown.
-func callsRecover(call *Site, ifUnknown bool) bool {
+// For a call through a func value it returns true.
+func callsRecover(call *Site) bool {
 	if call.Role != sym.Ordinary {
 		return false
 	}
 	target := call.Target()
 	if target == nil {
-		return call.Callee == "" && ifUnknown
+		return call.Callee == ""
 	}
 	return slices.ContainsFunc(target.Sites(), func(s *Site) bool {
 		isWrapped := sym.IsDeferWrapper(call.Callee) && !sym.IsDeferWrapper(s.Callee)
-		return s.Callee == sym.Recover || isWrapped && callsRecover(s, ifUnknown)
+		return s.Callee == sym.Recover || isWrapped && callsRecover(s)
 	})
 }

@@ -65,7 +65,7 @@ func TestARecoveredPanicIsNotCold(t *testing.T) {
 	f := assemble(t, "p.F", 1, "call runtime.deferprocStack @2", "branch 4 @3", "call runtime.deferreturn @4", "ret", "call q.B @3", "call runtime.gopanic")
 	f.Refs = []code.Ref{{Symbol: "p.rescue", PC: 1}}
 	c := open(t, newUnit(src, f, assemble(t, "p.rescue", 5, "call runtime.gorecover", "ret"))).Code("p.F")
-	if !c.SurelyRecovers() {
+	if !c.Recovers() {
 		t.Fatal("the recover is not found")
 	}
 	if got, want := frequencies(c), "always branch branch always"; got != want {

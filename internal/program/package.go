@@ -33,6 +33,8 @@ type Package struct {
 	byOwner   map[string][]object.Dictionary
 	byShape   map[decl.Name]map[string][][]string
 	messages  *messageIndex
+
+	recursions recursions
 }
 
 // Want reports whether the evidence is at hand. If not, the answer in this round
