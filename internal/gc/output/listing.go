@@ -199,10 +199,15 @@ func appendSpan(spans []code.Span, span code.Span) []code.Span {
 	return append(spans, span)
 }
 
+// cutWord splits off the first word. It runs for each line, and with calls of package bytes it would not inline.
 func cutWord(b []byte) (word, rest []byte) {
-	b = bytes.TrimLeft(b, " ")
-	if i := bytes.IndexByte(b, ' '); i >= 0 {
-		return b[:i], b[i:]
+	for len(b) > 0 && b[0] == ' ' {
+		b = b[1:]
+	}
+	for i, c := range b {
+		if c == ' ' {
+			return b[:i], b[i:]
+		}
 	}
 	return b, nil
 }
