@@ -87,7 +87,7 @@ func writtenCalls(pass *Pass, defined string) (calls []*program.Site) {
 //
 //	small(large(x))
 //
-// This passes although large is called. With //gcgate:inline it would not.
+// Under gcassert's directive this passes although large is called. Under gcgate's own it fails.
 func inlinedSomething(pass *Pass) bool {
 	for _, c := range pass.Func.Codes() {
 		if slices.ContainsFunc(c.Inlines(), func(n program.Inline) bool { return n.Call().Own && pass.Assertion.Span.Contains(n.Call().Pos) }) {

@@ -90,7 +90,8 @@ func (f *Func) linearOf(kind measure, v ssa.Value) linear {
 	if e, known := f.numbering.linear[t]; known {
 		return e
 	}
-	e, ok := linear{}, false
+	var e linear
+	var ok bool
 	if kind == itself {
 		e, ok = f.arithmetic(t.value)
 	} else {

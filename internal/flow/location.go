@@ -1,11 +1,11 @@
 package flow
 
 import (
-	"strings"
-	"go/ast"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )

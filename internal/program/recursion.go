@@ -26,15 +26,21 @@ func (c *Code) IsRecursive() bool {
 }
 
 func (r *recursions) visitCallees(f *Func) {
+	visit := func(symbol string) {
+		callee := f.Package.Code(symbol)
+		if callee == nil || callee.Func() == nil || callee.isClosure() {
+			return
+		}
+		if onCycle := r.search.Visit(callee.Func()); onCycle {
+			r.recursive[f] = true
+		}
+	}
 	for _, c := range f.Codes() {
 		for _, site := range c.Sites() {
-			callee := f.Package.Code(site.Callee)
-			if callee == nil || callee.Func() == nil || callee.isClosure() {
-				continue
-			}
-			if onCycle := r.search.Visit(callee.Func()); onCycle {
-				r.recursive[f] = true
-			}
+			visit(site.Callee)
+		}
+		for _, inlined := range c.Inlines() {
+			visit(inlined.Callee)
 		}
 	}
 }
