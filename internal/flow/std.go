@@ -54,12 +54,23 @@ var allocationFacts = []fact{
 	{pkg: "time", funcs: "Sleep", mode: Warm},
 	// These are fields of the goroutine, which every hash and cipher sets.
 	{pkg: "crypto/internal/fips140", funcs: "getIndicator setIndicator"},
+	// The digest fits the array that it is appended to. Where FIPS mode forbids a hash, it panics.
+	{pkg: "crypto/md5", funcs: "Sum"},
+	{pkg: "crypto/sha1", funcs: "Sum"},
+	{pkg: "crypto/sha256", funcs: "Sum224"},
+	{pkg: "crypto/sha512", funcs: "Sum384 Sum512 Sum512_224 Sum512_256"},
+	{pkg: "crypto/sha3", funcs: "Sum224 Sum256 Sum384 Sum512"},
+	// The first call makes a table, and picks one of the package's own functions for the processor.
+	{pkg: "hash/crc32", funcs: "Checksum ChecksumIEEE Update", mode: Warm},
+	// It calls the runtime's hash function for the type.
+	{pkg: "hash/maphash", funcs: "comparableHash"},
 	// The source of the global generator is the runtime's.
 	{pkg: "math/rand/v2", funcs: "Int IntN Int32 Int32N Int64 Int64N Uint UintN Uint32 Uint32N Uint64 Uint64N N Float32 Float64 NormFloat64 ExpFloat64"},
 	// The matchers come from pools.
 	{pkg: "regexp", funcs: "(*Regexp).Match (*Regexp).MatchString", mode: Warm},
 	// Only an error number is put in an interface.
 	{pkg: "os", funcs: "(*File).Read (*File).ReadAt (*File).Write (*File).WriteAt (*File).WriteString", mode: Successful},
+	{pkg: "net", funcs: "(*conn).Read (*conn).Write", mode: Successful},
 }
 
 // NeverAllocates reports whether a call is known to allocate nothing, whatever its callee's code suggests.
@@ -93,6 +104,14 @@ func (c *Call) appendsAtMost() (dst ssa.Value, most int64) {
 			return call.Args[0], 20
 		}
 		return call.Args[0], 65
+	case std("strconv", "AppendFloat"):
+		// Only the shortest form with an exponent has a bound, as in -1.7976931348623157e+308.
+		format, precision := c.in.constantOf(call.Args[2]), c.in.constantOf(call.Args[3])
+		if format != nil && precision != nil && constant.Sign(precision) < 0 {
+			if verb, _ := constant.Int64Val(format); strings.ContainsRune("eEgG", rune(verb)) {
+				return call.Args[0], 24
+			}
+		}
 	case std("encoding/binary", "AppendUvarint"), std("encoding/binary", "AppendVarint"):
 		return call.Args[0], 10
 	}

@@ -2,12 +2,19 @@ package main
 
 import (
 	"bytes"
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/sha3"
+	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"hash/crc32"
+	"hash/maphash"
 	"math"
 	"math/rand/v2"
+	"net"
 	"os"
 	"regexp"
 	"slices"
@@ -204,6 +211,49 @@ func BadFind()     { sink = pattern.FindAllIndex(data, -1) }
 func BadLocalMapLoad() {
 	var local sync.Map
 	sink, _ = local.Load("key")
+}
+
+func GoodDigests() {
+	n := md5.Sum(data)[0] + sha1.Sum(data)[0] + sha256.Sum224(data)[0]
+	n += sha512.Sum384(data)[0] + sha512.Sum512(data)[0] + sha512.Sum512_224(data)[0] + sha512.Sum512_256(data)[0]
+	n += sha3.Sum224(data)[0] + sha3.Sum256(data)[0] + sha3.Sum384(data)[0] + sha3.Sum512(data)[0]
+	digest[0] = n
+}
+
+var (
+	castagnoli, koopman = crc32.MakeTable(crc32.Castagnoli), crc32.MakeTable(crc32.Koopman)
+	seed                = maphash.MakeSeed()
+)
+
+func GoodChecksums() {
+	n := crc32.ChecksumIEEE(data) + crc32.Checksum(data, castagnoli) + crc32.Update(0, koopman, data)
+	digest[0] = byte(n) + byte(maphash.Comparable(seed, number))
+}
+
+// client and server are the two ends of a connection within this program.
+var client, server = func() (client, server *net.TCPConn) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(0, err)
+	client, err = net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
+	must(0, err)
+	server, err = listener.AcceptTCP()
+	must(0, err)
+	return client, server
+}()
+
+func GoodConnection() {
+	must(client.Write(digest[:1]))
+	must(server.Read(digest[:1]))
+}
+
+var floats = []float64{-math.MaxFloat64, -2.2250738585072014e-308, -0.00012345678901234567, -123456789012345678901, math.Inf(-1), math.NaN()}
+
+func GoodLongestFloats() {
+	var room [24]byte
+	for _, f := range floats {
+		n := len(strconv.AppendFloat(room[:0], f, 'e', -1, 64)) + len(strconv.AppendFloat(room[:0], f, 'G', -1, 64))
+		size = n & 0
+	}
 }
 
 func GoodRandom() {
