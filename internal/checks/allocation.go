@@ -112,6 +112,9 @@ func (x *allocationExemptions) Sought(site *program.Site, f *program.InlineFrame
 		return rulingFor(f.LossOf(flow.Append))
 	case sym.Kind(site.Callee) == sym.KindMakeSlice:
 		return rulingFor(f.LossOf(flow.MakeSlice))
+	case site.Callee == "runtime.mapassign":
+		// Its variants, such as mapassign_fast64, are only for small keys and elements.
+		return rulingFor(f.LossOf(flow.AnyMapStore))
 	case sym.Kind(site.Callee) == sym.KindMapAssign:
 		return rulingFor(f.LossOf(flow.MapStore))
 	case sym.MovesSlice(site.Callee):

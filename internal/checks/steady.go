@@ -42,6 +42,14 @@ func (r *Runner) checkSteadyState(pkg *program.Package) {
 	if steady.IsEmpty() {
 		return
 	}
+	for grew := true; grew; {
+		grew = false
+		for _, pass := range passes {
+			for _, root := range pass.rootsWithSource() {
+				grew = steady.AddSwaps(root) || grew
+			}
+		}
+	}
 	for _, pass := range passes {
 		roots := pass.rootsWithSource()
 		for _, root := range roots {

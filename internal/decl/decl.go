@@ -58,6 +58,32 @@ func NewWorld(goarch string) *World {
 // Sizeof returns the size of a basic type on the target.
 func (w *World) Sizeof(t *types.Basic) int64 { return w.sizes.Sizeof(t) }
 
+// SizeIfKnown returns the size of a type. That is not known if it depends on a type
+// parameter, or on a field that is there in name only, and so has an empty type.
+func (w *World) SizeIfKnown(typ types.Type) (size int64, known bool) {
+	if !isWhole(typ) {
+		return 0, false
+	}
+	return w.sizes.Sizeof(typ), true
+}
+
+func isWhole(typ types.Type) bool {
+	if _, isParam := types.Unalias(typ).(*types.TypeParam); isParam {
+		return false
+	}
+	switch t := typ.Underlying().(type) {
+	case *types.Array:
+		return isWhole(t.Elem())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if empty, ok := field.Type().(*types.Struct); ok && empty.NumFields() == 0 || !isWhole(field.Type()) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // Line returns the file and line of a position, after any //line comment. The file has forward slashes.
 func (w *World) Line(at token.Pos) (file string, line int) {
 	p := w.Fset.Position(at)

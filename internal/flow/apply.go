@@ -361,7 +361,11 @@ func (t *translation) findHeld(l *location) *value {
 
 func (t *translation) value(v *value) *value {
 	var translated *value
+	wasGiven := slices.ContainsFunc(v.refs, func(r ref) bool { return r.to.kind == target })
 	for _, r := range v.refs {
+		if wasGiven && r.to.kind == nilRoot {
+			r.flaws |= discarded
+		}
 		one := &value{}
 		if r.to.kind == target {
 			one = t.staleUnderOtherNames(t.held(r.to.parent), r.to)
@@ -391,7 +395,7 @@ func (t *translation) staleUnderOtherNames(v *value, l *location) *value {
 		v = t.w.staled(v, g.inCaller.buffer)
 		// A slice that was passed is older than whatever the callee has grown in memory.
 		if l.parent.isPassedByValue() && !g.inCallee.parent.isPassedByValue() {
-			v = t.w.staledAsAlias(v, g.inCaller)
+			v = t.w.staledAsAlias(v, g.inCaller.typ, g.inCaller)
 		}
 	}
 	return v

@@ -255,12 +255,26 @@ func (a *analysis) setPhis(e edge, s *state) (changed bool) {
 			break
 		}
 		if isTracked(phi.Type()) {
-			joined := a.w.join(a.registers[phi], a.valueOf(phi.Edges[index], s))
+			incoming := a.valueOf(phi.Edges[index], s)
+			if discards(phi, index) {
+				incoming = incoming.withFlaws(discarded)
+			}
+			joined := a.w.join(a.registers[phi], incoming)
 			changed = changed || joined != a.registers[phi]
 			a.registers[phi] = joined
 		}
 	}
 	return changed
+}
+
+// discards reports whether an edge of a phi brings nil, where the value of another edge was already at hand.
+func discards(phi *ssa.Phi, index int) bool {
+	return isNilConst(phi.Edges[index]) && slices.ContainsFunc(phi.Edges, func(other ssa.Value) bool {
+		if computed, ok := other.(ssa.Instruction); ok {
+			return computed.Block().Dominates(phi.Block().Preds[index])
+		}
+		return !isNilConst(other)
+	})
 }
 
 func (a *analysis) growthAt(key growthKey) *growth {

@@ -284,7 +284,9 @@ type Operation uint8
 const (
 	Append Operation = iota
 	MakeSlice
+	// MapStore is a store in a map whose keys and elements are known to be small, and AnyMapStore one in any map.
 	MapStore
+	AnyMapStore
 )
 
 func (op Operation) matches(instr ssa.Instruction) bool {
@@ -321,6 +323,10 @@ func (c *Context) lossOfInstr(op Operation, instr ssa.Instruction) Loss {
 	if c.in.isWarm() && (op != MakeSlice || c.in.guardOf(instr.(ssa.Value)) != nil) {
 		loss = c.lossOf(c.in.analysed().growths[growthKey{entry: entry{call: instr}}])
 	}
+	if store, ok := instr.(*ssa.MapUpdate); ok && op == AnyMapStore {
+		w := c.in.Func.world
+		return loss.or(w.lossOfEntry(store.Key.Type())).or(w.lossOfEntry(store.Value.Type()))
+	}
 	if loss.Reason != Kept && op == Append && c.in.fits(instr.(*ssa.Call)) {
 		return kept
 	}
@@ -356,6 +362,10 @@ func (c *Context) worstAppend() Loss {
 func (c *Context) LossAt(call *Call) Loss {
 	buffers := c.in.analysed()
 	if g := buffers.growths[growthKey{entry: entry{call: call.instr}}]; g != nil || buffers.summary.gaveUp {
+		return c.lossOf(g)
+	}
+	// The analysis does not enter a lazy initialisation. What that takes from a pool is lost with it.
+	if g := buffers.warmUps[call.instr.Block()]; g != nil {
 		return c.lossOf(g)
 	}
 	return kept

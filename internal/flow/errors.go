@@ -109,7 +109,8 @@ func (a *failureAnalysis) defersKeepError() bool {
 	for _, deferred := range v.deferred {
 		callee := f.world.staticCallee(&deferred.Call)
 		i := slices.Index(deferred.Call.Args, ssa.Value(result))
-		if callee == nil || len(callee.code.Params) != len(deferred.Call.Args) || !keeps(callee, callee.code.Params[i]) {
+		isPassedTwice := slices.Contains(deferred.Call.Args[i+1:], ssa.Value(result))
+		if callee == nil || isPassedTwice || len(callee.code.Params) != len(deferred.Call.Args) || !keeps(callee, callee.code.Params[i]) {
 			return false
 		}
 	}

@@ -265,7 +265,7 @@ func (f *Func) roomAfter(call *ssa.Call) linear {
 // fits reports whether an append never needs more room than its slice has.
 func (in *Instance) fits(call *ssa.Call) bool {
 	f, args := in.Func, call.Call.Args
-	return in.proves(f.roomAfter(call), call.Block(), slices.Concat(f.factsOfSlicing(args[0]), f.factsOfSlicing(args[len(args)-1]))...)
+	return in.provesRoom(f.roomAfter(call), call.Block(), slices.Concat(f.factsOfSlicing(args[0]), f.factsOfSlicing(args[len(args)-1]))...)
 }
 
 // mustGrow reports whether an append runs only when its slice is full.

@@ -14,6 +14,8 @@ import (
 type linear struct {
 	constant int64
 	terms    []weighted
+	// mayOverflow has the integers for which the test that gave this fact could have overflowed.
+	mayOverflow []term
 }
 
 // A term is an integer, or the length or capacity of a value.
@@ -50,7 +52,7 @@ func (e linear) weightOf(t term) int64 {
 }
 
 func (e linear) plus(other linear) linear {
-	sum := linear{e.constant + other.constant, slices.Clone(e.terms)}
+	sum := linear{constant: e.constant + other.constant, terms: slices.Clone(e.terms)}
 	for _, t := range other.terms {
 		if i := slices.IndexFunc(sum.terms, func(w weighted) bool { return w.term == t.term }); i >= 0 {
 			sum.terms[i].weight += t.weight
@@ -103,6 +105,8 @@ func (f *Func) linearOf(kind measure, v ssa.Value) linear {
 	f.numbering.linear[t] = e
 	return e
 }
+
+func (e linear) isZero() bool { return e.constant == 0 && len(e.terms) == 0 }
 
 func smallConst(v ssa.Value) (n int64, ok bool) {
 	if c, isConst := v.(*ssa.Const); isConst && c.Value != nil && c.Value.Kind() == constant.Int {
@@ -296,7 +300,30 @@ func (f *Func) factsOn(e edge) []linear {
 	if e.to == e.from.Succs[1] {
 		op = negated[op]
 	}
-	excess := f.linearOf(itself, test.X).minus(f.linearOf(itself, test.Y))
+	x, y := f.linearOf(itself, test.X), f.linearOf(itself, test.Y)
+	facts := factsOfComparison(op, x.minus(y))
+	for i := range facts {
+		facts[i].mayOverflow = append(x.unboundedTerms(), y.unboundedTerms()...)
+	}
+	return facts
+}
+
+// unboundedTerms returns the integers that could make the computation of e overflow.
+// Lengths and the counters of loops cannot, and an integer by itself is no computation.
+func (e linear) unboundedTerms() (terms []term) {
+	if len(e.terms) == 1 && e.terms[0].weight == 1 && e.constant == 0 {
+		return nil
+	}
+	for _, t := range e.terms {
+		if _, isPhi := t.value.(*ssa.Phi); t.kind == itself && isWide(t.value.Type()) && !isPhi {
+			terms = append(terms, t.term)
+		}
+	}
+	return terms
+}
+
+// factsOfComparison returns what follows if "excess op 0" is true.
+func factsOfComparison(op token.Token, excess linear) []linear {
 	switch op {
 	case token.GEQ:
 		return []linear{excess}

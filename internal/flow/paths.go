@@ -72,7 +72,7 @@ func (in *Instance) successors(b *ssa.BasicBlock) []*ssa.BasicBlock {
 	if !ok {
 		return b.Succs
 	}
-	if missed := poolMiss(b); missed != nil && in.given.mode&Warm != 0 {
+	if missed := poolMiss(b); missed != nil && in.given.mode&Warm != 0 && replacesObject(missed) {
 		return []*ssa.BasicBlock{otherSuccessor(b, missed)}
 	}
 	if outcome := in.constantOf(branch.Cond); outcome != nil && constant.BoolVal(outcome) {
@@ -81,34 +81,6 @@ func (in *Instance) successors(b *ssa.BasicBlock) []*ssa.BasicBlock {
 		return b.Succs[1:]
 	}
 	return slices.DeleteFunc(slices.Clone(b.Succs), func(next *ssa.BasicBlock) bool { return in.sizesRuleOut(edge{b, next}) })
-}
-
-// poolMiss returns the successor that b takes if a sync.Pool was empty, or nil:
-//
-//	if v := pool.Get(); v == nil { ... }
-//	if b, ok := pool.Get().(*T); !ok { ... }
-func poolMiss(b *ssa.BasicBlock) *ssa.BasicBlock {
-	tested, missed := nilTest(b)
-	if found, ok := lastInstr(b).(*ssa.If).Cond.(*ssa.Extract); ok && found.Index == 1 {
-		tested, missed = found, b.Succs[1]
-	}
-	if tested != nil && isFromPool(tested) {
-		return missed
-	}
-	return nil
-}
-
-// isFromPool reports whether v is what a sync.Pool gave, perhaps after a type assertion.
-func isFromPool(v ssa.Value) bool {
-	switch v := v.(type) {
-	case *ssa.Extract:
-		return isFromPool(v.Tuple)
-	case *ssa.TypeAssert:
-		return isFromPool(v.X)
-	case *ssa.Call:
-		return calleeName(&v.Call) == poolGet
-	}
-	return false
 }
 
 // constantOf returns the integer, string or truth value that v always has, or nil.

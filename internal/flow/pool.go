@@ -42,9 +42,10 @@ func (w *World) poolAmong(pools []*location) *location {
 	return w.generalise(pools[0])
 }
 
-// putBack ends the loan of the object that v is. If v may be one of several, it ends none.
+// putBack ends the loan of the object that v is. If v may be one of several, or a nil in its place, it ends none.
 func (a *analysis) putBack(v *value, pool *location, tooLarge token.Pos, s *state) {
-	if objects := v.targets(); len(objects) == 1 {
+	isDiscarded := func(r ref) bool { return r.flaws&discarded != 0 }
+	if objects := v.targets(); len(objects) == 1 && !slices.ContainsFunc(v.refs, isDiscarded) {
 		a.release(release{loan{objects[0], pool}, tooLarge}, s)
 	}
 }
@@ -110,7 +111,9 @@ func (a *analysis) holdsReleased(l *location, s *state) bool {
 // releaseOn ends the loans that a test shows to need no Put: the object is nil, or too large to keep.
 func (a *analysis) releaseOn(e edge, s *state) {
 	if tested, isNil := nilTest(e.from); tested != nil && e.to == isNil && !is[*types.Map](tested.Type()) && !is[*types.Slice](tested.Type()) {
-		if !isError(tested.Type()) {
+		// After a failed assertion, the pool's object is of another type, and is lost.
+		_, isAssertion := tested.(*ssa.Extract)
+		if !isError(tested.Type()) && (!isAssertion || !isFromPool(tested)) {
 			a.putBack(a.valueOf(tested, s), nil, token.NoPos, s)
 		}
 		return
@@ -157,6 +160,20 @@ func (a *analysis) updateMap(instr *ssa.MapUpdate, s *state) {
 	}
 }
 
+// lossOfEntry returns what becomes of a map's key or element of a type. A large one
+// is not in the map's own memory: each store of a new key allocates it.
+func (w *World) lossOfEntry(typ types.Type) Loss {
+	const largestInPlace = 128 // as MapMaxKeyBytes and MapMaxElemBytes in internal/abi
+	size, known := w.decls.SizeIfKnown(typ)
+	if !known {
+		return Loss{}
+	}
+	if size > largestInPlace {
+		return Loss{Reason: NotGrowth}
+	}
+	return kept
+}
+
 // fill records a store in a map. The map has to stay, and to be cleared before or after.
 func (a *analysis) fill(g *growth, m *value, typ string, s *state) {
 	for _, object := range a.addBases(g, m, filled, typ) {
@@ -164,4 +181,65 @@ func (a *analysis) fill(g *growth, m *value, typ string, s *state) {
 			s.loans = append(slices.Clip(s.loans), loan{object: object})
 		}
 	}
+}
+
+// poolMiss returns the successor that b takes if a sync.Pool was empty, or nil:
+//
+//	if v := pool.Get(); v == nil { ... }
+//	if b, ok := pool.Get().(*T); !ok { ... }
+func poolMiss(b *ssa.BasicBlock) *ssa.BasicBlock {
+	tested, missed := nilTest(b)
+	if found, ok := lastInstr(b).(*ssa.If).Cond.(*ssa.Extract); ok && found.Index == 1 {
+		tested, missed = found, b.Succs[1]
+	}
+	if tested != nil && isFromPool(tested) {
+		return missed
+	}
+	return nil
+}
+
+// replacesObject reports whether the branch for an empty pool comes up with an object to use
+// in place of the pool's. Only then can the pool be filled, so that the branch stops being taken.
+func replacesObject(missed *ssa.BasicBlock) bool {
+	isObject := func(v ssa.Value) bool {
+		computed, ok := v.(ssa.Instruction)
+		return ok && isTracked(v.Type()) && missed.Dominates(computed.Block())
+	}
+	for work := []*ssa.BasicBlock{missed}; len(work) > 0; work = append(work[1:], work[0].Dominees()...) {
+		for _, instr := range work[0].Instrs {
+			switch instr := instr.(type) {
+			case *ssa.Return:
+				if slices.ContainsFunc(instr.Results, isObject) {
+					return true
+				}
+			case *ssa.Store:
+				if _, isGlobal := instr.Addr.(*ssa.Global); !isGlobal && isObject(instr.Val) {
+					return true
+				}
+			case ssa.Value:
+				if isObject(instr) && slices.ContainsFunc(referrers(instr), func(use ssa.Instruction) bool { return isPhiOutside(use, missed) }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func isPhiOutside(instr ssa.Instruction, branch *ssa.BasicBlock) bool {
+	_, isPhi := instr.(*ssa.Phi)
+	return isPhi && !branch.Dominates(instr.Block())
+}
+
+// isFromPool reports whether v is what a sync.Pool gave, perhaps after a type assertion.
+func isFromPool(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Extract:
+		return isFromPool(v.Tuple)
+	case *ssa.TypeAssert:
+		return isFromPool(v.X)
+	case *ssa.Call:
+		return calleeName(&v.Call) == poolGet
+	}
+	return false
 }

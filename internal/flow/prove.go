@@ -20,15 +20,20 @@ import (
 // A phi is removed by looking at each of its edges. For a loop that is an induction:
 // the bound on entry must still hold after a turn that starts with it.
 //
-// Integers are taken not to overflow, which they cannot while they count memory.
+// An integer that counts memory cannot overflow. Another one can, so "n*4 <= cap(b)" shows
+// room in b only for what is measured in n.
 type prover struct {
 	in *Instance
 	// fuel is the number of steps that are left. Without any, nothing more is shown.
 	fuel int
+	// room is set to what is to be bounded, if that is the room left by an append.
+	room *linear
 	// hypotheses are the bounds that the inductions under way assume, and loops their headers.
 	hypotheses []linear
 	loops      []*ssa.BasicBlock
 }
+
+const proverFuel = 1000
 
 // noBound is less than any bound that can be found.
 const noBound = math.MinInt64
@@ -36,13 +41,24 @@ const noBound = math.MinInt64
 // lowerBound returns a number that e cannot be less than, given some facts.
 // It stops looking for a better one once it has one that is enough.
 func (in *Instance) lowerBound(e linear, facts []linear, enough int64) int64 {
-	p := &prover{in: in, fuel: 1000}
+	p := &prover{in: in, fuel: proverFuel}
 	return p.bound(e, facts, enough)
 }
 
 // proves reports whether e cannot be negative in a block, given some more facts.
 func (in *Instance) proves(e linear, at *ssa.BasicBlock, more ...linear) bool {
 	return in.lowerBound(e, append(in.Func.factsAt(at), more...), 0) >= 0
+}
+
+// provesRoom is proves for the room that an append leaves.
+func (in *Instance) provesRoom(room linear, at *ssa.BasicBlock, more ...linear) bool {
+	p := &prover{in: in, fuel: proverFuel, room: &room}
+	return p.bound(room, append(in.Func.factsAt(at), more...), 0) >= 0
+}
+
+// canUse reports whether a fact is safe from overflow.
+func (p *prover) canUse(fact linear) bool {
+	return p.room == nil || !slices.ContainsFunc(fact.mayOverflow, func(t term) bool { return p.room.weightOf(t) == 0 })
 }
 
 func (p *prover) bound(e linear, facts []linear, enough int64) int64 {
@@ -76,7 +92,7 @@ func (p *prover) bound(e linear, facts []linear, enough int64) int64 {
 	}
 	p.hypotheses = hypotheses
 	for i, fact := range facts {
-		if fact.weightOf(latest.term) != 0 {
+		if fact.weightOf(latest.term) != 0 && p.canUse(fact) {
 			try(fact, slices.Concat(facts[:i], facts[i+1:]))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"slices"
+	"strings"
 )
 
 // A state is what is known of memory at one point of a function. Its slices are never
@@ -23,6 +24,11 @@ type state struct {
 type cell struct {
 	at   *location
 	refs []ref
+}
+
+// holdsCopy reports whether all that c holds has come from other places.
+func (c cell) holdsCopy() bool {
+	return !slices.ContainsFunc(c.refs, func(r ref) bool { return r.to.kind == target && r.to.parent == c.at })
 }
 
 // A grown says that the SSA values with a lower rank were computed before a buffer last grew.
@@ -128,9 +134,9 @@ func (w *World) insert(s *state, l *location, v *value) {
 func (w *World) markGrown(s *state, b base, rank int) {
 	buffer := b.buffer
 	for _, c := range s.cells {
-		if c.at.isLocal() && slices.ContainsFunc(c.refs, func(r ref) bool { return r.store != nil && r.store.typ == b.typ }) {
-			before := w.refsAt(s, c.at)
-			if after := w.staledAsAlias(before, b); after != before {
+		if typ := (write{c.at, &value{refs: c.refs}}).typ(); c.holdsCopy() && (typ == b.typ || strings.HasPrefix(typ, "struct")) {
+			before := w.load(s, c.at)
+			if after := w.staledAsAlias(before, typ, b); after != before {
 				w.store(s, c.at, after)
 			}
 		}

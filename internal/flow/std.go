@@ -146,7 +146,8 @@ func (a *analysis) callStd(c *Call, callee Value, args []*value, rank int, s *st
 	case bufferGrow, builderGrow:
 		grows(w.bufferFields(callee, args[0]), base{kind: byCapacity, typ: "[]uint8"})
 	case bufferRoom:
-		return firstOf(w.loadFrom(s, w.bufferFields(callee, args[0])), true)
+		// Whatever the buffer's length was, what matters is that all that is appended is then written.
+		return firstOf(w.loadFrom(s, w.bufferFields(callee, args[0])).withoutFlaws(shortened), true)
 	}
 	return w.unknown()
 }
@@ -169,7 +170,7 @@ func (a *analysis) writeBackRoom(callee Value, args []*value, s *state) {
 		return
 	}
 	fields := a.w.bufferFields(callee, args[0])
-	if len(fields) == 1 && slices.Equal(a.w.load(s, fields[0]).targets(), args[1].targets()) && args[1].refs[0].flaws&clipped == 0 {
+	if len(fields) == 1 && slices.Equal(a.w.load(s, fields[0]).targets(), args[1].targets()) && args[1].refs[0].flaws&(clipped|shortened) == 0 {
 		a.storeTo(fields, args[1], s)
 	}
 }

@@ -54,31 +54,55 @@ func (w *World) NewSteadyState() *SteadyState {
 
 // Add adds what a function keeps. The context must come from Func.Root.
 func (s *SteadyState) Add(root *Context) {
-	for i, b := range root.in.analysed().summary.bases {
-		if root.losses[i].Reason != Kept || b.kind == borrowed || b.buffer.parent.isPassedByValue() || s.seen[b.base] {
+	sum := root.in.analysed().summary
+	for i, b := range sum.bases {
+		if root.losses[i].Reason != Kept || b.kind == borrowed || b.buffer.parent.isPassedByValue() {
 			continue
 		}
-		s.seen[b.base] = true
-		for l := b.buffer; l != nil; l = l.parent {
-			if l.kind == field || l.kind == globalRoot {
-				s.byPlace[l.pos] = append(s.byPlace[l.pos], len(s.kept))
-			}
-			if l.kind == field {
-				owner := s.w.fields[l.pos].owner
-				s.byType[owner] = append(s.byType[owner], len(s.kept))
-			}
-		}
-		if s.w.placeName(b.buffer) == "" {
-			continue // It is behind a parameter, and nothing else in the package has a name for it.
-		}
-		for _, typ := range []string{b.typ, anyType} {
-			s.byType[typ] = append(s.byType[typ], len(s.kept))
-		}
-		if isAnywhere(b.buffer.parent) {
-			s.behindPointers = append(s.behindPointers, len(s.kept))
-		}
-		s.kept = append(s.kept, keptBase{b.base, root.in.Func})
+		s.add(b.base, root.in.Func)
 	}
+}
+
+// AddSwaps adds the places with which a function swaps a buffer that is kept, as in
+// "e.front, e.back = e.back, e.front". It reports whether there were new ones.
+func (s *SteadyState) AddSwaps(root *Context) bool {
+	sum, before := root.in.analysed().summary, len(s.kept)
+	for _, to := range sum.writes {
+		for _, from := range to.value.targets() {
+			if from.kind != target || from.parent == to.at || !s.w.isSwapped(sum.exit, from.parent, to.at) {
+				continue
+			}
+			for _, i := range s.byPlace[from.parent.pos] {
+				if b := s.kept[i]; b.buffer.parent.pos == from.parent.pos {
+					s.add(base{s.w.targetOf(to.at), b.kind, b.typ}, b.by)
+				}
+			}
+		}
+	}
+	return len(s.kept) > before
+}
+
+func (s *SteadyState) add(b base, by *Func) {
+	if s.seen[b] || s.w.placeName(b.buffer) == "" {
+		return // What is only behind a parameter has no name by which other functions could drop it.
+	}
+	s.seen[b] = true
+	for l := b.buffer; l != nil; l = l.parent {
+		if l.kind == field || l.kind == globalRoot {
+			s.byPlace[l.pos] = append(s.byPlace[l.pos], len(s.kept))
+		}
+		if l.kind == field {
+			owner := s.w.fields[l.pos].owner
+			s.byType[owner] = append(s.byType[owner], len(s.kept))
+		}
+	}
+	for _, typ := range []string{b.typ, anyType} {
+		s.byType[typ] = append(s.byType[typ], len(s.kept))
+	}
+	if isAnywhere(b.buffer.parent) {
+		s.behindPointers = append(s.behindPointers, len(s.kept))
+	}
+	s.kept = append(s.kept, keptBase{b, by})
 }
 
 // IsEmpty reports whether nothing is kept, so that nothing can be dropped.
@@ -112,9 +136,7 @@ func (s *SteadyState) dropsIn(in *Instance) (drops []Drop) {
 		for l := store.at; l != nil && (l == store.at || store.at.kind == element); l = l.parent {
 			suspects = append(suspects, s.byPlace[l.pos]...)
 		}
-		// A pointer that the caller passes is taken not to lead to a field, unless it is to a whole struct.
-		isPassed := store.at.kind == target && store.at.parent.isPassedByValue()
-		if strings.HasPrefix(store.typ(), "struct") || isAnywhere(store.at) && !isPassed {
+		if strings.HasPrefix(store.typ(), "struct") || isAnywhere(store.at) {
 			suspects = append(suspects, s.byType[store.typ()]...)
 		}
 		if store.at.kind == field {

@@ -34,8 +34,8 @@ func (a *analysis) valueOf(v ssa.Value, s *state) *value {
 	for _, g := range s.grown {
 		if g.rank > a.f.rankOf(v) {
 			computed = w.staled(computed, g.buffer)
-			if a.mayBeSliceOf(v.Type(), g.base) {
-				computed = w.staledAsAlias(computed, g.base)
+			if mayHoldSlice(v.Type()) {
+				computed = w.staledAsAlias(computed, a.in.typeKey(v.Type()), g.base)
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func resultSlot(i int) step { return step{kind: slot, number: int64(i)} }
 func (a *analysis) runBlock(b *ssa.BasicBlock, s *state) bool {
 	for _, instr := range b.Instrs {
 		a.w.effort++
-		if a.f.recovers() == surely && mayFail(instr) {
+		if a.f.recovers() == surely && a.f.mayFail(instr) {
 			a.leaveByPanic(instr, *s)
 		}
 		switch instr := instr.(type) {
@@ -106,36 +106,6 @@ func (a *analysis) leave(results []ssa.Value, s *state) {
 	}
 	copied := *s
 	a.exits = append(a.exits, exit{&copied, tuple})
-}
-
-// leaveByPanic adds the exit that a panic at an instruction leads to, where that may be recovered.
-func (a *analysis) leaveByPanic(at ssa.Instruction, s state) {
-	a.runDefers(at, &s)
-	// The caller gets no results, unless this function stops the panic.
-	results := &value{}
-	if a.f.recovers() == surely {
-		results = a.w.unknown()
-	} else {
-		a.panics = true
-	}
-	a.exits = append(a.exits, exit{&s, results})
-}
-
-// mayFail reports whether an instruction has a check that can panic.
-func mayFail(instr ssa.Instruction) bool {
-	switch instr := instr.(type) {
-	case *ssa.BinOp:
-		_, byConstant := instr.Y.(*ssa.Const)
-		return (instr.Op == token.QUO || instr.Op == token.REM) && !byConstant && hasInfo(instr.Type(), types.IsInteger)
-	case *ssa.IndexAddr:
-		_, isConstant := instr.Index.(*ssa.Const)
-		return !isConstant || is[*types.Slice](instr.X.Type())
-	case *ssa.TypeAssert:
-		return !instr.CommaOk
-	case *ssa.Index, *ssa.SliceToArrayPointer:
-		return true
-	}
-	return false
 }
 
 // perhaps merges a state with what it would be after something that need not happen. It reports whether that changed it.
@@ -191,6 +161,8 @@ func (a *analysis) compute(v ssa.Value, s *state) *value {
 		return a.valueOf(v.X, s)
 	case *ssa.ChangeInterface:
 		return a.valueOf(v.X, s)
+	case *ssa.SliceToArrayPointer:
+		return a.valueOf(v.X, s)
 	case *ssa.ChangeType:
 		// The fields of another struct type are other fields here, though they are the same memory.
 		if from, to := a.in.typeKey(v.X.Type()), a.in.typeKey(v.Type()); from == to || from == anyType || to == anyType {
@@ -214,21 +186,14 @@ func (a *analysis) load(v *ssa.UnOp, s *state) *value {
 	loaded := a.w.loadFrom(s, a.valueOf(v.X, s).targets())
 	isStale := func(r ref) bool { return r.flaws&stale != 0 }
 	for _, g := range s.grown {
-		if a.mayBeSliceOf(v.Type(), g.base) && slices.ContainsFunc(a.w.refsAt(s, g.buffer.parent).refs, isStale) {
-			loaded = a.w.staledAsAlias(loaded, g.base)
+		if mayHoldSlice(v.Type()) && slices.ContainsFunc(a.w.refsAt(s, g.buffer.parent).refs, isStale) {
+			loaded = a.w.staledAsAlias(loaded, a.in.typeKey(v.Type()), g.base)
 		}
 	}
 	return loaded
 }
 
-// mayBeSliceOf reports whether a value of a type could be a copy of a buffer.
-func (a *analysis) mayBeSliceOf(typ types.Type, b base) bool {
-	if !is[*types.Slice](typ) {
-		return false
-	}
-	key := a.in.typeKey(typ)
-	return key == b.typ || key == anyType || b.typ == anyType
-}
+func mayHoldSlice(typ types.Type) bool { return is[*types.Slice](typ) || is[*types.Struct](typ) }
 
 // firstOf returns v, or with commaOk the pair of which it is the first.
 func firstOf(v *value, commaOk bool) *value {
@@ -243,10 +208,7 @@ func (a *analysis) allocate(v ssa.Value, s *state) *value {
 		// To all purposes this is the slice that was found too small, grown.
 		tested := a.valueOf(guard.slice, s)
 		a.result.warmUps[guard.block] = a.grow(v.(ssa.Instruction), tested, guard.kind, a.in.typeKey(guard.slice.Type()), s)
-		return tested.mapRefs(func(r ref) ref {
-			r.flaws &^= shortened
-			return r
-		})
+		return tested.withoutFlaws(shortened)
 	}
 	object := a.w.rootOf(step{kind: localRoot, origin: a.w.originAt(v.(ssa.Node), nil)})
 	s.forget(object)
@@ -262,10 +224,10 @@ func (s *state) forget(object *location) {
 
 func (a *analysis) slice(v *ssa.Slice, s *state) *value {
 	sliced := a.valueOf(v.X, s)
-	if a.in.guardOf(v.X) != nil {
+	if a.in.guardOf(v.X) != nil && madeSlice(v.X) == v {
 		return sliced // This is how go/ssa writes a make of a constant size.
 	}
-	differs := func(e linear) bool { return e.constant != 0 || len(e.terms) > 0 }
+	differs := func(e linear) bool { return !e.isZero() }
 	var more flaws
 	if differs(a.f.linearOf(capacity, v).minus(a.f.linearOf(capacity, v.X))) || v.Low != nil && differs(a.f.linearOf(itself, v.Low)) {
 		more |= clipped
@@ -299,139 +261,6 @@ func (a *analysis) elementsOf(container *value, index ssa.Value, at ssa.Node) *v
 		}
 		return step{kind: element, origin: a.w.originAt(a.f.canonical(index).(ssa.Node), nil)}
 	})
-}
-
-// stored returns v as it is in memory after a store at pos.
-func (a *analysis) stored(v *value, pos token.Pos, typ types.Type) *value {
-	info := &storeInfo{pos, pos, a.in.typeKey(typ)}
-	return v.mapRefs(func(r ref) ref {
-		r.store = info
-		return r
-	})
-}
-
-func (a *analysis) store(instr *ssa.Store, s *state) {
-	// To fill in a new, larger slice is part of its growth.
-	if element, ok := addressBase(instr.Addr).(*ssa.IndexAddr); ok && a.in.guardOf(element.X) != nil {
-		return
-	}
-	v := a.stored(a.valueOf(instr.Val, s), instr.Pos(), instr.Val.Type())
-	targets := a.valueOf(instr.Addr, s).targets()
-	if len(targets) == 1 && !targets[0].isLocal() && a.isFromSibling(v, targets[0]) && !permutes(instr.Block()) {
-		v = v.withFlaws(moved)
-	}
-	if len(targets) < 2 || !a.comesFrom(instr.Val, a.f.canonical(instr.Addr), map[ssa.Value]bool{}) {
-		a.storeTo(targets, v, s)
-		return
-	}
-	// In "p.buf = append(p.buf, x)", whichever object p is gets its own buffer back.
-	for _, l := range targets {
-		own := &value{refs: slices.DeleteFunc(slices.Clone(v.refs), func(r ref) bool {
-			return r.to.kind == target && r.to.parent != l && slices.Contains(targets, r.to.parent)
-		})}
-		a.storeTo([]*location{l}, own, s)
-	}
-}
-
-// isFromSibling reports whether v comes from the same place as l in another element.
-func (a *analysis) isFromSibling(v *value, l *location) bool {
-	return slices.ContainsFunc(v.refs, func(r ref) bool {
-		return r.to.kind == target && r.to.parent != l && a.w.generalise(r.to.parent) == a.w.generalise(l)
-	})
-}
-
-// permutes reports whether a block writes to elements twice, as a swap or rotation does:
-//
-//	removed := s[i]
-//	copy(s[i:], s[i+1:])
-//	s[len(s)-1] = removed
-func permutes(b *ssa.BasicBlock) bool {
-	stores, copies := 0, 0
-	for _, instr := range b.Instrs {
-		switch instr := instr.(type) {
-		case *ssa.Store:
-			if mayBeInElement(instr.Addr) && loadedFrom(instr.Val) != nil {
-				stores++
-			}
-		case *ssa.Call:
-			if name, _ := builtinCall(instr); name == "copy" {
-				copies++
-			}
-		}
-	}
-	return stores > 0 && stores+copies > 1
-}
-
-// comesFrom reports whether a slice was loaded from an address, and then only sliced, appended to and passed through calls.
-func (a *analysis) comesFrom(v, address ssa.Value, seen map[ssa.Value]bool) bool {
-	if seen[v] || !is[*types.Slice](v.Type()) {
-		return seen[v]
-	}
-	seen[v] = true
-	from := func(earlier ssa.Value) bool { return a.comesFrom(earlier, address, seen) }
-	if guard := a.in.guardOf(v); guard != nil {
-		return from(guard.slice)
-	}
-	switch v := v.(type) {
-	case *ssa.Slice:
-		return a.in.guardOf(v.X) != nil && from(a.in.guardOf(v.X).slice) || from(v.X)
-	case *ssa.Phi:
-		// Around a loop that computes the address, it would come from the address of an earlier turn.
-		return a.f.rankOf(addressBase(address)) < a.f.start(v.Block()) && !slices.ContainsFunc(v.Edges, func(e ssa.Value) bool { return !from(e) })
-	}
-	if call, _ := resultOf(v); call != nil {
-		i := slices.IndexFunc(call.Call.Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), v.Type()) })
-		return i >= 0 && from(call.Call.Args[i])
-	}
-	return loadedFrom(v) != nil && a.f.canonical(loadedFrom(v)) == address
-}
-
-// addressBase returns the pointer p of the address &p.x.y.
-func addressBase(address ssa.Value) ssa.Value {
-	for {
-		selection, ok := address.(*ssa.FieldAddr)
-		if !ok {
-			return address
-		}
-		address = selection.X
-	}
-}
-
-// storeTo stores through a pointer. If that may point to several places, each may also keep what it had.
-func (a *analysis) storeTo(targets []*location, v *value, s *state) {
-	for _, l := range targets {
-		if l.isUnknown() {
-			a.strays = append(a.strays, write{l, v})
-			a.storeToAnyLocal(write{l, v}, s)
-			continue
-		}
-		next := v
-		if len(v.refs) == 1 && v.refs[0].to.kind == nilRoot && a.holdsReleased(l, s) {
-			next = &value{refs: []ref{{to: a.w.rootOf(step{kind: returnedRoot}), store: v.refs[0].store}}}
-		}
-		if len(targets) > 1 {
-			next = a.w.join(next, a.w.load(s, l))
-		}
-		a.w.store(s, l, next)
-	}
-}
-
-// storeToAnyLocal applies a store through an unknown pointer to the local variables that it may point to.
-func (a *analysis) storeToAnyLocal(stray write, s *state) {
-	for _, c := range s.cells {
-		if stray.at.isPart() || c.at.kind != localRoot || (write{c.at, &value{refs: c.refs}}).typ() != stray.typ() {
-			continue
-		}
-		if alloc, ok := c.at.origin.at.(*ssa.Alloc); ok && alloc.Heap && a.f.variableAt(alloc) == nil {
-			a.w.store(s, c.at, a.w.join(a.w.load(s, c.at), stray.value))
-		}
-	}
-}
-
-// overwrite records that the elements of a slice or map may be replaced by v.
-func (a *analysis) overwrite(container ssa.Value, v *value, at ssa.CallInstruction, s *state) {
-	elements := a.elementsOf(a.valueOf(container, s), nil, at.(ssa.Node))
-	a.storeTo(elements.targets(), a.stored(v, at.Pos(), elementType(container.Type())), s)
 }
 
 // builtin returns the result of a built-in function.
@@ -474,28 +303,4 @@ func (a *analysis) copiedElements(from ssa.Value, at ssa.CallInstruction, s *sta
 		return copied
 	}
 	return copied.withFlaws(moved)
-}
-
-// deferCall handles a defer statement. The call itself runs in runDefers.
-func (a *analysis) deferCall(instr *ssa.Defer, s *state) {
-	if a.f.isLoopBody() {
-		a.gaveUp = true // It runs when the function around the loop returns, which is not followed.
-	}
-	a.releaseLater(instr, s)
-}
-
-func (a *analysis) runDefers(at ssa.Instruction, s *state) {
-	for _, deferred := range slices.Backward(a.f.defers) {
-		run := func(s *state) { a.call(deferred, a.f.rank[at], s) }
-		switch b := deferred.Block(); {
-		case !a.in.reaches(b):
-			continue
-		case b == at.Block() && a.f.rank[deferred] > a.f.rank[at]:
-			continue
-		case b.Dominates(at.Block()):
-			run(s)
-		case a.f.reaching(func(other *ssa.BasicBlock) bool { return other == at.Block() })[b.Index]:
-			a.perhaps(s, run)
-		}
-	}
 }

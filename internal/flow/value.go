@@ -39,6 +39,8 @@ const (
 	shortened
 	// moved is an element that has been copied over another one, whose buffer is then lost.
 	moved
+	// discarded is a nil that has taken the place of an object.
+	discarded
 )
 
 // storeInfo describes a store.
@@ -99,6 +101,13 @@ func (v *value) withFlaws(more flaws) *value {
 	}
 	return v.mapRefs(func(r ref) ref {
 		r.flaws |= more
+		return r
+	})
+}
+
+func (v *value) withoutFlaws(fewer flaws) *value {
+	return v.mapRefs(func(r ref) ref {
+		r.flaws &^= fewer
 		return r
 	})
 }
@@ -213,9 +222,24 @@ func (w *World) join(a, b *value) *value {
 }
 
 // staledAsAlias returns v with its slices marked as stale if they come from a place that may
-// be the one which holds a grown buffer. Only a value that is in no such place itself can be.
-func (w *World) staledAsAlias(v *value, grown base) *value {
+// be the one which holds a grown buffer. typ is the key of v's type: a slice's, or that of a
+// struct around one. Only a value that is in no such place itself can be stale.
+func (w *World) staledAsAlias(v *value, typ string, grown base) *value {
 	home := w.placeOf(grown.buffer.parent, grown.typ)
+	for inner := home.location; inner.kind == field; inner = inner.parent {
+		if w.fields[inner.pos].owner != typ {
+			continue
+		}
+		path, _ := home.pathFrom(inner.parent)
+		before := w.project(v, path...)
+		if after := w.staledAsAlias(before, grown.typ, grown); after != before {
+			return w.withPart(v, path, after)
+		}
+		return v
+	}
+	if typ != grown.typ && typ != anyType && grown.typ != anyType {
+		return v
+	}
 	mayBeCopy := func(r ref) bool {
 		return r.to.kind == target && r.to != grown.buffer && r.flaws&stale == 0 && w.mayAlias(w.placeOf(r.to.parent, grown.typ), home)
 	}

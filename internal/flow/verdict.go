@@ -265,7 +265,7 @@ func (c *changes) lossBy(store change, path []step, b base, isBase bool) drop {
 	worst := drop{Loss: kept}
 	for _, r := range w.project(store.value, path...).refs {
 		reason := Kept
-		switch isSame := r.to.kind == target && (w.generalise(r.to.parent) == w.generalise(home) || c.isSwapped(r.to.parent, home)); {
+		switch isSame := r.to.kind == target && (w.generalise(r.to.parent) == w.generalise(home) || w.isSwapped(c.exit, r.to.parent, home)); {
 		case r.to.kind == returnedRoot && (!isBase || b.kind == takenOnce):
 			// The object is in its pool, and comes back from there.
 		case isSame && r.flaws&unwanted&stale != 0:
@@ -289,12 +289,12 @@ func (c *changes) lossBy(store change, path []step, b base, isBase bool) drop {
 }
 
 // isSwapped reports whether other ends up with all that home had, as in "e.a, e.b = e.b, e.a".
-func (c *changes) isSwapped(other, home *location) bool {
-	if c.exit == nil || other.isPassedByValue() || other.isUnknown() {
+func (w *World) isSwapped(exit *state, other, home *location) bool {
+	if exit == nil || other.isPassedByValue() || other.isUnknown() {
 		return false
 	}
-	refs := c.w.load(c.exit, other).refs
-	return slices.ContainsFunc(refs, func(r ref) bool { return r.to == c.w.targetOf(home) }) && !slices.ContainsFunc(refs, func(r ref) bool {
-		return r.flaws&(stale|clipped|moved) != 0 || r.to != c.w.targetOf(home) && r.to != c.w.targetOf(other)
+	refs := w.load(exit, other).refs
+	return slices.ContainsFunc(refs, func(r ref) bool { return r.to == w.targetOf(home) }) && !slices.ContainsFunc(refs, func(r ref) bool {
+		return r.flaws&(stale|clipped|moved) != 0 || r.to != w.targetOf(home) && r.to != w.targetOf(other)
 	})
 }

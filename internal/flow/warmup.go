@@ -174,7 +174,9 @@ func (in *Instance) newObject(v ssa.Value, seen map[ssa.Value]bool) (kind baseKi
 	seen[v] = true
 	defer delete(seen, v)
 	if isFromPool(v) {
-		return takenOnce, true
+		// An empty pool gives nil, which an assertion or a test has to stop.
+		_, isAsserted := v.(*ssa.TypeAssert)
+		return takenOnce, isAsserted || in.testsForEmptyPool()
 	}
 	switch v := v.(type) {
 	case *ssa.Alloc, *ssa.MakeMap, *ssa.MakeChan, *ssa.MakeSlice, *ssa.MakeClosure:
@@ -203,7 +205,7 @@ func (in *Instance) newObject(v ssa.Value, seen map[ssa.Value]bool) (kind baseKi
 	} else if call, index := resultOf(v); call != nil && in.call(call) != nil {
 		for _, callee := range in.call(call).Callees() {
 			instance := in.call(call).enter(callee)
-			if instance == nil || instance.Func.blocks == nil {
+			if instance == nil || instance.Func.blocks == nil || instance.Func.recovers() == surely {
 				return 0, false
 			}
 			for _, ret := range instance.returns() {
@@ -220,6 +222,10 @@ func (in *Instance) newObject(v ssa.Value, seen map[ssa.Value]bool) (kind baseKi
 		kind = min(kind, one)
 	}
 	return kind, sources != nil
+}
+
+func (in *Instance) testsForEmptyPool() bool {
+	return slices.ContainsFunc(in.Func.blocks, func(b *ssa.BasicBlock) bool { return len(b.Succs) == 2 && poolMiss(b) != nil })
 }
 
 // skipLazyInit records the lazy initialisation after b as a growth, and returns its
