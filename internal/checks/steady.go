@@ -52,9 +52,13 @@ func (r *Runner) checkSteadyState(pkg *program.Package) {
 	}
 	for _, pass := range passes {
 		roots := pass.rootsWithSource()
+		// A function that loses its own growth has a finding for that, unless the growth cannot happen.
+		hasFinding := len(pass.reported) > 0
 		for _, root := range roots {
 			for _, drop := range steady.DropsIn(root) {
-				pass.reportDrop(drop)
+				if !drop.LosesOwn || !hasFinding {
+					pass.reportDrop(drop)
+				}
 			}
 		}
 		if roots == nil && steady.MayBeDroppedBy(pass.Decl.Text()) {

@@ -289,7 +289,7 @@ type grownAs struct {
 
 func (t *translation) addGrown(b exportedBase, buffers []*location) {
 	for _, buffer := range buffers {
-		if b.kind <= byLength && buffer.kind == target {
+		if b.kind != filled && b.typ != "" && buffer.kind == target {
 			t.grown = append(t.grown, grownAs{b.buffer, base{buffer, b.kind, b.typ}})
 		}
 	}

@@ -325,8 +325,10 @@ func (a *analysis) growInPlace(g *growth, homes []*location, b base, rank int, s
 		held := a.w.load(s, home)
 		marked := false
 		for _, buffer := range a.addBases(g, held, b.kind, b.typ) {
-			// An object that is made in its own place leaves no older copy, but for nil. A map never does.
-			if b.kind <= byLength || b.kind != filled && buffer.parent != home {
+			// A map grows without moving. Of an object that is made lazily, the older copy is the nil
+			// that was read before a call which makes it, or the nil in the place that home was copied from.
+			madeByCallee := rank > 0 && b.typ != ""
+			if b.kind <= byLength || b.kind != filled && (madeByCallee || buffer.parent != home) {
 				a.w.markGrown(s, base{buffer, b.kind, b.typ}, rank)
 				marked = true
 			}

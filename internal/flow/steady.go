@@ -45,6 +45,8 @@ type Drop struct {
 	KeptBy decl.Name
 	// Known is false if what is stored could not be followed.
 	Known bool
+	// LosesOwn says that the store also loses what Func itself may grow.
+	LosesOwn bool
 }
 
 // NewSteadyState returns one that has no functions yet.
@@ -111,10 +113,8 @@ func (s *SteadyState) IsEmpty() bool { return len(s.byPlace) == 0 }
 // DropsIn returns the stores of a function, and of all that it calls, that lose what the others keep.
 func (s *SteadyState) DropsIn(root *Context) (drops []Drop) {
 	for _, d := range s.dropsIn(root.in) {
-		// A function that loses its own growth has a finding for that.
-		if !slices.ContainsFunc(root.losses, func(own Loss) bool { return own.At == d.At }) && !root.in.losesGrowthAt(d.At) {
-			drops = append(drops, d)
-		}
+		d.LosesOwn = slices.ContainsFunc(root.losses, func(own Loss) bool { return own.At == d.At }) || root.in.losesGrowthAt(d.At)
+		drops = append(drops, d)
 	}
 	return drops
 }
