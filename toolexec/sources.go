@@ -20,6 +20,7 @@ import (
 // So the folder in a manifest is only where to look first, and checksums decide.
 
 // importedFile returns a file of an import. It can be read only if it is what the import's compile read.
+// A file that has no checksum in the manifest must not have changed since this build started.
 func (c *buildConfig) importedFile(ctx context.Context, e *manifestEntry, base string) *source.File {
 	name := filepath.Join(e.Dir, base)
 	return source.NewFile(name, func() ([]byte, error) {

@@ -361,6 +361,7 @@ func (t *translation) findHeld(l *location) *value {
 
 func (t *translation) value(v *value) *value {
 	var translated *value
+	// If the callee yields either something that it was given or nil, the nil may have replaced a pooled object.
 	wasGiven := slices.ContainsFunc(v.refs, func(r ref) bool { return r.to.kind == target })
 	for _, r := range v.refs {
 		if wasGiven && r.to.kind == nilRoot {

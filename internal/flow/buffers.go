@@ -29,6 +29,11 @@ import (
 // grows, stores and returns in terms of its arguments (summary.go), and a caller translates
 // that into its own terms (apply.go). Only the function being judged comes to a verdict,
 // which a Context then hands back down to the callee that has the append.
+//
+// Some words recur in these files. A base is a buffer or object that has to stay where it
+// is, and its home is the location that holds it. A flaw is a way in which a copy of a slice
+// is less than its buffer. A stray is a store to memory that a caller cannot name. The rank
+// of an instruction is its place in the order in which a function's code is run here.
 
 // buffers is the result of that analysis for one instance.
 type buffers struct {
@@ -80,6 +85,8 @@ const (
 	borrowed
 	filled
 )
+
+func (k baseKind) isSlice() bool { return k == byCapacity || k == byLength }
 
 // An analysis is one run over an instance.
 type analysis struct {
@@ -288,7 +295,7 @@ func (a *analysis) growthAt(key growthKey) *growth {
 // addBases records that a growth is of whatever v points to, and returns the buffers among that.
 func (a *analysis) addBases(g *growth, v *value, kind baseKind, typ string) (buffers []*location) {
 	if len(v.refs) == 0 {
-		g.loss = g.loss.or(Loss{})
+		g.loss = g.loss.or(notShown)
 	}
 	for _, r := range v.refs {
 		if reason := r.whyNotKept(kind); reason != Kept {
@@ -307,7 +314,7 @@ func (g *growth) add(b base) {
 	}
 }
 
-// grow records that an instruction returns a larger copy of v. With inPlace set, it leaves that where v was.
+// grow records that an instruction returns a larger copy of v.
 func (a *analysis) grow(at ssa.Instruction, v *value, kind baseKind, typ string, s *state) *growth {
 	g := a.growthAt(growthKey{entry: entry{call: at}})
 	for _, buffer := range a.addBases(g, v, kind, typ) {
@@ -319,7 +326,7 @@ func (a *analysis) grow(at ssa.Instruction, v *value, kind baseKind, typ string,
 // growInPlace records that what some places hold is made larger, and stays there.
 func (a *analysis) growInPlace(g *growth, homes []*location, b base, rank int, s *state) {
 	if len(homes) == 0 {
-		g.loss = g.loss.or(Loss{})
+		g.loss = g.loss.or(notShown)
 	}
 	for _, home := range homes {
 		held := a.w.load(s, home)
@@ -327,8 +334,9 @@ func (a *analysis) growInPlace(g *growth, homes []*location, b base, rank int, s
 		for _, buffer := range a.addBases(g, held, b.kind, b.typ) {
 			// A map grows without moving. Of an object that is made lazily, the older copy is the nil
 			// that was read before a call which makes it, or the nil in the place that home was copied from.
+			// A pool and a Once are given no type here, and the function's own test has rank 0.
 			madeByCallee := rank > 0 && b.typ != ""
-			if b.kind <= byLength || b.kind != filled && (madeByCallee || buffer.parent != home) {
+			if b.kind.isSlice() || b.kind != filled && (madeByCallee || buffer.parent != home) {
 				a.w.markGrown(s, base{buffer, b.kind, b.typ}, rank)
 				marked = true
 			}
@@ -347,11 +355,11 @@ func (r ref) whyNotKept(kind baseKind) Reason {
 	case r.to.isUnknown():
 		return NotShown
 	case r.to.isLocal():
-		if array, ok := r.to.root.origin.at.(*ssa.Alloc); ok && array.Comment != "makeslice" && array.Comment != "slicelit" && kind <= byLength {
+		if array, ok := r.to.root.origin.at.(*ssa.Alloc); ok && array.Comment != "makeslice" && array.Comment != "slicelit" && kind.isSlice() {
 			return FromArray
 		}
 		return FromFresh
-	case r.to.kind != target && kind <= byLength:
+	case r.to.kind != target && kind.isSlice():
 		return FromArray
 	case r.to.kind != target:
 		return NotShown

@@ -58,7 +58,7 @@ func (in *Instance) withUnknownCaller() *Context {
 	losses := slices.Clone(in.withCarefulCaller().losses)
 	for i := range losses {
 		if b := in.buffers.summary.bases[i]; b.buffer.root.kind == argumentRoot || b.loan.object != nil {
-			losses[i] = losses[i].or(Loss{})
+			losses[i] = losses[i].or(notShown)
 		}
 	}
 	return in.context(losses)
@@ -113,7 +113,7 @@ func (c *Context) enter(call *Call, callee *Instance) *Context {
 // lossOf returns what becomes of a growth in c. It may be nil, for one that the analysis did not reach.
 func (c *Context) lossOf(g *growth) Loss {
 	if g == nil {
-		return Loss{}
+		return notShown
 	}
 	loss := g.loss
 	for _, b := range g.bases {

@@ -129,6 +129,8 @@ func (a *analysis) releaseOn(e edge, s *state) {
 //
 //	if cap(e.buf) > 1<<16 { return }
 //	if b.Cap() > p.limit { return }
+//
+// That is a length or capacity above a constant of 512 or more, or a capacity above a variable that is no length.
 func tooLarge(fact linear) ssa.Value {
 	const smallestLimit = 512
 	for _, t := range fact.terms {
@@ -166,7 +168,7 @@ func (w *World) lossOfEntry(typ types.Type) Loss {
 	const largestInPlace = 128 // as MapMaxKeyBytes and MapMaxElemBytes in internal/abi
 	size, known := w.decls.SizeIfKnown(typ)
 	if !known {
-		return Loss{}
+		return notShown
 	}
 	if size > largestInPlace {
 		return Loss{Reason: NotGrowth}

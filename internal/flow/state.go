@@ -85,7 +85,7 @@ func (w *World) load(s *state, l *location) *value {
 	return v
 }
 
-// loadFrom returns what a pointer may point to.
+// loadFrom returns what any of targets holds, or unknown if there are none.
 func (w *World) loadFrom(s *state, targets []*location) (v *value) {
 	for _, l := range targets {
 		v = w.join(v, w.load(s, l))

@@ -130,7 +130,7 @@ func (in *Instance) losesGrowthAt(store source.Pos) bool {
 
 func (s *SteadyState) dropsIn(in *Instance) (drops []Drop) {
 	w, changes := s.w, in.changes()
-	changes.gaveUp = token.NoPos // Only stores that are known are held against a function that grows nothing.
+	changes.gaveUp = token.NoPos // A callee of which nothing is known is not taken to drop what other functions keep.
 	var suspects []int
 	for _, store := range changes.all() {
 		for l := store.at; l != nil && (l == store.at || store.at.kind == element); l = l.parent {

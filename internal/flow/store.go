@@ -49,6 +49,12 @@ func (a *analysis) isFromSibling(v *value, l *location) bool {
 	})
 }
 
+// permutes reports whether a block overwrites an element and then stores one that it had
+// saved. That is taken for a swap or rotation, which loses no element's buffer:
+//
+//	removed := s[i]
+//	copy(s[i:], s[i+1:])
+//	s[len(s)-1] = removed
 func permutes(b *ssa.BasicBlock) bool {
 	firstWrite := slices.IndexFunc(b.Instrs, func(instr ssa.Instruction) bool {
 		if call, ok := instr.(*ssa.Call); ok {

@@ -8,7 +8,8 @@ import (
 
 // A summary is what a call does to memory, in terms of the callee's own locations.
 type summary struct {
-	// gaveUp says that nothing is known: the function was too large, or its recursion did not settle.
+	// gaveUp says that nothing is known: the function was too large, its recursion
+	// did not settle, or it has a defer in the body of a range-over-func loop.
 	gaveUp bool
 	// panics says that it may end in a panic that a caller recovers.
 	panics bool
@@ -60,7 +61,7 @@ func (s *summary) equals(other *summary) bool {
 }
 
 // A summary has to stay small, since it is applied at every call. Beyond these limits a write
-// counts as a stray, a result is unknown, and a base is not shown to be kept. A function can have one more base
+// counts as a stray, a result or new object is unknown, and a base is not shown to be kept. A function can have one more base
 // for each of its instructions.
 const (
 	mostWrites, deepestWrite = 24, 3
@@ -78,7 +79,7 @@ func (a *analysis) summarise() *summary {
 	if s.exit == nil {
 		// What a function that never returns has grown is of no use to anyone.
 		for _, g := range a.order {
-			g.loss = g.loss.or(Loss{})
+			g.loss = g.loss.or(notShown)
 		}
 		return s
 	}
@@ -98,7 +99,7 @@ func (a *analysis) summarise() *summary {
 			exported := a.export(b, s, visible)
 			if _, known := places[exported]; !known {
 				if len(s.bases) >= mostBases+len(a.f.rank) || b.buffer.hops > deepestBase {
-					g.loss = g.loss.or(Loss{})
+					g.loss = g.loss.or(notShown)
 					continue
 				}
 				places[exported] = len(s.bases)

@@ -243,7 +243,7 @@ func (w *World) staledAsAlias(v *value, typ string, grown base) *value {
 	mayBeCopy := func(r ref) bool {
 		return r.to.kind == target && r.to != grown.buffer && r.flaws&stale == 0 && w.mayAlias(w.placeOf(r.to.parent, grown.typ), home)
 	}
-	if grown.kind > byLength || !slices.ContainsFunc(v.refs, mayBeCopy) {
+	if !grown.kind.isSlice() || !slices.ContainsFunc(v.refs, mayBeCopy) {
 		return v
 	}
 	marked := &value{slices.Clone(v.refs), v.parts}

@@ -44,7 +44,7 @@ type Loss struct {
 	In *decl.Package
 }
 
-var kept = Loss{Reason: Kept}
+var kept, notShown = Loss{Reason: Kept}, Loss{Reason: NotShown}
 
 // or returns the worse of two losses. What is known is worse than what is not.
 func (l Loss) or(other Loss) Loss {
