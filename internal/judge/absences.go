@@ -19,7 +19,7 @@ const AbsentCallee = "a callee of "
 //
 //   - a use of a generic function that has assertions;
 //   - the callee that a directive forbids;
-//   - a function in a baseline, whose entries a namesake in another package may have taken over.
+//   - a function in a baseline, whose entries a function of the same name in another package may have taken over.
 //
 // An edit that changes the list can change the verdict of a package that is not compiled
 // again, so the list belongs in the cache key. It is usually empty.
