@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -321,7 +322,9 @@ func (c *Context) lossOfInstr(op Operation, instr ssa.Instruction) Loss {
 	}
 	loss := Loss{Reason: NotGrowth}
 	if c.in.isWarm() && (op != MakeSlice || c.in.guardOf(instr.(ssa.Value)) != nil) {
-		loss = c.lossOf(c.in.analysed().growths[growthKey{entry: entry{call: instr}}])
+		buffers := c.in.analysed()
+		// What a lazy initialisation allocates is lost with what that initialises.
+		loss = c.lossOf(cmp.Or(buffers.growths[growthKey{entry: entry{call: instr}}], buffers.warmUps[instr.Block()]))
 	}
 	if store, ok := instr.(*ssa.MapUpdate); ok && op == AnyMapStore {
 		w := c.in.Func.world
